@@ -1,0 +1,28 @@
+import pytest
+
+from tests.support.programs import Program, trace_cmds
+
+
+def _trace_cmd(version: str) -> Program:
+    if version not in trace_cmds():
+        found = ", ".join(trace_cmds()) or "none"
+        pytest.skip(f"needs trace-cmd {version} to compare with (found: {found})")
+    return trace_cmds()[version]
+
+
+@pytest.fixture(scope="session")
+def trace_cmd():
+    """The release whose text is the default style."""
+    return _trace_cmd("3.3.1")
+
+
+@pytest.fixture(scope="session")
+def old_trace_cmd():
+    """The release whose text is the trace-cmd-3.1 style."""
+    return _trace_cmd("3.1.6")
+
+
+@pytest.fixture
+def dat(tmp_path):
+    """A place for a test's trace."""
+    return tmp_path / "trace.dat"
