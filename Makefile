@@ -1,0 +1,69 @@
+# The common calls. The build itself is described in meson.build.
+#
+#   make                  build $(BUILD)/tracelathe
+#   make demo             build, then print a small trace
+#   make test             unit and black-box tests
+#   make lint             formatters, linters and the layer rules
+#   make test-sanitizers  the tests under ASan with UBSan, then under TSan
+#   make test-corpus      every trace of ../shared against trace-cmd, intact and damaged
+#   make bench            time tracelathe beside trace-cmd; TRACES="a.dat b.dat" picks the traces
+
+BUILD ?= build
+MESON_FLAGS ?=
+PYTEST_FLAGS ?=
+BENCH_FLAGS ?=
+# The system's Python is the one that sees the distribution's pytest.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+export PYTHON
+export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
+export TRACELATHE = $(abspath $(BUILD))/tracelathe
+MAKEFLAGS += --no-print-directory
+
+SANITIZED = -Dwerror=true -Db_lto=false -Db_lundef=false -Ddebug=true
+# A finding must not look like one of the program's own exit statuses.
+export ASAN_OPTIONS ?= exitcode=99
+export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
+export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
+
+.PHONY: all demo test lint test-sanitizers test-corpus bench clean
+
+all: $(BUILD)/build.ninja
+	@meson compile -C $(BUILD)
+
+$(BUILD)/build.ninja:
+	@scripts/packages check build
+	meson setup $(MESON_FLAGS) $(BUILD)
+
+demo:
+	@scripts/packages install build
+	@$(MAKE) all
+	$(BUILD)/tracelathe report examples/demo.dat
+
+test:
+	@scripts/packages install build test
+	@$(MAKE) all
+	meson test -C $(BUILD) --print-errorlogs
+	$(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+
+lint:
+	@scripts/packages install build test lint
+	@$(MAKE) all
+	scripts/lint $(BUILD)
+
+test-sanitizers:
+	$(MAKE) test BUILD=$(BUILD)/asan MESON_FLAGS="$(SANITIZED) -Db_sanitize=address,undefined"
+	$(MAKE) test BUILD=$(BUILD)/tsan MESON_FLAGS="$(SANITIZED) -Db_sanitize=thread"
+
+test-corpus:
+	@scripts/packages install build test
+	@$(MAKE) all
+	$(PYTHON) -m pytest -q -m corpus $(PYTEST_FLAGS)
+
+bench:
+	@scripts/packages install build bench
+	@$(MAKE) all
+	$(PYTHON) -m bench $(BENCH_FLAGS) $(TRACES)
+
+clean:
+	rm -rf $(BUILD)
