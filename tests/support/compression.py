@@ -2,6 +2,7 @@
 
 import subprocess
 import zlib
+from pathlib import Path
 
 
 def _zstd(raw: bytes, *flags: str) -> bytes:
@@ -17,3 +18,11 @@ def compress(algorithm: str, raw: bytes) -> bytes:
 
 def decompress(algorithm: str, raw: bytes) -> bytes:
     return _zstd(raw, "-d") if algorithm == "zstd" else zlib.decompress(raw)
+
+
+def write_zst(path: Path, raw: bytes) -> None:
+    path.write_bytes(_zstd(raw, "-19"))
+
+
+def read_zst(path: Path) -> bytes:
+    return _zstd(path.read_bytes(), "-d")

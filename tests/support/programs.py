@@ -79,3 +79,8 @@ def trace_cmds() -> dict[str, Program]:
             if version := re.search(r"trace-cmd version (\S+)", usage):
                 found.setdefault(version[1], Program(command))
     return found
+
+
+def unpack_shared(folder: str) -> Path:
+    """Unpacks "corpus" or "bench" of ../shared into the cache, and returns where."""
+    return Path(Program((str(SHARED / "tools/unpack"),))(SHARED / folder).out.strip())

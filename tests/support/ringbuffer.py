@@ -1,5 +1,6 @@
 """One CPU's ring-buffer pages."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .abi import Abi, padded
@@ -25,6 +26,27 @@ def header_page(abi: Abi, page_size: int) -> bytes:
         "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
         f"\tfield: char data;\toffset:{data};\tsize:{page_size - data};\tsigned:1;\n"
     ).encode()
+
+
+def read_page(abi: Abi, page: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yields the time and payload of each event of an intact page."""
+    time, at = abi.unpack(page[:8]), 8 + abi.long_size
+    end = at + abi.unpack(page[8:at]) % (1 << 27)
+    while at < end:
+        header, word = abi.unpack(page[at : at + 4]), abi.unpack(page[at + 4 : at + 8])
+        big = abi.order == "big"
+        kind, delta = divmod(header, 1 << DELTA_BITS) if big else (header & 31, header >> 5)
+        if kind == PADDING and delta == 0:
+            return
+        if kind in (TIME_EXTEND, ABSOLUTE_TIME):
+            time = (time if kind == TIME_EXTEND else 0) + (word << DELTA_BITS) + delta
+            at += 8
+            continue
+        time += delta
+        after = at + 4 + (word if kind in (0, PADDING) else 4 * kind)
+        if kind != PADDING:
+            yield time, page[at + (4 if kind else 8) : after]
+        at = after
 
 
 @dataclass

@@ -106,6 +106,8 @@ class Trace:
         for known, event_id in self._ids.items():
             formats.setdefault(known.system, []).append(known.text(event_id, self.abi))
         cpus = [cpu for instance in self.instances.values() for cpu in instance.cpus]
+        # trace-cmd would take the start of a version 6 latency text for the clock's name.
+        clock = [] if self.top.latency_text else [text(Id.TRACECLOCK, f"[{self.clock}]\n")]
         digits = 2 * self.abi.long_size
         return Container(
             version=self.version,
@@ -123,7 +125,7 @@ class Trace:
                 [f'{at:#x} : "{fmt.translate(_PRINTK_ESCAPES)}"' for at, fmt in self.printk.items()]
             ),
             cmdlines=_lines([f"{pid} {comm}" for pid, comm in self.comms.items()]),
-            options=[text(Id.TRACECLOCK, f"[{self.clock}]\n"), *self.options],
+            options=[*clock, *self.options],
             buffers=[instance.buffer() for instance in self.instances.values()],
         )
 
