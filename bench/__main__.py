@@ -1,0 +1,101 @@
+"""Times tracelathe beside the reference tools, with output going to /dev/null."""
+
+import argparse
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from tests.support.programs import TRACELATHE
+
+from .inputs import WRAPPER, derived, standard_traces, trace_cmd
+from .jobs import JOBS, MEMORY_TARGET_MB, Job
+from .measure import Times, interleaved, peak_megabytes, run_once
+
+ROW = "{:<32}|{:>10}{:>9}{:>8}{:>8} |{:>10}{:>9}{:>8}{:>8} |{:>10}{:>8}"
+HEADING = f"{'':32}|{'CPU seconds, one thread':^36}|{'wall seconds, two threads':^36}|  peak MB"
+COLUMNS = ("job", *("reference", "ours", "ratio", "target") * 2, "reference", "ours")
+QUICK_SECONDS = 0.1  # Runs shorter than this are noisy and cheap, so they are repeated more.
+
+
+def plan(given: list[Path]) -> list[tuple[Job, Path]]:
+    if not given:
+        folder = standard_traces()
+        if folder is None:
+            sys.exit('There is no ../shared/bench. Name traces: make bench TRACES="a.dat b.dat"')
+        return [(job, folder / job.trace) for job in JOBS]
+    # The targets hold for the standard traces only, and without them some jobs are the same.
+    return [
+        (job, trace)
+        for trace in given
+        for job in dict.fromkeys(
+            replace(job, trace=trace.name, targets=None)
+            for job in JOBS
+            if Path(job.trace).suffix == trace.suffix
+        )
+    ]
+
+
+def wrapper_cost() -> Times:
+    wrapped, bare = interleaved([[*WRAPPER, "true"], ["true"]], 31)
+    return wrapped.less(bare) if WRAPPER else Times(0, 0)
+
+
+def comparison(theirs: float | None, ours: float, target: int | None) -> list[str]:
+    if theirs is None:
+        return ["", f"{ours:.4f}", "", ""]
+    ratio = theirs / ours
+    goal = "" if target is None else f"{target}x{'!' if ratio < target else ' '}"
+    return [f"{theirs:.4f}", f"{ours:.4f}", f"{ratio:.1f}x", goal]
+
+
+def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[str]:
+    trace = str(derived(source, job.derive) if job.derive else source)
+    one, two = ([str(TRACELATHE), *job.ours, trace, "--threads", n] for n in "12")
+    reference = [[*WRAPPER, *job.theirs, trace]] if job.theirs else []
+    # These runs also bring the trace into the page cache.
+    our_peak, *their_peak = map(peak_megabytes, [two, *reference])
+    commands = [one, two, *reference]
+    if all(run_once(command).wall < QUICK_SECONDS for command in commands):
+        repetitions *= 10
+    single, double, *others = interleaved(commands, repetitions)
+    their_cpu, their_wall = others[0].less(overhead) if others else (None, None)
+    cpu_target, wall_target = job.targets or (None, None)
+    return [
+        *comparison(their_cpu, single.cpu, cpu_target),
+        *comparison(their_wall, double.wall, wall_target),
+        f"{their_peak[0]:.1f}" if their_peak else "",
+        f"{our_peak:.1f}{'!' if our_peak > MEMORY_TARGET_MB else ' '}",
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    parser.add_argument("traces", nargs="*", type=Path, help="instead of ../shared/bench")
+    parser.add_argument("--repetitions", type=int, default=5, help="runs of each command (5)")
+    parser.add_argument("--only", default="", metavar="TEXT", help="jobs whose name holds TEXT")
+    args = parser.parse_args()
+    if missing := [str(trace) for trace in args.traces if not trace.exists()]:
+        parser.error(f"no such trace: {', '.join(missing)}")
+    named = {f"{job.trace}: {job.title}": (job, trace) for job, trace in plan(args.traces)}
+    chosen = {name: work for name, work in named.items() if args.only in name}
+    if not chosen:
+        parser.error("no job fits; a given trace's name must end as a standard one's does (.dat)")
+
+    print(trace_cmd.run("report", "--help").out.strip().partition("\n")[0])
+    overhead = wrapper_cost()
+    print(f"Medians of {args.repetitions} or more runs. The reference's times leave out", end=" ")
+    print(f"{overhead.wall * 1000:.1f} ms for its wrapper. ! marks a missed target", end=" ")
+    print(f"(memory: {MEMORY_TARGET_MB} MB).\n\n{HEADING}\n{ROW.format(*COLUMNS)}", flush=True)
+    failures = 0
+    for name, (job, trace) in chosen.items():
+        try:
+            print(ROW.format(name, *measure(job, trace, args.repetitions, overhead)), flush=True)
+        except subprocess.CalledProcessError as error:
+            failures += 1
+            print(f"{name:32}| failed: {' '.join(error.stderr.decode(errors='replace').split())}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,33 @@
+"""What is timed. A new job, of any format, is a row of JOBS."""
+
+from dataclasses import dataclass
+
+from .inputs import Derivation, fifty_events, tenfold, zstd_copy
+
+MEMORY_TARGET_MB = 40
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    trace: str  # among the standard traces; a given trace stands in for one with its suffix
+    ours: tuple[str, ...]  # the trace's path goes last
+    theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
+    targets: tuple[int, int] | None = None  # CPU time on one thread, wall time on two
+    derive: Derivation | None = None
+
+
+REPORT = ("report", "-i")
+FILTERED = ("report", "-F", "sched_switch: prev_state == 2", "-i")
+TRACE_CMD = ("trace-cmd", *REPORT)
+
+JOBS = (
+    Job("report", "mixed.dat", REPORT, TRACE_CMD, (12, 20)),
+    Job("report, zstd copy", "mixed.dat", REPORT, TRACE_CMD, (9, 15), zstd_copy),
+    Job("report", "graph.dat", REPORT, TRACE_CMD, (15, 24)),
+    Job("report -F", "mixed.dat", FILTERED, ("trace-cmd", *FILTERED), (4, 6)),
+    Job("report, 50 events", "mixed.dat", REPORT, TRACE_CMD, (3, 3), fifty_events),
+    Job("report --begin 99%", "mixed.dat", ("report", "--begin", "99%")),
+    Job("info", "mixed.dat", ("info",)),
+    Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
+)

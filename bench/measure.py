@@ -1,0 +1,50 @@
+"""Times commands, and measures their memory."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+Command = Sequence[str]
+
+
+class Times(NamedTuple):
+    cpu: float  # user and system, in seconds
+    wall: float
+
+    def less(self, other: "Times") -> "Times":
+        return Times(self.cpu - other.cpu, self.wall - other.wall)
+
+
+def run_once(command: Command) -> Times:
+    with tempfile.TemporaryFile() as messages:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=messages
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            messages.seek(0)
+            raise subprocess.CalledProcessError(child.returncode, command, stderr=messages.read())
+    return Times(usage.ru_utime + usage.ru_stime, wall)
+
+
+def interleaved(commands: Sequence[Command], repetitions: int) -> list[Times]:
+    """Each command's median. They take turns, so that a busy moment slows them all alike."""
+    rounds = [[run_once(command) for command in commands] for _ in range(repetitions)]
+    return [
+        Times(median(run.cpu for run in runs), median(run.wall for run in runs))
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+def peak_megabytes(command: Command) -> float:
+    """Goes through GNU time, as a direct child would start from Python's own peak."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        run_once(["/usr/bin/time", "--format=%M", f"--output={report.name}", *command])
+        return int(report.read()) * 1024 / 1e6
