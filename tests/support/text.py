@@ -25,6 +25,10 @@ class Entry:
     rest: str
 
     @property
+    def head(self) -> str:
+        return self.text.removesuffix(self.rest)
+
+    @property
     def ns(self) -> int:
         seconds, _, fraction = self.time.partition(".")
         return int(seconds + fraction.ljust(9, "0"))

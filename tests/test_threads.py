@@ -1,0 +1,58 @@
+"""The output is the same bytes at any thread count and under any memory budget."""
+
+import random
+
+import pytest
+
+from tests.support.demo import NOTE
+from tests.support.kernel_events import (
+    FUNCTION,
+    GRAPH_ENTRY,
+    GRAPH_EXIT,
+    KERNEL_STACK,
+    SCHED_SWITCH,
+)
+from tests.support.programs import tracelathe
+from tests.support.synthetic import SECOND, Trace
+
+
+@pytest.fixture(scope="module", params=["none", "zlib"])
+def large(request, tmp_path_factory):
+    """Many batches' worth of the events whose text depends on their neighbours."""
+    rng = random.Random(5)
+    symbols = {0x1000 * n: f"function_{n}" for n in range(1, 9)}
+    trace = Trace(compression=request.param, symbols=symbols)
+    places = [*map(trace.cpu, range(5)), trace.instance("side").cpu(1)]
+    for step in range(25_000):
+        place, (func, parent) = rng.choice(places), rng.sample(sorted(symbols), 2)
+        time, tid = SECOND + step // 2 * 50, rng.randrange(40)
+        if step % 4000 == 0:
+            place.lose(time, step + 1)
+        runs = [
+            [GRAPH_ENTRY(func=func), GRAPH_EXIT(func=func, rettime=step)],
+            [FUNCTION(ip=func, parent_ip=parent)],
+            [SCHED_SWITCH(prev_pid=tid, next_pid=step % 40, next_comm=f"task{step % 97}")],
+            [NOTE(n=step, text="w" * (step % 90)), KERNEL_STACK(size=2, caller=[func, parent, -1])],
+        ]
+        for event in rng.choice(runs):
+            place.add(time, event, pid=tid)
+    return trace.write(tmp_path_factory.mktemp("threads") / "large.dat")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report",
+        "report --ts-diff -l",
+        "report --style ftrace",
+        "report -F note:n>9000",
+        "report --begin 40% --end 90% --task 7",
+        "info --format json --comm task5",
+    ],
+)
+def test_same_bytes(large, command):
+    single = tracelathe(*command.split(), large, "--threads", 1)
+    assert single.out
+    for flags in ("--threads 2", "--threads 16", "--threads 4 --memory 1M"):
+        other = tracelathe(*command.split(), large, *flags.split())
+        assert (other.lines, other.err) == (single.lines, single.err), flags
