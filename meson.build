@@ -1,0 +1,37 @@
+project(
+  'tracelathe',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true', 'b_lto=true'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DTRACELATHE_VERSION="@0@"'.format(meson.project_version()),
+  compiler.get_supported_arguments(
+    '-Wshadow',
+    '-Wvla',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    # Tables and option structures leave their usual members zero.
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+# Older releases of libdeflate have no pkg-config file.
+libraries = [
+  dependency('threads'),
+  dependency('libzstd'),
+  compiler.find_library('deflate', has_headers: 'libdeflate.h'),
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+]
+
+subdir('src')
+
+executable('tracelathe', cli_sources, dependencies: core, install: true)
+
+subdir('tests/unit')

@@ -1,0 +1,82 @@
+#include "analysis/info.h"
+
+struct census_job {
+	struct job job;
+	struct info *info;
+};
+
+/* A worker's bytes are a count for each class, then a census for each stream. */
+static struct stream_census *streams_of(const struct info *info, const void *worker)
+{
+	return (struct stream_census *)((uint64_t *)worker + info->selection->session->class_count);
+}
+
+static void add_census(struct stream_census *sum, struct stream_census part)
+{
+	if (!sum->events)
+		sum->span = part.span;
+	else if (part.events)
+		time_span_cover(&sum->span, part.span.first, part.span.last);
+	sum->events += part.events;
+}
+
+static struct tl_error *count_batch(const struct job *job, void *worker, const struct batch *batch,
+				    struct text *out)
+{
+	struct stream_census *streams =
+		streams_of(container_of(job, const struct census_job, job)->info, worker);
+	uint64_t *counts = worker;
+
+	(void)out;
+	for (const struct event *event = batch->events; event < batch->events + batch->count;
+	     event++) {
+		if (class_is_remark(event->class))
+			continue;
+		counts[class_number(event->class)]++;
+		add_census(&streams[event->stream->index],
+			   (struct stream_census){ 1, { event->time, event->time } });
+	}
+	return NULL;
+}
+
+static void collect(struct job *job, const void *worker)
+{
+	struct info *info = container_of(job, struct census_job, job)->info;
+	const struct session *session = info->selection->session;
+
+	for (size_t i = 0; i < session->class_count; i++)
+		info->class_counts[i] += ((const uint64_t *)worker)[i];
+	for (size_t i = 0; i < session->streams.count; i++) {
+		add_census(&info->streams[i], streams_of(info, worker)[i]);
+		add_census(&info->total, streams_of(info, worker)[i]);
+	}
+}
+
+struct tl_error *info_gather(struct info *info, const struct selection *selection,
+			     struct resources resources)
+{
+	const struct session *session = selection->session;
+	struct census_job census = {
+		.job.annotate.naming = selection->needs_names ? NAMING_CURRENT : NAMING_SAVED,
+		.job.worker_size = session->class_count * sizeof(*info->class_counts) +
+				   session->streams.count * sizeof(*info->streams),
+		.job.process = count_batch,
+		.job.collect = collect,
+		.info = info,
+	};
+
+	*info = (struct info){ .selection = selection };
+	info->class_counts = calloc(session->class_count + 1, sizeof(*info->class_counts));
+	info->streams = calloc(session->streams.count + 1, sizeof(*info->streams));
+	if (!info->class_counts || !info->streams)
+		return error_no_memory();
+	TRY(pipeline_run(&census.job, selection, resources));
+	info->losses = loss_totals_complete(census.job.losses, selection);
+	return NULL;
+}
+
+void info_free(struct info *info)
+{
+	free(info->class_counts);
+	free(info->streams);
+}

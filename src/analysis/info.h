@@ -1,0 +1,25 @@
+/* What is in a trace. */
+#pragma once
+
+#include "engine/pipeline.h"
+
+struct stream_census {
+	uint64_t events;
+	struct time_span span;
+};
+
+struct info {
+	const struct selection *selection;
+	uint64_t *class_counts;        /* by class_number() */
+	struct stream_census *streams; /* by stream index */
+	struct stream_census total;
+	struct loss_totals losses;
+};
+
+/* Counts the selected events. Call info_free() whatever this returns. */
+struct tl_error *info_gather(struct info *info, const struct selection *selection,
+			     struct resources resources);
+void info_free(struct info *info);
+
+struct tl_error *info_print_text(const struct info *info, struct text *out);
+struct tl_error *info_print_json(const struct info *info, struct text *out);

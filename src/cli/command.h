@@ -1,0 +1,40 @@
+/* What a command is, and how it ends. */
+#pragma once
+
+#include "base/sink.h"
+#include "cli/options.h"
+
+enum exit_status {
+	STATUS_DONE,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_DAMAGED,      /* the output holds what could be saved */
+	STATUS_CHECK_FAILED, /* one that was asked for */
+};
+
+struct invocation {
+	const struct command *command;
+	int argc;
+	char **argv;       /* from the command's name on */
+	bool as_trace_cmd; /* run through a link of that name */
+	struct sink out;
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *operands;
+	const char *examples;
+	enum exit_status (*run)(const struct invocation *invocation);
+};
+
+extern const struct command report_command, info_command, check_events_command;
+
+/* Sets `*helped` if it printed the help, in which case the command is done. */
+struct tl_error *command_parse(const struct invocation *invocation, const struct command_line *line,
+			       bool *helped);
+
+/* One line on standard error, safe for a terminal. */
+PRINTF_LIKE(1, 2) void say(const char *format, ...);
+/* Tells the user about the error, which may be NULL, and frees it. */
+enum exit_status conclude(struct tl_error *error);

@@ -1,0 +1,196 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#include "base/suggest.h"
+#include "base/vector.h"
+
+#define HELP_COLUMN 28
+/* getopt_long() returns this plus an entry's index for a long option. */
+#define FIRST_LONG 256
+#define OPERAND 1
+
+struct entry {
+	const struct option_spec *spec;
+	void *settings;
+};
+
+struct tables {
+	VECTOR(struct entry) entries;
+	VECTOR(struct option) longs;
+	struct text shorts;
+};
+
+struct tl_error *take_flag(void *target, const char *argument)
+{
+	(void)argument;
+	*(bool *)target = true;
+	return NULL;
+}
+
+struct tl_error *take_string(void *target, const char *argument)
+{
+	*(const char **)target = argument;
+	return NULL;
+}
+
+struct tl_error *take_item(void *target, const char *argument)
+{
+	return vector_push((string_vector *)target, argument) ? NULL : error_no_memory();
+}
+
+struct tl_error *take_nothing(void *target, const char *argument)
+{
+	(void)target;
+	(void)argument;
+	return NULL;
+}
+
+struct tl_error *take_refused(void *target, const char *argument)
+{
+	(void)target;
+	(void)argument;
+	return error_usage("tracelathe does not support this option");
+}
+
+static void tables_free(struct tables *tables)
+{
+	vector_free(&tables->entries);
+	vector_free(&tables->longs);
+	text_free(&tables->shorts);
+}
+
+static bool add_spec(struct tables *tables, const struct option_spec *spec, void *settings)
+{
+	int argument = !spec->argument        ? no_argument :
+		       *spec->argument == '[' ? optional_argument :
+						required_argument;
+	struct option option = { spec->name, argument, NULL,
+				 FIRST_LONG + (int)tables->entries.count };
+
+	if (spec->letter) {
+		text_char(&tables->shorts, spec->letter);
+		text_fill(&tables->shorts, ':', (size_t)argument);
+	}
+	return vector_push(&tables->entries, ((struct entry){ spec, settings })) &&
+	       (!spec->name || vector_push(&tables->longs, option));
+}
+
+static struct tl_error *build_tables(const struct command_line *line, struct tables *tables)
+{
+	/* Keep the order of the arguments, and leave the complaining to us. */
+	text_string(&tables->shorts, "-:h");
+	for (const struct option_group *group = line->groups;
+	     group < line->groups + line->group_count; group++) {
+		for (const struct option_spec *spec = group->specs; spec->take; spec++) {
+			if (!add_spec(tables, spec, group->settings))
+				return error_no_memory();
+		}
+	}
+	text_char(&tables->shorts, '\0');
+	if (!vector_push(&tables->longs, ((struct option){ "help", no_argument, NULL, 'h' })) ||
+	    !vector_push(&tables->longs, (struct option){ 0 }))
+		return error_no_memory();
+	return text_error(&tables->shorts);
+}
+
+static const struct entry *find_entry(const struct tables *tables, int code)
+{
+	vector_each(entry, &tables->entries) {
+		if (code == FIRST_LONG + (entry - tables->entries.items) ||
+		    (code && code == entry->spec->letter))
+			return entry;
+	}
+	return NULL;
+}
+
+static struct tl_error *reject(const struct tables *tables, int code, const char *typed)
+{
+	struct span rest = span_of(typed);
+	struct suggestions near = { 0 };
+
+	if (code == ':')
+		return error_usage("%s needs a value", typed);
+	if (optopt >= FIRST_LONG)
+		return error_usage("--%s takes no value", find_entry(tables, optopt)->spec->name);
+	if (optopt)
+		return error_usage("there is no option -%c; see --help", optopt);
+	span_skip(&rest, "--");
+	near.wanted = span_split(&rest, '=');
+	vector_each(entry, &tables->entries) {
+		if (entry->spec->name)
+			suggest_consider(&near, entry->spec->name);
+	}
+	const char *advice = suggest_sentence(&near);
+
+	return error_usage("there is no option --%.*s%s", SPAN_ARGS(near.wanted),
+			   *advice ? advice : "; see --help");
+}
+
+static struct tl_error *apply(const struct entry *entry, int code)
+{
+	struct tl_error *error =
+		entry->spec->take((char *)entry->settings + entry->spec->offset, optarg);
+
+	if (!error)
+		return NULL;
+	return code < FIRST_LONG ? error_wrap(error, "-%c", code) :
+				   error_wrap(error, "--%s", entry->spec->name);
+}
+
+struct tl_error *options_parse(const struct command_line *line, int argc, char **argv,
+			       bool *wants_help)
+{
+	CLEANUP(tables_free) struct tables tables = { 0 };
+	int code;
+
+	TRY(build_tables(line, &tables));
+	optind = 0;
+	while ((code = getopt_long(argc, argv, tables.shorts.data, tables.longs.items, NULL)) !=
+	       -1) {
+		const struct entry *entry = find_entry(&tables, code);
+
+		if ((*wants_help = code == 'h'))
+			return NULL;
+		if (code == OPERAND)
+			TRY(line->take_operand(line->operand_target, optarg));
+		else
+			TRY(entry ? apply(entry, code) : reject(&tables, code, argv[optind - 1]));
+	}
+	while (optind < argc)
+		TRY(line->take_operand(line->operand_target, argv[optind++]));
+	return NULL;
+}
+
+static void describe_spec(const struct option_spec *spec, struct text *out)
+{
+	size_t mark = out->size;
+
+	text_string(out, "  ");
+	if (spec->letter)
+		text_printf(out, "-%c%s", spec->letter, spec->name ? ", " : "");
+	if (spec->name)
+		text_printf(out, "--%s", spec->name);
+	if (spec->argument)
+		text_printf(out, "%s%s", *spec->argument == '[' ? "" : " ", spec->argument);
+	text_char(out, ' ');
+	for (struct span help = span_of(spec->help); help.size; mark = out->size) {
+		text_pad_right(out, mark, HELP_COLUMN);
+		text_span(out, span_split(&help, '\n'));
+		text_char(out, '\n');
+	}
+}
+
+void options_describe(const struct command_line *line, struct text *out)
+{
+	for (const struct option_group *group = line->groups;
+	     group < line->groups + line->group_count; group++) {
+		if (!group->title)
+			continue;
+		text_printf(out, "\n%s:\n", group->title);
+		for (const struct option_spec *spec = group->specs; spec->take; spec++) {
+			if (spec->help)
+				describe_spec(spec, out);
+		}
+	}
+}

@@ -1,0 +1,242 @@
+/* tracelathe report */
+#include "base/items.h"
+#include "cli/check_events.h"
+#include "cli/plugin_options.h"
+#include "cli/reading.h"
+#include "output/listings.h"
+#include "output/style.h"
+
+#define AT(member) offsetof(struct settings, member)
+
+struct settings {
+	struct reading reading;
+	struct report_options report;
+	struct listing_options listing;
+	const char *style;
+	bool check_events;
+	/* With trace-cmd's meaning. */
+	string_vector tids, comms;
+	struct text task_filter;
+};
+
+static struct tl_error *take_filter(void *target, const char *argument)
+{
+	return reading_add_filter(target, argument, true);
+}
+
+static const struct option_spec layout_options[] = {
+	{ 0, "style", "STYLE",
+	  "trace-cmd (default), trace-cmd-3.1 or ftrace;\nTRACELATHE_STYLE sets it too",
+	  take_string, AT(style) },
+	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
+	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },
+	{ 'R', NULL, NULL, "show bare fields", take_flag, AT(report.print.raw) },
+	{ 'r', NULL, "REGEX", "show bare fields for these events", take_item,
+	  AT(report.print.raw_events) },
+	{ 'N', NULL, NULL, "use the events' own formats, not the short ones", take_flag,
+	  AT(report.print.no_plugins) },
+	{ 'n', NULL, "REGEX", "the same for these events", take_item,
+	  AT(report.print.plain_events) },
+	{ 'L', NULL, NULL, NULL, take_nothing, 0 },
+	{ 'O', NULL, "OPTION", PLUGIN_OPTIONS_HELP, take_plugin_option, AT(report.print.switches) },
+	{ 0, "ts-diff", NULL, "show the time since the line before", take_flag,
+	  AT(report.time_differences) },
+	{ 0, "align-ts", NULL, "count time from the first event", take_flag,
+	  AT(report.align_times) },
+	{ 0, "ts-check", NULL, "say where a CPU's time goes backward", take_flag,
+	  AT(report.check_order) },
+	{ 0, "boundary", NULL, "mark where ring-buffer pages start", take_flag,
+	  AT(report.page_boundaries) },
+	{ 0, "kallsyms", "FILE", "take the kernel's symbols from this file", take_string,
+	  AT(reading.open.kallsyms) },
+	{ 0 },
+};
+
+static const struct option_spec filter_options[] = {
+	{ 'F', NULL, "'EVENTS: EXPR'", "keep what matches; after -i, for that file only",
+	  take_filter, AT(reading) },
+	{ 'v', NULL, NULL, "later filters drop what matches", take_flag,
+	  AT(reading.negate_filters) },
+	{ 'I', NULL, NULL, "drop events in hard interrupts", take_flag,
+	  AT(reading.selection_options.no_hardirq) },
+	{ 'S', NULL, NULL, "drop events in soft interrupts", take_flag,
+	  AT(reading.selection_options.no_softirq) },
+	{ 'T', "filter-test", NULL, "show how the filters are read, and stop", take_flag,
+	  AT(listing.filters) },
+	{ 0 },
+};
+
+static const struct option_spec listing_options[] = {
+	{ 'E', NULL, NULL, "the names of the event formats", take_flag, AT(listing.event_names) },
+	{ 0, "events", NULL, "the event formats", take_flag, AT(listing.formats) },
+	{ 0, "check-events", NULL, "as the command check-events", take_flag, AT(check_events) },
+	{ 'f', NULL, NULL, "the kernel's symbols", take_flag, AT(listing.symbols) },
+	{ 'P', NULL, NULL, "the trace_printk formats", take_flag, AT(listing.constant_strings) },
+	{ 'e', NULL, NULL, "the byte order", take_flag, AT(listing.byte_order) },
+	{ 'p', NULL, NULL, "the page size", take_flag, AT(listing.page_size) },
+	{ 0, "cpus", NULL, "the CPUs that have events", take_flag, AT(listing.cpus) },
+	{ 0, "first-event", NULL, "the same, with each one's first time", take_flag,
+	  AT(listing.first_event) },
+	{ 0, "last-event", NULL, "the same, with each one's last time", take_flag,
+	  AT(listing.last_event) },
+	{ 0, "stat", NULL, "the ring buffers' statistics", take_flag, AT(listing.statistics) },
+	{ 0, "uname", NULL, "the traced machine", take_flag, AT(listing.machine) },
+	{ 0, "version", NULL, "the recorder's version", take_flag, AT(listing.recorder) },
+	{ 0 },
+};
+
+static const struct option_spec refused_options[] = {
+	{ 'w', NULL, NULL, NULL, take_refused, 0 },
+	{ 'G', NULL, NULL, NULL, take_refused, 0 },
+	{ 'H', NULL, "HOOK", NULL, take_refused, 0 },
+	{ 0, "profile", NULL, NULL, take_refused, 0 },
+	{ 0, "by-comm", NULL, NULL, take_refused, 0 },
+	{ 0, "debug", NULL, NULL, take_refused, 0 },
+	{ 0 },
+};
+
+/* Three long options mean something else in trace-cmd. */
+static const struct option_spec trace_cmd_options[] = {
+	{ 0, "event", "REGEX", NULL, take_string, AT(listing.format_pattern) },
+	{ 0, "pid", "LIST", NULL, take_item, AT(tids) },
+	{ 0, "comm", "LIST", NULL, take_item, AT(comms) },
+	{ 0 },
+};
+
+static void add_task_test(struct text *filter, uint64_t tid)
+{
+	static const char *const fields[] = { "common_pid", "pid", "next_pid" };
+
+	array_each(field, fields) {
+		text_string(filter, filter->size ? "||" : ".*:");
+		text_printf(filter, "%s%s==%llu%s", field == fields ? "(" : "", *field,
+			    (unsigned long long)tid,
+			    field == &fields[ARRAY_SIZE(fields) - 1] ? ")" : "");
+	}
+}
+
+static void add_named_tasks(struct settings *settings, struct span name)
+{
+	vector_each(trace, &settings->reading.session.traces) {
+		const struct map *names = &(*trace)->saved_names;
+		size_t mark = settings->task_filter.size;
+
+		for (size_t i = 0; i < names->capacity; i++) {
+			if (names->slots[i].value && span_is(name, names->slots[i].value))
+				add_task_test(&settings->task_filter, names->slots[i].key);
+		}
+		if (settings->task_filter.size == mark)
+			findings_notice(&(*trace)->findings, "no task is called '%.*s'",
+					SPAN_ARGS(name));
+	}
+}
+
+/* trace-cmd's --pid and --comm stand for one more -F. */
+static struct tl_error *add_task_filter(struct settings *settings)
+{
+	struct text *filter = &settings->task_filter;
+	uint64_t tid;
+
+	if (!settings->tids.count && !settings->comms.count)
+		return NULL;
+	for (struct items items = items_of(&settings->tids); items_next(&items);) {
+		if (!span_take_u64(&items.item, 10, &tid) || items.item.size)
+			return error_usage("--pid takes numbers with commas between them");
+		add_task_test(filter, tid);
+	}
+	for (struct items items = items_of(&settings->comms); items_next(&items);)
+		add_named_tasks(settings, items.item);
+	text_printf(filter, "%s%c", filter->size ? "" : ".*: 0", '\0');
+	TRY(text_error(filter));
+	struct filter_spec spec = { filter->data, .as_trace_cmd = true, .trace = ALL_TRACES };
+
+	return vector_push(&settings->reading.selection_options.filters, spec) ? NULL :
+										 error_no_memory();
+}
+
+static struct tl_error *choose_style(const struct settings *settings, const struct style **style)
+{
+	const char *preset = getenv("TRACELATHE_STYLE");
+
+	*style = &trace_cmd_style;
+	if (settings->style)
+		return style_find(settings->style, style);
+	struct tl_error *error = preset && *preset ? style_find(preset, style) : NULL;
+
+	return error ? error_wrap(error, "TRACELATHE_STYLE") : NULL;
+}
+
+static struct tl_error *print(struct settings *settings, const struct sink *sink)
+{
+	struct reading *reading = &settings->reading;
+	struct report report = {
+		&reading->selection, &settings->report, reading->resources, sink, { 0 }
+	};
+	CLEANUP(text_free) struct text listing = { 0 };
+	const struct style *style;
+	bool listed;
+
+	TRY(choose_style(settings, &style));
+	TRY(reading_open(reading));
+	if (settings->check_events)
+		return check_events(reading, settings->report.print.no_plugins, sink);
+	TRY(add_task_filter(settings));
+	TRY(reading_select(reading));
+	settings->listing.filters &= reading->selection_options.filters.count != 0;
+	TRY(print_listing(&settings->listing, &reading->selection, settings->report.nanoseconds,
+			  &listing, &listed));
+	if (listed)
+		return sink_flush(sink, &listing);
+	struct tl_error *outside = selection_check_window(&reading->selection);
+
+	if (outside && !reading->quiet)
+		say("%s", outside->message);
+	error_free(outside);
+	TRY(style->print(&report));
+	reading->losses = report.losses;
+	reading->counted_losses = true;
+	return NULL;
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	const struct option_group groups[] = {
+		{ NULL, trace_cmd_options, &settings },
+		{ "Input", input_options, &settings.reading },
+		{ "Selection", selection_options, &settings.reading },
+		{ "trace-cmd's filters", filter_options, &settings },
+		{ "Layout", layout_options, &settings },
+		{ "Time", time_options, &settings.reading },
+		{ "Print instead of the events", listing_options, &settings },
+		{ "Running", run_options, &settings.reading },
+		{ NULL, refused_options, &settings },
+	};
+	size_t skipped = !invocation->as_trace_cmd;
+	struct command_line line = { groups + skipped, ARRAY_SIZE(groups) - skipped,
+				     take_operand_input, &settings.reading };
+	bool helped;
+	struct tl_error *error = command_parse(invocation, &line, &helped);
+
+	if (!error && !helped)
+		error = print(&settings, &invocation->out);
+	enum exit_status status = reading_conclude(&settings.reading, error);
+
+	vector_free(&settings.report.print.raw_events);
+	vector_free(&settings.report.print.plain_events);
+	vector_free(&settings.tids);
+	vector_free(&settings.comms);
+	text_free(&settings.task_filter);
+	return status;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Print traces as one text in time order",
+	.operands = "[TRACE]...",
+	.examples = "  tracelathe report trace.dat\n"
+		    "  tracelathe report --event 'sched:*' --begin -100ms trace.dat\n"
+		    "  tracelathe report --filter 'kmalloc: bytes_req > 4096' --comm gcc\n"
+		    "  tracelathe report -i host.dat -i guest.dat\n",
+	.run = run,
+};

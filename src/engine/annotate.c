@@ -1,0 +1,338 @@
+#include "engine/annotate.h"
+
+#include <inttypes.h>
+
+#include "engine/call_depth.h"
+
+#define MAX_ORDER_NOTICES 20
+
+/* A selected function entry that the next event in its scope may close. */
+struct open_entry {
+	struct event *event; /* NULL if there is none */
+	struct annotation *note;
+};
+
+struct trace_state {
+	struct task_names names;
+	struct function_names functions;
+};
+
+struct stream_state {
+	struct trace_state *trace;
+	struct open_entry *entry; /* of the stream's scope */
+	struct open_entry own_entry;
+	/* The last name that was looked up: a task runs for many events. */
+	int32_t tid;
+	const char *name;
+	uint64_t name_changes;
+	bool kept_previous;
+	bool has_previous;
+	int64_t previous_time;
+	int32_t previous_tid;
+	const char *previous_name;
+	struct call_stack guessed, graph;
+};
+
+struct annotator {
+	const struct selection *selection;
+	struct annotate_options options;
+	struct trace_state *traces;
+	struct stream_state *streams;
+	bool folds;             /* some entries can be selected and folded */
+	bool learns_unselected; /* names, from events that are not selected */
+	bool has_previous;
+	int64_t previous_time;
+	unsigned order_notices;
+	struct loss_totals losses;
+};
+
+static bool is_ignored(const struct annotator *annotator, const struct event_class *class)
+{
+	return annotator->options.ignored && annotator->options.ignored[class_number(class)];
+}
+
+static void set_up_streams(struct annotator *annotator)
+{
+	const struct stream *previous = NULL;
+
+	vector_each(stream, &annotator->selection->session->streams) {
+		struct stream_state *state = &annotator->streams[(*stream)->index];
+		bool shares_scope = annotator->options.folding == FOLD_IN_INSTANCE && previous &&
+				    previous->instance == (*stream)->instance;
+
+		state->trace = &annotator->traces[(*stream)->instance->trace->index];
+		state->entry = shares_scope ? annotator->streams[previous->index].entry :
+					      &state->own_entry;
+		state->name_changes = UINT64_MAX;
+		previous = *stream;
+	}
+}
+
+struct tl_error *annotator_new(const struct selection *selection,
+			       const struct annotate_options *options, struct annotator **result)
+{
+	const struct session *session = selection->session;
+	struct annotator *annotator = *result = calloc(1, sizeof(*annotator));
+
+	if (!annotator)
+		return error_no_memory();
+	annotator->selection = selection;
+	annotator->options = *options;
+	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
+				       selection->needs_names || !selection->has_trace_cmd_tests;
+	annotator->traces = calloc(session->traces.count + 1, sizeof(*annotator->traces));
+	annotator->streams = calloc(session->streams.count + 1, sizeof(*annotator->streams));
+	if (!annotator->traces || !annotator->streams)
+		return error_no_memory();
+	vector_each(trace, &session->traces) {
+		annotator->traces[(*trace)->index].names =
+			(struct task_names){ *trace, options->naming };
+		vector_each(class, &(*trace)->classes)
+			annotator->folds |= options->folding && (*class)->role == ROLE_CALL_ENTRY &&
+					    !is_ignored(annotator, *class) &&
+					    selection_may_keep(selection, *class);
+	}
+	set_up_streams(annotator);
+	return NULL;
+}
+
+void annotator_free(struct annotator *annotator)
+{
+	if (!annotator)
+		return;
+	const struct session *session = annotator->selection->session;
+
+	for (size_t i = 0; annotator->traces && i < session->traces.count; i++) {
+		task_names_free(&annotator->traces[i].names);
+		function_names_free(&annotator->traces[i].functions);
+	}
+	for (size_t i = 0; annotator->streams && i < session->streams.count; i++) {
+		vector_free(&annotator->streams[i].guessed.calls);
+		vector_free(&annotator->streams[i].graph.calls);
+	}
+	free(annotator->traces);
+	free(annotator->streams);
+	free(annotator);
+}
+
+static bool teaches_names(const struct annotator *annotator, const struct event_class *class)
+{
+	return naming_learns_from(annotator->options.naming, class->role) &&
+	       !is_ignored(annotator, class);
+}
+
+bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class)
+{
+	/* Any event at all keeps an entry and its exit apart. */
+	return annotator->folds ||
+	       (annotator->learns_unselected && teaches_names(annotator, class));
+}
+
+bool annotator_needs_stream(const struct annotator *annotator, const struct stream *stream)
+{
+	return annotator_needs_past(annotator) ||
+	       (annotator->folds && annotator->options.folding == FOLD_IN_INSTANCE &&
+		annotator->selection->instances[stream->index]);
+}
+
+bool annotator_needs_past(const struct annotator *annotator)
+{
+	return annotator->options.naming == NAMING_CURRENT;
+}
+
+struct loss_totals annotator_losses(const struct annotator *annotator)
+{
+	return annotator->losses;
+}
+
+struct loss_totals loss_totals_complete(struct loss_totals totals,
+					const struct selection *selection)
+{
+	uint64_t reported = 0;
+
+	vector_each(stream, &selection->session->streams) {
+		if (selection->has_window || !selection_may_read(selection, *stream))
+			return totals;
+	}
+	vector_each(trace, &selection->session->traces) {
+		vector_each(instance, &(*trace)->instances)
+			reported += (*instance)->events_lost;
+	}
+	if (reported > totals.events) {
+		totals.events = reported;
+		totals.uncounted = 0;
+	}
+	return totals;
+}
+
+static ALWAYS_INLINE const char *name_of(struct stream_state *state, int32_t tid)
+{
+	const struct task_names *names = &state->trace->names;
+
+	if (unlikely(tid != state->tid || names->changes != state->name_changes)) {
+		state->tid = tid;
+		state->name = task_name(names, tid);
+		state->name_changes = names->changes;
+	}
+	return state->name;
+}
+
+/* `next` is the event after the open entry in its scope. */
+static ALWAYS_INLINE void try_fold(struct open_entry *open, struct event *next)
+{
+	struct event *entry = open->event;
+
+	open->event = NULL;
+	if (!next || next->class->role != ROLE_CALL_EXIT || next->stream != entry->stream ||
+	    next->tid != entry->tid ||
+	    event_part(next, PART_ADDRESS) != event_part(entry, PART_ADDRESS))
+		return;
+	entry->flags |= EVENT_LEAF;
+	next->flags |= EVENT_FOLDED;
+	open->note->duration = event_part(next, PART_END) - event_part(next, PART_START);
+	open->note->has_result = next->class->parts[PART_RESULT] != NULL;
+	open->note->result = event_part(next, PART_RESULT);
+}
+
+static void count_loss(struct annotator *annotator, const struct event *event)
+{
+	uint64_t count = event_part(event, PART_COUNT);
+
+	if (!selection_in_window(annotator->selection, event->time) ||
+	    !selection_may_read(annotator->selection, event->stream))
+		return;
+	annotator->losses.events += count;
+	annotator->losses.uncounted += !count;
+	annotator->losses.hidden += (event->flags & EVENT_UNSELECTED) != 0;
+}
+
+static void check_order(struct annotator *annotator, const struct stream_state *state,
+			const struct event *event)
+{
+	if (!state->has_previous || event->time >= state->previous_time ||
+	    annotator->order_notices > MAX_ORDER_NOTICES)
+		return;
+	struct findings *findings = &event->class->trace->findings;
+
+	if (annotator->order_notices++ == MAX_ORDER_NOTICES)
+		findings_notice(findings, "time went backwards in more places");
+	else
+		findings_notice(findings,
+				"time on CPU %d went backwards, from %" PRId64 " to %" PRId64,
+				event->cpu, state->previous_time, event->time);
+}
+
+/* What only some outputs ask for. */
+static NO_INLINE struct tl_error *follow_stream(struct annotator *annotator,
+						struct stream_state *state, struct event *event,
+						struct annotation *note)
+{
+	enum role role = event->class->role;
+
+	if (role == ROLE_LOSS)
+		return NULL;
+	if (annotator->options.check_order)
+		check_order(annotator, state, event);
+	note->previous_tid = state->has_previous ? state->previous_tid : event->tid;
+	note->previous_name = state->previous_name;
+	note->depth = state->graph.depth;
+	state->has_previous = true;
+	state->previous_time = event->time;
+	state->previous_tid = event->tid;
+	state->previous_name = note->name;
+	if (annotator->options.follow_graph && (role == ROLE_CALL_ENTRY || role == ROLE_CALL_EXIT))
+		return follow_graph(&state->graph, event);
+	return NULL;
+}
+
+/* For the events that have a role, other than a function's entry or exit. */
+static NO_INLINE struct tl_error *play_role(struct annotator *annotator, struct stream_state *state,
+					    const struct event *event, struct annotation *note)
+{
+	bool selected = !(event->flags & EVENT_UNSELECTED);
+	const struct event_class *class = event->class;
+
+	if (class->role == ROLE_LOSS)
+		count_loss(annotator, event);
+	if (class->role == ROLE_CALL && selected && annotator->options.guess_depths &&
+	    !is_ignored(annotator, class))
+		return guess_call_depth(&state->guessed, &state->trace->functions, event,
+					&note->depth);
+	if ((selected || annotator->learns_unselected) && teaches_names(annotator, class))
+		return task_names_learn_after(&state->trace->names, event);
+	return NULL;
+}
+
+/* The selection's tests, where they had to wait for the task's name. */
+static NO_INLINE struct tl_error *select_by_name(struct annotator *annotator,
+						 struct stream_state *state, struct event *event)
+{
+	if (teaches_names(annotator, event->class))
+		TRY(task_names_learn_before(&state->trace->names, event));
+	if (annotator->selection->needs_names &&
+	    !selection_keeps(annotator->selection, event, name_of(state, event->tid),
+			     &state->kept_previous))
+		event->flags |= EVENT_UNSELECTED;
+	return NULL;
+}
+
+static void close_entries(struct annotator *annotator, const struct merge *merge)
+{
+	for (size_t i = 0; i < annotator->selection->session->streams.count; i++) {
+		struct open_entry *open = &annotator->streams[i].own_entry;
+		const struct stream *stream = open->event ? open->event->stream : NULL;
+
+		if (stream)
+			try_fold(open,
+				 merge_peek(merge, stream->instance,
+					    annotator->options.folding == FOLD_IN_STREAM ? stream :
+											   NULL));
+	}
+}
+
+struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
+			  const struct merge *merge)
+{
+	const struct annotate_options *options = &annotator->options;
+	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT;
+	bool follows = options->follow_graph || options->check_order;
+	struct event *end = batch->events + batch->count;
+	struct event *kept = batch->events;
+	struct annotation *note = batch->notes;
+
+	for (struct event *event = batch->events; event < end; event++) {
+		struct stream_state *state = &annotator->streams[event->stream->index];
+		enum role role = event->class->role;
+
+		if (state->entry->event)
+			try_fold(state->entry, event);
+		if (unlikely(names_first))
+			TRY(select_by_name(annotator, state, event));
+		note->name = name_of(state, event->tid);
+		if (unlikely(follows) &&
+		    (event->flags & EVENT_FOLDED || !(event->flags & EVENT_UNSELECTED)))
+			TRY(follow_stream(annotator, state, event, note));
+		if (role && role != ROLE_CALL_ENTRY && role != ROLE_CALL_EXIT)
+			TRY(play_role(annotator, state, event, note));
+		if (event->flags & (EVENT_UNSELECTED | EVENT_FOLDED))
+			continue;
+		if (kept != event)
+			*kept = *event;
+		if (role == ROLE_CALL_ENTRY && annotator->folds &&
+		    !is_ignored(annotator, event->class))
+			*state->entry = (struct open_entry){ kept, note };
+		kept++;
+		note++;
+	}
+	close_entries(annotator, merge);
+	batch->count = (size_t)(kept - batch->events);
+	batch->has_previous = annotator->has_previous;
+	batch->previous_time = annotator->previous_time;
+	while (kept > batch->events && kept[-1].class->role == ROLE_LOSS)
+		kept--;
+	if (kept > batch->events) {
+		annotator->has_previous = true;
+		annotator->previous_time = kept[-1].time;
+	}
+	return NULL;
+}

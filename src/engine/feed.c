@@ -1,0 +1,107 @@
+#include "engine/feed.h"
+
+struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *selection,
+				const struct annotator *annotator)
+{
+	const struct session *session = selection->session;
+
+	*plan = (struct feed_plan){ selection, .wants_all = true,
+				    .reads_past = annotator_needs_past(annotator) };
+	plan->wanted = calloc(session->class_count + 1, sizeof(*plan->wanted));
+	plan->feeds_state = calloc(session->class_count + 1, sizeof(*plan->feeds_state));
+	if (!plan->wanted || !plan->feeds_state)
+		return error_no_memory();
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			size_t number = class_number(*class);
+
+			plan->feeds_state[number] = (*class)->role == ROLE_LOSS ||
+						    annotator_needs_class(annotator, *class);
+			plan->wanted[number] =
+				plan->feeds_state[number] || selection_may_keep(selection, *class);
+			plan->wants_all &= plan->wanted[number];
+		}
+	}
+	return NULL;
+}
+
+void feed_plan_free(struct feed_plan *plan)
+{
+	free(plan->wanted);
+	free(plan->feeds_state);
+}
+
+struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
+			   const struct stream *stream, size_t chunk_size)
+{
+	const bool *wanted =
+		plan->wants_all ? NULL : plan->wanted + stream->instance->trace->first_class;
+
+	*feed = (struct feed){ .reader = reader_new(stream, chunk_size, wanted) };
+	return feed->reader ? NULL : error_no_memory();
+}
+
+void feed_free(struct feed *feed)
+{
+	free(feed->reader);
+}
+
+static bool is_selected(struct feed *feed, const struct selection *selection,
+			const struct event *event, const struct event *end)
+{
+	if (!selection->tests_events || selection->needs_names)
+		return true;
+	if (unlikely(event->class->role == ROLE_LOSS) && selection->hides_losses) {
+		bool kept_previous = feed->kept_previous;
+
+		return ++event < end && event->flags & EVENT_STARTS_PAGE &&
+		       selection_keeps(selection, event, NULL, &kept_previous);
+	}
+	return selection_keeps(selection, event, NULL, &feed->kept_previous);
+}
+
+/* Removes the events that nothing needs, and marks those that only feed state. */
+static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct chunk *chunk)
+{
+	const struct selection *selection = plan->selection;
+	bool in_instance = selection->instances[feed->reader->stream->index];
+	struct event *kept = chunk->events.items, *end = kept + chunk->events.count;
+	uint16_t gap = 0;
+
+	for (struct event *event = kept; event < end; event++) {
+		bool in_window = selection_in_window(selection, event->time);
+		bool in_reach =
+			in_window || (plan->reads_past && event->time < selection->window.first);
+
+		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
+			if (!in_reach || !plan->feeds_state[class_number(event->class)]) {
+				gap = EVENT_AFTER_GAP;
+				continue;
+			}
+			event->flags |= EVENT_UNSELECTED;
+		}
+		event->flags |= gap;
+		gap = 0;
+		if (kept != event)
+			*kept = *event;
+		kept++;
+	}
+	chunk->events.count = (size_t)(kept - chunk->events.items);
+}
+
+struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
+			   struct reader_scratch *scratch, struct chunk *chunk)
+{
+	const struct selection *selection = plan->selection;
+	struct reader *reader = feed->reader;
+
+	if (!feed->started && selection->window.first > INT64_MIN && !plan->reads_past)
+		TRY(reader_format(reader)->seek(reader, scratch, selection->window.first));
+	feed->started = true;
+	TRY(reader_format(reader)->read(reader, scratch, chunk));
+	feed->ended = reader->finished || reader->reached > selection->window.last;
+	if (chunk->events.count && (selection->tests_events || selection->has_window ||
+				    !selection->instances[reader->stream->index]))
+		filter_chunk(feed, plan, chunk);
+	return NULL;
+}

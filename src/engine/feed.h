@@ -1,0 +1,32 @@
+/* One stream on its way to the merge: seek, decode and filter. */
+#pragma once
+
+#include "engine/annotate.h"
+
+/* What all feeds of a run share. */
+struct feed_plan {
+	const struct selection *selection;
+	bool *wanted; /* by class_number(): may be selected, or feeds state */
+	bool *feeds_state;
+	bool wants_all;
+	bool reads_past; /* state needs the events before the window */
+};
+
+struct feed {
+	struct reader *reader;
+	bool started, ended;
+	bool kept_previous;
+};
+
+/* Call feed_plan_free() whatever this returns. */
+struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *selection,
+				const struct annotator *annotator);
+void feed_plan_free(struct feed_plan *plan);
+
+struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
+			   const struct stream *stream, size_t chunk_size);
+void feed_free(struct feed *feed);
+
+/* Fills the chunk with the next events that annotate should see, perhaps none, or sets `ended`. */
+struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
+			   struct reader_scratch *scratch, struct chunk *chunk);

@@ -1,0 +1,77 @@
+#include "engine/names.h"
+
+#include <fnmatch.h>
+
+#define TOP_INSTANCE "top"
+
+struct tl_error *unknown_event(const struct session *session, struct span name)
+{
+	struct suggestions near = { .wanted = name };
+
+	if (!span_seek(&near.wanted, ":"))
+		span_seek(&near.wanted, "/");
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			if (class_is_remark(*class))
+				continue;
+			suggest_consider(&near, (*class)->name);
+			suggest_consider(&near, (*class)->system);
+		}
+	}
+	const char *advice = suggest_sentence(&near);
+
+	return error_usage("there is no event '%.*s'%s", SPAN_ARGS(name),
+			   *advice ? advice : "; 'tracelathe info' lists the events");
+}
+
+static bool is_named(const struct event_class *class, const char *first, const char *second)
+{
+	if (second)
+		return !fnmatch(first, class->system, 0) && !fnmatch(second, class->name, 0);
+	return !fnmatch(first, class->name, 0) || !fnmatch(first, class->system, 0);
+}
+
+struct tl_error *mark_events(const struct session *session, struct span name, bool *marks)
+{
+	AUTO_FREE char *first = strndup(name.data, name.size);
+	bool any = false;
+
+	if (!first)
+		return error_no_memory();
+	char *second = strpbrk(first, ":/");
+
+	if (second)
+		*second++ = '\0';
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			if (!class_is_remark(*class) && is_named(*class, first, second))
+				any = marks[class_number(*class)] = true;
+		}
+	}
+	return any ? NULL : unknown_event(session, name);
+}
+
+static const char *name_of(const struct instance *instance)
+{
+	return *instance->name ? instance->name : TOP_INSTANCE;
+}
+
+struct tl_error *mark_instance(const struct session *session, struct span name, bool *marks)
+{
+	struct suggestions near = { .wanted = name };
+	bool any = false;
+
+	vector_each(stream, &session->streams)
+		marks[(*stream)->index] |= span_is(name, name_of((*stream)->instance));
+	vector_each(trace, &session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			any |= span_is(name, name_of(*instance));
+			suggest_consider(&near, name_of(*instance));
+		}
+	}
+	const char *advice = suggest_sentence(&near);
+
+	return any ? NULL :
+		     error_usage("there is no instance '%.*s'%s", SPAN_ARGS(name),
+				 *advice ? advice : "; 'tracelathe info' lists the instances");
+}

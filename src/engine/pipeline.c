@@ -1,0 +1,415 @@
+#include "engine/pipeline.h"
+
+#include "base/pool.h"
+#include "engine/feed.h"
+
+#define DEFAULT_MEMORY (24 * MIB)
+/* Small enough that a batch and its text stay in a core's cache. */
+#define BATCH_EVENTS 2048
+#define BATCH_CHUNK_BYTES (512 * KIB)
+#define LARGEST_CHUNK (64 * KIB)
+#define DEEPEST_READ_AHEAD 4
+/* What a thread costs: a batch, its text, the chunks that it points into, and the job's bytes. */
+#define THREAD_MEMORY (1536 * KIB)
+/* A chunk's events take about twice the room of its bytes. */
+#define CHUNK_MEMORY_FACTOR 3
+
+struct held_chunk {
+	struct chunk chunk;
+	struct held_chunk *next;
+};
+
+struct lane {
+	struct feed feed;
+	bool busy;   /* a thread is reading from it, and owns `feed` */
+	bool ended;  /* as `feed` last said */
+	bool queued; /* in `hungry` */
+	struct lane *next_hungry;
+	struct held_chunk *ready, *last_ready;
+	unsigned ready_count;
+	struct held_chunk *current; /* the merge's */
+};
+
+struct slot {
+	struct batch batch;
+	struct text text;
+	/* The chunks that the merge used up while it made this batch. Earlier batches use them too.
+	 */
+	struct held_chunk *retired;
+	size_t retired_bytes;
+	bool processed;
+	struct slot *next;
+};
+
+struct worker {
+	struct reader_scratch scratch;
+	void *state;
+};
+
+struct pipeline {
+	struct job *job;
+	struct annotator *annotator;
+	struct feed_plan plan;
+	struct merge merge;
+	VECTOR(struct lane) lanes;
+	struct worker *workers;
+	unsigned threads, read_ahead;
+	/* Whose turn it is to merge. */
+	struct worker *merger;
+	struct slot *merging;
+
+	pthread_mutex_t lock; /* guards what follows, and the lanes */
+	pthread_cond_t changed;
+	struct lane *hungry, *last_hungry;
+	struct held_chunk *spare_chunks;
+	struct slot *spare_slots, *first_slot, *last_slot;
+	unsigned slots_in_use;
+	bool merged_all, writing;
+	struct tl_error *error;
+};
+
+static void fail(struct pipeline *pipeline, struct tl_error *error)
+{
+	if (pipeline->error)
+		error_free(error);
+	else
+		pipeline->error = error;
+}
+
+static void queue_if_hungry(struct pipeline *pipeline, struct lane *lane)
+{
+	if (lane->queued || lane->busy || lane->ended || lane->ready_count >= pipeline->read_ahead)
+		return;
+	lane->queued = true;
+	lane->next_hungry = NULL;
+	*(pipeline->hungry ? &pipeline->last_hungry->next_hungry : &pipeline->hungry) = lane;
+	pipeline->last_hungry = lane;
+}
+
+static struct lane *take_hungry(struct pipeline *pipeline)
+{
+	for (struct lane *lane; (lane = pipeline->hungry);) {
+		pipeline->hungry = lane->next_hungry;
+		lane->queued = false;
+		if (!lane->busy && !lane->ended && lane->ready_count < pipeline->read_ahead)
+			return lane;
+	}
+	return NULL;
+}
+
+static void recycle(struct pipeline *pipeline, struct held_chunk *list)
+{
+	for (struct held_chunk *next; list; list = next) {
+		next = list->next;
+		list->next = pipeline->spare_chunks;
+		pipeline->spare_chunks = list;
+	}
+}
+
+/* Reads one chunk. Called with the lock, which it gives up meanwhile, as do the other steps. */
+static void read_step(struct pipeline *pipeline, struct worker *worker, struct lane *lane)
+{
+	struct held_chunk *held = pipeline->spare_chunks;
+
+	if (!held && !(held = calloc(1, sizeof(*held)))) {
+		fail(pipeline, error_no_memory());
+		return;
+	}
+	pipeline->spare_chunks = held->next;
+	held->next = NULL;
+	lane->busy = true;
+	pthread_mutex_unlock(&pipeline->lock);
+	struct tl_error *error =
+		feed_read(&lane->feed, &pipeline->plan, &worker->scratch, &held->chunk);
+
+	pthread_mutex_lock(&pipeline->lock);
+	fail(pipeline, error);
+	lane->busy = false;
+	lane->ended = lane->feed.ended;
+	if (error || !held->chunk.events.count) {
+		recycle(pipeline, held);
+	} else {
+		*(lane->ready ? &lane->last_ready->next : &lane->ready) = held;
+		lane->last_ready = held;
+		lane->ready_count++;
+	}
+	queue_if_hungry(pipeline, lane);
+	pthread_cond_broadcast(&pipeline->changed);
+}
+
+static struct held_chunk *await_chunk(struct pipeline *pipeline, struct lane *lane)
+{
+	while (!lane->ready && !lane->ended && !pipeline->error) {
+		struct lane *readable = lane->busy ? take_hungry(pipeline) : lane;
+
+		if (readable)
+			read_step(pipeline, pipeline->merger, readable);
+		else
+			pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+	}
+	struct held_chunk *held = lane->ready;
+
+	if (held) {
+		lane->ready = held->next;
+		lane->ready_count--;
+		held->next = NULL;
+		queue_if_hungry(pipeline, lane);
+		pthread_cond_broadcast(&pipeline->changed);
+	}
+	return held;
+}
+
+static struct tl_error *refill(void *context, size_t index, struct run *run, bool *pause)
+{
+	struct pipeline *pipeline = context;
+	struct lane *lane = &pipeline->lanes.items[index];
+	struct slot *slot = pipeline->merging;
+
+	if (lane->current) {
+		lane->current->next = slot->retired;
+		slot->retired = lane->current;
+		slot->retired_bytes += lane->current->chunk.bytes.count;
+	}
+	pthread_mutex_lock(&pipeline->lock);
+	lane->current = await_chunk(pipeline, lane);
+	*pause = slot->retired_bytes >= BATCH_CHUNK_BYTES || pipeline->error;
+	pthread_mutex_unlock(&pipeline->lock);
+	run->next = run->end = NULL;
+	if (lane->current) {
+		run->next = lane->current->chunk.events.items;
+		run->end = run->next + lane->current->chunk.events.count;
+	}
+	return NULL;
+}
+
+static void slot_free(struct slot *slot)
+{
+	free(slot->batch.events);
+	free(slot->batch.notes);
+	text_free(&slot->text);
+	free(slot);
+}
+
+static struct slot *open_slot(struct pipeline *pipeline)
+{
+	struct slot *slot = pipeline->spare_slots;
+
+	if (!slot && (slot = calloc(1, sizeof(*slot)))) {
+		slot->batch.events = calloc(BATCH_EVENTS, sizeof(*slot->batch.events));
+		slot->batch.notes = calloc(BATCH_EVENTS, sizeof(*slot->batch.notes));
+		if (!slot->batch.events || !slot->batch.notes) {
+			slot_free(slot);
+			slot = NULL;
+		}
+	}
+	if (!slot)
+		return NULL;
+	pipeline->spare_slots = slot->next;
+	slot->next = NULL;
+	slot->processed = false;
+	*(pipeline->first_slot ? &pipeline->last_slot->next : &pipeline->first_slot) = slot;
+	pipeline->last_slot = slot;
+	pipeline->slots_in_use++;
+	return slot;
+}
+
+static void merge_step(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
+{
+	struct batch *batch = &slot->batch;
+
+	pipeline->merger = worker;
+	pipeline->merging = slot;
+	pthread_mutex_unlock(&pipeline->lock);
+	struct tl_error *error =
+		merge_take(&pipeline->merge, batch->events, BATCH_EVENTS, &batch->count);
+	bool merged_all = !batch->count;
+
+	if (!error)
+		error = annotate(pipeline->annotator, batch, &pipeline->merge);
+	pthread_mutex_lock(&pipeline->lock);
+	fail(pipeline, error);
+	pipeline->merged_all = merged_all;
+	pipeline->merger = NULL;
+	pthread_cond_broadcast(&pipeline->changed);
+}
+
+static void process_step(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
+{
+	const struct job *job = pipeline->job;
+
+	if (slot->batch.count && !pipeline->error) {
+		pthread_mutex_unlock(&pipeline->lock);
+		struct tl_error *error =
+			job->process(job, worker->state, &slot->batch, &slot->text);
+
+		pthread_mutex_lock(&pipeline->lock);
+		fail(pipeline, error);
+	}
+	slot->processed = true;
+}
+
+/* Writes the batches whose turn has come, unless another thread is at it and will. */
+static void write_step(struct pipeline *pipeline)
+{
+	struct slot *slot;
+
+	while (!pipeline->writing && !pipeline->error && (slot = pipeline->first_slot) &&
+	       slot->processed) {
+		pipeline->writing = true;
+		pthread_mutex_unlock(&pipeline->lock);
+		struct tl_error *error =
+			pipeline->job->sink ? sink_flush(pipeline->job->sink, &slot->text) : NULL;
+
+		pthread_mutex_lock(&pipeline->lock);
+		fail(pipeline, error);
+		pipeline->writing = false;
+		recycle(pipeline, slot->retired);
+		slot->retired = NULL;
+		slot->retired_bytes = 0;
+		pipeline->first_slot = slot->next;
+		slot->next = pipeline->spare_slots;
+		pipeline->spare_slots = slot;
+		pipeline->slots_in_use--;
+	}
+	pthread_cond_broadcast(&pipeline->changed);
+}
+
+/* The thread that merges a batch also processes it, while its events are still in that core's
+ * cache. */
+static void batch_steps(struct pipeline *pipeline, struct worker *worker)
+{
+	struct slot *slot = open_slot(pipeline);
+
+	if (slot) {
+		merge_step(pipeline, worker, slot);
+		process_step(pipeline, worker, slot);
+	} else {
+		fail(pipeline, error_no_memory());
+	}
+	write_step(pipeline);
+}
+
+static void work(void *context, unsigned index)
+{
+	struct pipeline *pipeline = context;
+	struct worker *worker = &pipeline->workers[index];
+	struct lane *lane;
+
+	pthread_mutex_lock(&pipeline->lock);
+	while (!pipeline->merged_all && !pipeline->error) {
+		if (!pipeline->merger && pipeline->slots_in_use < pipeline->threads + 2)
+			batch_steps(pipeline, worker);
+		else if ((lane = take_hungry(pipeline)))
+			read_step(pipeline, worker, lane);
+		else
+			pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+	}
+	pthread_cond_broadcast(&pipeline->changed);
+	pthread_mutex_unlock(&pipeline->lock);
+}
+
+/* Half of the memory is for the threads and half for the streams. Returns the size of a chunk. */
+static size_t divide_resources(struct pipeline *pipeline, struct resources resources,
+			       size_t streams)
+{
+	uint64_t half = (resources.memory ? resources.memory : DEFAULT_MEMORY) / 2;
+	uint64_t threads = resources.threads ? resources.threads : pool_cores();
+	uint64_t share = half / CHUNK_MEMORY_FACTOR / MAX(streams, 1);
+
+	pipeline->threads = (unsigned)MAX(MIN(threads, half / THREAD_MEMORY), 1);
+	pipeline->read_ahead = (unsigned)MIN(share / LARGEST_CHUNK, DEEPEST_READ_AHEAD + 1);
+	pipeline->read_ahead -= pipeline->read_ahead > 0;
+	return (size_t)MIN(share, LARGEST_CHUNK);
+}
+
+static bool is_read(const struct pipeline *pipeline, const struct stream *stream)
+{
+	return selection_may_read(pipeline->plan.selection, stream) ||
+	       annotator_needs_stream(pipeline->annotator, stream);
+}
+
+static struct tl_error *set_up(struct pipeline *pipeline, const struct selection *selection,
+			       struct resources resources)
+{
+	const struct session *session = selection->session;
+	size_t count = 0;
+
+	TRY(annotator_new(selection, &pipeline->job->annotate, &pipeline->annotator));
+	TRY(feed_plan_init(&pipeline->plan, selection, pipeline->annotator));
+	vector_each(stream, &session->streams)
+		count += is_read(pipeline, *stream);
+	size_t chunk_size = divide_resources(pipeline, resources, count);
+
+	vector_each(stream, &session->streams) {
+		if (!is_read(pipeline, *stream))
+			continue;
+		if (!vector_push(&pipeline->lanes, (struct lane){ 0 }))
+			return error_no_memory();
+		TRY(feed_init(&vector_last(&pipeline->lanes)->feed, &pipeline->plan, *stream,
+			      chunk_size));
+	}
+	vector_each(lane, &pipeline->lanes)
+		queue_if_hungry(pipeline, lane);
+	if (!(pipeline->workers = calloc(pipeline->threads, sizeof(*pipeline->workers))))
+		return error_no_memory();
+	for (unsigned i = 0; i < pipeline->threads; i++) {
+		if (!(pipeline->workers[i].state = calloc(1, pipeline->job->worker_size + 1)))
+			return error_no_memory();
+	}
+	pipeline->merge = (struct merge){ .count = count, .refill = refill, .context = pipeline };
+	return merge_init(&pipeline->merge);
+}
+
+static void free_slots(struct pipeline *pipeline, struct slot *list)
+{
+	for (struct slot *next; list; list = next) {
+		next = list->next;
+		recycle(pipeline, list->retired);
+		slot_free(list);
+	}
+}
+
+static void tear_down(struct pipeline *pipeline)
+{
+	free_slots(pipeline, pipeline->first_slot);
+	free_slots(pipeline, pipeline->spare_slots);
+	vector_each(lane, &pipeline->lanes) {
+		recycle(pipeline, lane->ready);
+		recycle(pipeline, lane->current);
+		feed_free(&lane->feed);
+	}
+	for (struct held_chunk *held = pipeline->spare_chunks, *next; held; held = next) {
+		next = held->next;
+		chunk_free(&held->chunk);
+		free(held);
+	}
+	for (unsigned i = 0; pipeline->workers && i < pipeline->threads; i++) {
+		reader_scratch_free(&pipeline->workers[i].scratch);
+		free(pipeline->workers[i].state);
+	}
+	free(pipeline->workers);
+	vector_free(&pipeline->lanes);
+	merge_free(&pipeline->merge);
+	feed_plan_free(&pipeline->plan);
+	annotator_free(pipeline->annotator);
+	pthread_cond_destroy(&pipeline->changed);
+	pthread_mutex_destroy(&pipeline->lock);
+}
+
+struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
+			      struct resources resources)
+{
+	CLEANUP(tear_down)
+	struct pipeline pipeline = {
+		.job = job,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+
+	TRY(set_up(&pipeline, selection, resources));
+	pool_run(pipeline.threads, work, &pipeline);
+	job->losses = annotator_losses(pipeline.annotator);
+	for (unsigned i = 0; job->collect && i < pipeline.threads; i++)
+		job->collect(job, pipeline.workers[i].state);
+	return pipeline.error;
+}

@@ -1,0 +1,35 @@
+/*
+ * Runs the selected events through a job:
+ *
+ *	decode and filter  ->  merge and annotate  ->  process  ->  write
+ *	(streams in parallel)   (one at a time)     (in parallel)  (in order)
+ *
+ * Every thread takes whichever step is due, so the output is the same at any number of them.
+ */
+#pragma once
+
+#include "engine/annotate.h"
+
+/* What a run may use. 0 stands for the default. */
+struct resources {
+	uint64_t threads;
+	uint64_t memory; /* for everything in flight */
+};
+
+struct job {
+	struct annotate_options annotate;
+	/* Each thread gets this many zeroed bytes of its own. */
+	size_t worker_size;
+	/* Runs on any thread. What it appends to `out` reaches the sink in the order of the
+	 * batches. */
+	struct tl_error *(*process)(const struct job *job, void *worker, const struct batch *batch,
+				    struct text *out);
+	/* Unless NULL, runs at the end for each thread's bytes, one after another. */
+	void (*collect)(struct job *job, const void *worker);
+	const struct sink *sink;
+
+	struct loss_totals losses; /* set by the run */
+};
+
+struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
+			      struct resources resources);

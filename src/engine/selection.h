@@ -1,0 +1,72 @@
+/* Which events the user wants. */
+#pragma once
+
+#include "engine/filter.h"
+
+/* As typed. Each string of a vector is a list with commas. */
+struct selection_options {
+	string_vector events, cpus, instances, tids, pids, comms, tasks;
+	VECTOR(struct filter_spec) filters;
+	const char *begin, *end;
+	bool no_hardirq, no_softirq;
+};
+
+/* The tests for one class. */
+struct class_rule {
+	bool is_listed;          /* by --event, or there is none */
+	const struct expr *keep; /* the filters, joined; NULL if there are none to pass */
+	const struct expr *drop; /* the negated filters; or NULL */
+};
+
+struct task_set {
+	struct map ids;
+	VECTOR(struct span) names;
+};
+
+/* Immutable, so threads share it. */
+struct selection {
+	const struct session *session;
+	struct filter_store store;
+	struct class_rule *rules; /* by class_number() */
+	bool *instances;          /* by stream index */
+	bool *cpus;               /* NULL for all */
+	struct task_set tids, pids, comms, tasks;
+	unsigned excluded_irq_flags;
+	struct time_span window;
+	struct time_span trace_span; /* only if there is a window */
+
+	enum clock_unit unit; /* of both */
+
+	bool has_window;
+	bool tests_tasks;
+	bool tests_events;        /* something besides the instance and the window decides */
+	bool needs_names;         /* so the tests must wait for annotate */
+	bool has_trace_cmd_tests; /* -F, -I, -S or --cpu: what they drop teaches trace-cmd nothing
+				   */
+	bool hides_losses;        /* with -F, a loss is shown only with the event after it */
+};
+
+/* Call selection_free() whatever this returns. */
+struct tl_error *selection_compile(struct selection *selection, const struct session *session,
+				   const struct selection_options *options);
+void selection_free(struct selection *selection);
+void selection_options_free(struct selection_options *options);
+
+/* Says where the trace lies if the window misses it altogether. Else NULL. */
+struct tl_error *selection_check_window(const struct selection *selection);
+
+/* False if no event of the class, or of the stream, can be selected. */
+bool selection_may_keep(const struct selection *selection, const struct event_class *class);
+bool selection_may_read(const struct selection *selection, const struct stream *stream);
+
+static inline bool selection_in_window(const struct selection *selection, int64_t time)
+{
+	return time >= selection->window.first && time <= selection->window.last;
+}
+
+/*
+ * All tests but the window's. `name` is needed only with `needs_names`. `*kept_previous` belongs
+ * to the event's stream: a stack is kept with the event that it follows.
+ */
+bool selection_keeps(const struct selection *selection, const struct event *event, const char *name,
+		     bool *kept_previous);

@@ -1,0 +1,97 @@
+/* A compiled selection at work. */
+#include "engine/selection.h"
+
+bool selection_may_keep(const struct selection *selection, const struct event_class *class)
+{
+	const struct class_rule *rule = &selection->rules[class_number(class)];
+
+	if (class_is_remark(class))
+		return true;
+	if (!rule->is_listed ||
+	    (rule->drop && rule->drop->kind == EXPR_CONSTANT && rule->drop->value))
+		return false;
+	return class->role == ROLE_STACK || !rule->keep || !expr_is_constant(rule->keep, 0);
+}
+
+static bool has_cpu(const struct selection *selection, int cpu)
+{
+	return !selection->cpus || (cpu >= 0 && cpu < MAX_CPUS && selection->cpus[cpu]);
+}
+
+bool selection_may_read(const struct selection *selection, const struct stream *stream)
+{
+	return selection->instances[stream->index] &&
+	       (stream->cpu == UNKNOWN_ID || has_cpu(selection, stream->cpu));
+}
+
+static bool is_in(const struct task_set *set, int32_t id, struct span name)
+{
+	vector_each(wanted, &set->names) {
+		if (span_equal(name, *wanted) || span_equal(name, span_first(*wanted, COMM_LENGTH)))
+			return true;
+	}
+	return map_get(&set->ids, (uint64_t)id) != NULL;
+}
+
+static bool allows(const struct task_set *set, int32_t id, struct span name)
+{
+	return (!set->ids.count && !set->names.count) || is_in(set, id, name);
+}
+
+static bool names_task(const struct task_set *set, const struct event *event, enum part tid,
+		       enum part name)
+{
+	const struct field *const *parts = event->class->parts;
+
+	return parts[tid] && is_in(set, (int32_t)field_integer(parts[tid], event),
+				   parts[name] ? field_string(parts[name], event) : SPAN(""));
+}
+
+static bool passes_task_tests(const struct selection *selection, const struct event *event,
+			      const char *task_name)
+{
+	struct span name = task_name ? span_of(task_name) : SPAN("");
+	enum role role = event->class->role;
+
+	if (!allows(&selection->tids, event->tid, name) ||
+	    !allows(&selection->pids, event->pid, name) ||
+	    !allows(&selection->comms, event->tid, name))
+		return false;
+	if (allows(&selection->tasks, event->tid, name))
+		return true;
+	return (role == ROLE_SWITCH || role_wakes(role)) &&
+	       (names_task(&selection->tasks, event, PART_TID, PART_NAME) ||
+		names_task(&selection->tasks, event, PART_OTHER_TID, PART_OTHER_NAME));
+}
+
+static bool passes(const struct selection *selection, const struct expr_input *input,
+		   bool follows_kept)
+{
+	const struct event *event = input->event;
+	const struct class_rule *rule = &selection->rules[class_number(event->class)];
+
+	if (!rule->is_listed || !has_cpu(selection, event->cpu))
+		return false;
+	if (selection->tests_tasks && !passes_task_tests(selection, event, input->task_name))
+		return false;
+	if (rule->keep && !follows_kept && !expr_integer(rule->keep, input))
+		return false;
+	if (selection->excluded_irq_flags &&
+	    event_part(event, PART_IRQ_FLAGS) & selection->excluded_irq_flags)
+		return false;
+	return !rule->drop || !expr_integer(rule->drop, input);
+}
+
+bool selection_keeps(const struct selection *selection, const struct event *event, const char *name,
+		     bool *kept_previous)
+{
+	struct expr_input input = { event, name };
+
+	if (event->class->role == ROLE_LOSS)
+		return has_cpu(selection, event->cpu);
+	if (event->flags & EVENT_AFTER_GAP)
+		*kept_previous = false;
+	if (event->class->role == ROLE_STACK)
+		return passes(selection, &input, *kept_previous);
+	return *kept_previous = passes(selection, &input, false);
+}

@@ -1,0 +1,162 @@
+#include "engine/session.h"
+
+#include "formats/tracedat/tracedat.h"
+
+static const struct trace_format *const formats[] = {
+	&tracedat_format,
+};
+
+static struct tl_error *detect(const struct input *input, const struct trace_format **found)
+{
+	char head[FORMAT_HEAD_SIZE];
+	size_t size;
+
+	TRY(input_read(input, 0, head, sizeof(head), &size));
+	if (!size)
+		return error_failed("%s is empty", input->path);
+	array_each(format, formats) {
+		if ((*format)->recognise((struct span){ head, size })) {
+			*found = *format;
+			return NULL;
+		}
+	}
+	return error_failed("%s is not a trace.dat file", input->path);
+}
+
+struct tl_error *session_add(struct session *session, const char *path,
+			     const struct open_options *options)
+{
+	const struct trace_format *format = NULL;
+	struct trace *trace = NULL;
+	struct input input;
+
+	TRY(input_open(&input, path));
+	struct tl_error *error = detect(&input, &format);
+
+	if (error) {
+		input_close(&input);
+		return error;
+	}
+	error = format->open(input, options, &trace);
+	/* What is left of it is still read, with the other traces. */
+	if (trace)
+		error = findings_absorb(&trace->findings, input.size, error);
+	if (!error && vector_push(&session->traces, trace))
+		return NULL;
+	trace_close(trace);
+	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
+}
+
+static struct tl_error *add_streams(struct session *session, bool named_instances)
+{
+	vector_each(trace, &session->traces) {
+		vector_each(stream, &(*trace)->streams) {
+			if (((*stream)->instance->name[0] != '\0') != named_instances)
+				continue;
+			(*stream)->index = (uint32_t)session->streams.count;
+			if (!vector_push(&session->streams, *stream))
+				return error_no_memory();
+		}
+	}
+	return NULL;
+}
+
+static void find_guests(const struct session *session, struct trace *host)
+{
+	vector_each(cpu, &host->virtual_cpus) {
+		vector_each(guest, &session->traces) {
+			if ((*guest)->id && (*guest)->id == cpu->guest_id)
+				cpu->guest = *guest;
+		}
+	}
+}
+
+static void compare_units(const struct session *session)
+{
+	enum clock_unit unit = session_unit(session);
+
+	vector_each(stream, &session->streams) {
+		const struct instance *instance = (*stream)->instance;
+		const struct instance *first = session->streams.items[0]->instance;
+
+		if (instance->clock.unit != unit)
+			findings_notice(
+				&instance->trace->findings,
+				"the clock %s%s%s does not compare with the clock %s of %s, so the "
+				"order between their events means nothing",
+				instance->clock.name, *instance->name ? " of instance " : "",
+				instance->name, first->clock.name, trace_short_name(first->trace));
+	}
+}
+
+struct tl_error *session_link(struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		(*trace)->index = (uint32_t)(trace - session->traces.items);
+		(*trace)->first_class = (uint32_t)session->class_count;
+		session->class_count += (*trace)->classes.count;
+		find_guests(session, *trace);
+	}
+	/* trace-cmd's order. */
+	TRY(add_streams(session, false));
+	TRY(add_streams(session, true));
+	compare_units(session);
+	return NULL;
+}
+
+void session_free(struct session *session)
+{
+	vector_each(trace, &session->traces)
+		trace_close(*trace);
+	vector_free(&session->traces);
+	vector_free(&session->streams);
+}
+
+/* Covers the events of the stream's first chunk that has any, or of its last ones. */
+static struct tl_error *cover_end(const struct stream *stream, bool last, struct time_span *span)
+{
+	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
+	CLEANUP(chunk_free) struct chunk chunk = { 0 };
+	AUTO_FREE struct reader *reader = reader_new(stream, 0, NULL);
+
+	if (!reader)
+		return error_no_memory();
+	if (last)
+		TRY(reader_format(reader)->seek(reader, &scratch, INT64_MAX));
+	while (!reader->finished && (last || span->first > span->last)) {
+		TRY(reader_format(reader)->read(reader, &scratch, &chunk));
+		vector_each(event, &chunk.events) {
+			if (!class_is_remark(event->class))
+				time_span_cover(span, event->time, event->time);
+		}
+	}
+	return NULL;
+}
+
+struct tl_error *stream_span(const struct stream *stream, struct time_span *span)
+{
+	*span = EMPTY_SPAN;
+	TRY(cover_end(stream, false, span));
+	return cover_end(stream, true, span);
+}
+
+struct tl_error *session_span(const struct session *session, const bool *included,
+			      struct time_span *span)
+{
+	*span = EMPTY_SPAN;
+	vector_each(stream, &session->streams) {
+		struct time_span part;
+
+		if (included && !included[(*stream)->index])
+			continue;
+		TRY(stream_span(*stream, &part));
+		time_span_cover(span, part.first, part.last);
+	}
+	return NULL;
+}
+
+enum clock_unit session_unit(const struct session *session)
+{
+	return session->streams.count ? session->streams.items[0]->instance->clock.unit :
+					UNIT_NANOSECONDS;
+}

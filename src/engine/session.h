@@ -1,0 +1,39 @@
+/* The traces that are read together. Starts zeroed. */
+#pragma once
+
+#include "model/format.h"
+
+struct session {
+	VECTOR(struct trace *) traces;
+	/* Once linked. Of events with equal times, those of the earlier stream come first. */
+	VECTOR(const struct stream *) streams;
+	size_t class_count;
+};
+
+/* Both ends are included. Empty if `first` is above `last`. */
+struct time_span {
+	int64_t first, last;
+};
+
+#define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
+
+/* Opens a trace of any format. */
+struct tl_error *session_add(struct session *session, const char *path,
+			     const struct open_options *options);
+/* Call it after the last trace is added. Numbers streams and classes; pairs hosts and guests. */
+struct tl_error *session_link(struct session *session);
+void session_free(struct session *session);
+
+/* The times of a stream's first and last event, found without reading what lies between. */
+struct tl_error *stream_span(const struct stream *stream, struct time_span *span);
+/* The same over the streams whose `included` entry is true, or over all if it is NULL. */
+struct tl_error *session_span(const struct session *session, const bool *included,
+			      struct time_span *span);
+/* That of the first instance with events. */
+enum clock_unit session_unit(const struct session *session);
+
+static inline void time_span_cover(struct time_span *span, int64_t first, int64_t last)
+{
+	span->first = MIN(span->first, first);
+	span->last = MAX(span->last, last);
+}

@@ -1,0 +1,31 @@
+/* What each thread of a trace is called, as its events go by. */
+#pragma once
+
+#include "base/intern.h"
+#include "model/trace.h"
+
+enum naming {
+	NAMING_SAVED,   /* the last name that the tracer saved, as the kernel prints it */
+	NAMING_LEARNED, /* the same; else the first that a switch or wake-up shows, as trace-cmd
+			   does */
+	NAMING_CURRENT, /* the name at that moment; the saved one until an event shows it */
+};
+
+/* Set `trace` and `naming`, and zero the rest. */
+struct task_names {
+	const struct trace *trace;
+	enum naming naming;
+	struct map learned;
+	struct intern_table strings;
+	uint64_t changes; /* goes up whenever an answer may have changed */
+};
+
+void task_names_free(struct task_names *names);
+
+/* Lasts as long as `names`. NULL if unknown. */
+const char *task_name(const struct task_names *names, int32_t tid);
+
+bool naming_learns_from(enum naming naming, enum role role);
+/* What an event says about names up to its moment, and what about the time after it. */
+struct tl_error *task_names_learn_before(struct task_names *names, const struct event *event);
+struct tl_error *task_names_learn_after(struct task_names *names, const struct event *event);

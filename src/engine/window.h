@@ -1,0 +1,11 @@
+/* The times that users type for --begin and --end. */
+#pragma once
+
+#include "engine/session.h"
+
+/*
+ * `text` is "25.3" (seconds, or counts of a clock that has no seconds), "+100ms" after the start,
+ * "-2s" before the end, "40%", or a date and time.
+ */
+struct tl_error *parse_time(const char *text, struct time_span trace, enum clock_unit unit,
+			    int64_t *time);

@@ -1,0 +1,147 @@
+/* The sections and options that say what the events mean. Both versions have the same ones. */
+#include "formats/tracedat/file.h"
+#include "tracepoint/format_list.h"
+
+static struct tl_error *add_formats(struct tracedat *file, const struct section *section,
+				    struct cursor *in)
+{
+	struct format_list list =
+		format_list_over(in, section->id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL);
+	bool in_place = !(section->flags & SECTION_COMPRESSED);
+	struct listed_format format;
+	const char *system = "";
+
+	while (format_list_next(&list, &format)) {
+		uint64_t offset =
+			section->offset + (in_place ? (uint64_t)(format.text.data - in->start) : 0);
+
+		if (!span_is(format.system, system) &&
+		    !(system = arena_string(&file->trace.arena, format.system)))
+			return error_no_memory();
+		TRY(absorb_damage(file, offset,
+				  tracing_add_format(&file->tracing, system, format.text, offset)));
+	}
+	if (list.damage)
+		note_damage(file,
+			    section->offset + (in_place ? (uint64_t)(list.damage - in->start) : 0),
+			    "some event formats are unreadable");
+	return NULL;
+}
+
+static struct tl_error *read_section(struct tracedat *file, const struct section *section)
+{
+	CLEANUP(byte_vector_free) byte_vector bytes = { 0 };
+	struct span body;
+
+	TRY(section_load(file, section, &bytes));
+	TRY(file_keep(file, &bytes, &body));
+	struct cursor in = cursor_over(body, file->swap);
+
+	if (section->id == OPTION_HEADER_INFO)
+		return tracing_read_headers(&file->tracing, &in);
+	if (section->id != OPTION_CMDLINES)
+		return add_formats(file, section, &in);
+	uint64_t size = cursor_u64(&in);
+
+	return tracing_read_task_names(&file->tracing,
+				       span_first(cursor_rest(&in), MIN(size, SIZE_MAX)));
+}
+
+static const enum option_id table_sections[TRACING_TABLES] = {
+	[TABLE_KALLSYMS] = OPTION_KALLSYMS,
+	[TABLE_PRINTK] = OPTION_PRINTK,
+};
+
+/* A table is a u32 size and its text. */
+static struct tl_error *load_table(struct trace *trace, enum tracing_table table, byte_vector *text)
+{
+	const struct tracedat *file = tracedat_of(trace);
+	const struct section *section = section_find(file, table_sections[table]);
+
+	if (section)
+		TRY(section_load(file, section, text));
+	/* Empty lines in place of the size save moving megabytes. */
+	if (text->count)
+		memset(text->items, '\n', MIN(text->count, sizeof(uint32_t)));
+	return NULL;
+}
+
+struct span selected_clock(struct span text)
+{
+	return span_seek(&text, "[") ? span_split(&text, ']') : SPAN("");
+}
+
+static struct tl_error *read_guest(struct trace *trace, struct cursor *in)
+{
+	cursor_string(in);
+	struct virtual_cpu cpu = { .guest_id = cursor_u64(in) };
+
+	for (uint32_t count = cursor_u32(in); count && !cursor_overran(in); count--) {
+		cursor_u32(in);
+		cpu.tid = (int32_t)cursor_u32(in);
+		if (!cursor_overran(in) && !vector_push(&trace->virtual_cpus, cpu))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct tl_error *read_text(struct trace *trace, struct span payload, const char **text)
+{
+	*text = arena_string(&trace->arena, span_to_nul(payload));
+	return *text ? NULL : error_no_memory();
+}
+
+static struct tl_error *read_option(struct tracedat *file, enum option_id id, struct cursor *in)
+{
+	struct trace *trace = &file->trace;
+	uint32_t count;
+
+	switch (id) {
+	case OPTION_UNAME:
+		return read_text(trace, cursor_rest(in), &trace->machine);
+	case OPTION_VERSION:
+		return read_text(trace, cursor_rest(in), &trace->recorder);
+	case OPTION_CPUCOUNT:
+		/* gpuvis's fork of trace-cmd uses the id for a text. */
+		if (cursor_left(in) != sizeof(count))
+			return NULL;
+		if ((count = cursor_u32(in)) > MAX_CPUS)
+			return error_damaged("the file claims more than %d CPUs", MAX_CPUS);
+		trace->cpu_count = count;
+		return NULL;
+	case OPTION_TRACEID:
+		trace->id = cursor_u64(in);
+		return NULL;
+	case OPTION_GUEST:
+		return read_guest(trace, in);
+	default:
+		return timing_read_option(&file->timing, trace, id, in);
+	}
+}
+
+struct tl_error *metadata_read(struct tracedat *file)
+{
+	static const enum option_id eager[] = { OPTION_HEADER_INFO, OPTION_FTRACE_EVENTS,
+						OPTION_EVENT_FORMATS, OPTION_CMDLINES };
+
+	array_each(id, eager) {
+		const struct section *section = section_find(file, *id);
+
+		if (section)
+			TRY(absorb_damage(file, section->offset, read_section(file, section)));
+	}
+	file->tracing.load = load_table;
+	for (unsigned table = 0; table < TRACING_TABLES; table++) {
+		const struct section *section = section_find(file, table_sections[table]);
+
+		file->tracing.table_offsets[table] = section ? section->offset : 0;
+	}
+	vector_each(option, &file->options) {
+		struct cursor in = cursor_over(option->payload, file->swap);
+
+		TRY(absorb_damage(file, option->offset, read_option(file, option->id, &in)));
+		if (cursor_overran(&in))
+			note_damage(file, option->offset, "option %u is too short", option->id);
+	}
+	return tracing_finish(&file->tracing);
+}

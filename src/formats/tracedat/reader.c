@@ -1,0 +1,159 @@
+#include "formats/tracedat/reader.h"
+
+#include "formats/tracedat/page.h"
+
+/* A page that reaches this far past the start of the one before is checked against later ones. */
+#define SUSPICIOUS_LEAP ((uint64_t)16 * NS_PER_MS)
+/* Interrupts leave events a little out of order. */
+#define TOLERATED_OVERLAP ((uint64_t)NS_PER_MS)
+
+static struct page_reader *page_reader_of(struct reader *reader)
+{
+	struct page_reader *pages = container_of(reader, struct page_reader, reader);
+
+	if (!pages->source.file)
+		pages->source = blocks_of_cpu(cpu_data_of(reader->stream));
+	return pages;
+}
+
+static void complain(const struct page_reader *pages, size_t position, const char *complaint)
+{
+	const struct block_source *source = &pages->source;
+	const char *instance = pages->reader.stream->instance->name;
+
+	note_damage(source->file, source->current + (source->compressed ? 0 : position),
+		    "a page of CPU %d%s%s %s", pages->reader.stream->cpu,
+		    *instance ? " in instance " : "", instance, complaint);
+}
+
+/* The time of the page at `position` from the start of the block; 0 if it is out of reach. */
+static struct tl_error *peek_page_time(const struct block_source *source, struct span block,
+				       size_t position, uint64_t *time)
+{
+	struct cursor in = cursor_over(span_from(block, position), source->file->swap);
+	char room[PAGE_TIME_SIZE];
+
+	if (position >= block.size && !source->compressed &&
+	    source->current + position < source->end)
+		TRY(file_peek(source->file, source->current + position, room, sizeof(room), &in));
+	*time = cursor_u64(&in);
+	return NULL;
+}
+
+/*
+ * One flipped bit can date events years ahead, and the merge would hold back the rest of their
+ * CPU until then. They give themselves away by being later than both of the next two pages.
+ */
+static struct tl_error *drop_future_events(struct page_reader *pages, struct page_decoder *decoder,
+					   const struct event *first, struct span block,
+					   size_t position)
+{
+	const struct block_source *source = &pages->source;
+	uint64_t next, after_next;
+
+	TRY(peek_page_time(source, block, position + source->unit, &next));
+	TRY(peek_page_time(source, block, position + 2 * (size_t)source->unit, &after_next));
+	if (!next || next < pages->page_time || after_next < next ||
+	    decoder->last_time <= after_next + TOLERATED_OVERLAP)
+		return NULL;
+	while (decoder->next > first && (uint64_t)decoder->next[-1].time > next)
+		decoder->next--;
+	decoder->complaint = "has times that are later than the pages after it";
+	return NULL;
+}
+
+static struct tl_error *read_page(struct page_reader *pages, struct page_decoder *decoder,
+				  struct span block, size_t position)
+{
+	struct span page = span_first(span_from(block, position), pages->source.unit);
+	const struct event *first = decoder->next;
+	struct page_header header;
+
+	if (!page_read_header(decoder->tracing, page, &header) ||
+	    (!header.time && !header.commit)) {
+		complain(pages, position,
+			 page.size < pages->source.unit ? "is cut short" : "is zeroed");
+		return NULL;
+	}
+	page_decode(decoder, &header);
+	if (decoder->complaint && page.size < pages->source.unit)
+		decoder->complaint = "is cut short";
+	else if (page_data_size(&header) && header.time < pages->page_time)
+		decoder->complaint = "is dated before the one that it follows";
+	else if (decoder->last_time - pages->page_time > SUSPICIOUS_LEAP)
+		TRY(drop_future_events(pages, decoder, first, block, position));
+	if (decoder->complaint)
+		complain(pages, position, decoder->complaint);
+	else if (page_data_size(&header))
+		pages->page_time = header.time;
+	return NULL;
+}
+
+struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
+				  struct chunk *chunk)
+{
+	struct page_reader *pages = page_reader_of(reader);
+	struct block_source *source = &pages->source;
+	const struct buffer_timing *timing = &buffer_of(reader->stream->instance)->timing;
+	struct page_decoder decoder = { &source->file->tracing, reader->stream, reader->wanted,
+					.skipping = pages->skipping };
+
+	chunk->events.count = 0;
+	if ((reader->finished = blocks_finished(source)))
+		return NULL;
+	TRY(blocks_read(source, reader->chunk_size, scratch, &chunk->bytes));
+	for (size_t position = 0; position < chunk->bytes.count; position += source->unit) {
+		if (!vector_reserve(&chunk->events,
+				    chunk->events.count + page_capacity(source->unit)))
+			return error_no_memory();
+		decoder.next = chunk->events.items + chunk->events.count;
+		TRY(read_page(pages, &decoder, bytes_span(&chunk->bytes), position));
+		chunk->events.count = (size_t)(decoder.next - chunk->events.items);
+	}
+	pages->skipping = decoder.skipping;
+	if (pages->page_time)
+		reader->reached = timing_correct(timing, reader->stream->cpu, pages->page_time);
+	for (size_t i = 0; timing->changes_times && i < chunk->events.count; i++) {
+		struct event *event = &chunk->events.items[i];
+
+		event->time = timing_correct(timing, event->cpu, (uint64_t)event->time);
+	}
+	return NULL;
+}
+
+/* Reads from `offset` to the first block with events that starts before `limit`, if there is one.
+ */
+static struct tl_error *probe(struct page_reader *pages, uint64_t offset, uint64_t limit,
+			      struct reader_scratch *scratch, struct chunk *chunk)
+{
+	chunk->events.count = 0;
+	TRY(blocks_move(&pages->source, offset));
+	while (!chunk->events.count && !pages->reader.finished && pages->source.next < limit)
+		TRY(page_reader_read(&pages->reader, scratch, chunk));
+	return NULL;
+}
+
+struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *scratch,
+				  int64_t time)
+{
+	struct page_reader *pages = page_reader_of(reader);
+	CLEANUP(chunk_free) struct chunk chunk = { 0 };
+	/* The block at `low` is the first, or starts before `time`. None from `high` on does. */
+	uint64_t low = pages->source.start, high = pages->source.end;
+
+	for (uint64_t from = low + 1; from < high;) {
+		uint64_t middle = from + (high - from) / 2;
+		struct page_reader trial = { .reader.stream = reader->stream,
+					     .source = pages->source };
+
+		TRY(probe(&trial, middle, high, scratch, &chunk));
+		if (chunk.events.count && chunk.events.items[0].time < time) {
+			low = trial.source.current;
+			from = trial.source.next;
+		} else {
+			high = middle;
+		}
+	}
+	pages->source.next = low;
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* Reads one CPU's pages, and tells the damaged from the intact. */
+#pragma once
+
+#include "formats/tracedat/blocks.h"
+
+struct page_reader {
+	struct reader reader;
+	struct block_source source; /* set up at first use */
+	uint64_t page_time;         /* of the last page that had events */
+	bool skipping;
+};
+
+struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *scratch,
+				  int64_t time);
+struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
+				  struct chunk *chunk);

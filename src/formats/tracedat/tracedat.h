@@ -1,0 +1,12 @@
+/* trace-cmd's files. */
+#pragma once
+
+#include "model/format.h"
+
+extern const struct trace_format tracedat_format;
+
+/* The texts of the CPUSTAT options, as trace-cmd report --stat shows them. */
+void tracedat_statistics(const struct trace *trace, struct text *out);
+bool tracedat_is_big_endian(const struct trace *trace);
+/* Of the recording machine. */
+uint32_t tracedat_page_size(const struct trace *trace);

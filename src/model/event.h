@@ -1,0 +1,65 @@
+/* Events, and the batches in which they travel from a reader to an output. */
+#pragma once
+
+#include "base/span.h"
+#include "base/vector.h"
+
+/* A thread, process or CPU that the trace does not name. */
+#define UNKNOWN_ID (-1)
+/* The kernel keeps this much of a task's name. */
+#define COMM_LENGTH 15
+
+enum event_flag {
+	/* Set by readers. */
+	EVENT_AFTER_GAP = 1 << 0,   /* events before it in its stream were skipped as unwanted */
+	EVENT_STARTS_PAGE = 1 << 1, /* first in its unit of storage */
+	/* Set by the selection and by annotate. */
+	EVENT_UNSELECTED = 1 << 2, /* travels only to feed state */
+	EVENT_LEAF = 1 << 3,       /* a function entry that has swallowed its exit */
+	EVENT_FOLDED = 1 << 4,     /* that exit */
+	EVENT_UNPAIRED = 1 << 5,   /* a function exit whose entry was not seen */
+};
+
+struct event {
+	int64_t time; /* on the clock of its stream's instance */
+	const struct event_class *class;
+	const struct stream *stream;
+	const char *payload; /* owned by the chunk */
+	uint32_t size;
+	int32_t tid, pid;
+	int16_t cpu;
+	uint16_t flags;
+};
+
+static inline struct span event_payload(const struct event *event)
+{
+	return (struct span){ event->payload, event->size };
+}
+
+/* What depends on earlier events. Only `name` is always set. */
+struct annotation {
+	const char *name;          /* the task's; NULL if unknown */
+	uint64_t duration, result; /* EVENT_LEAF: from the exit */
+	bool has_result;
+	const char *previous_name; /* call depths: the task before this one in the stream */
+	int32_t previous_tid;
+	int32_t depth; /* call depths: of a function call, or of the call that an event is inside */
+};
+
+/* Consecutive events of one stream, with the bytes that they point into. */
+struct chunk {
+	VECTOR(struct event) events;
+	byte_vector bytes;
+};
+
+/* Selected events of all streams in time order, with an annotation for each. */
+struct batch {
+	struct event *events;
+	struct annotation *notes;
+	size_t count;
+	bool has_previous;
+	int64_t previous_time; /* of the last event in earlier batches */
+};
+
+/* Readers leave this much after the last payload, so that short copies need not be exact. */
+#define CHUNK_SLACK 64

@@ -1,0 +1,73 @@
+/* One named value of an event. Fields are read from the payload only when somebody asks. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/span.h"
+#include "model/event.h"
+
+enum field_kind {
+	FIELD_INTEGER,
+	FIELD_STRING, /* text up to the first NUL, if there is one */
+	FIELD_ARRAY,  /* of integers */
+};
+
+enum field_place {
+	PLACE_FIXED,    /* `size` bytes at `offset` */
+	PLACE_TAIL,     /* from `offset` to the end of the payload */
+	PLACE_DYNAMIC,  /* a word at `offset` gives the size and the place in the payload */
+	PLACE_RELATIVE, /* the same, with the place counted from the end of that word */
+};
+
+struct field {
+	const char *name;
+	const char *type; /* as the trace declares it */
+	enum field_kind kind;
+	enum field_place place;
+	uint32_t offset, size;
+	uint8_t element_size; /* 1, 2, 4 or 8 */
+	bool is_signed;
+	bool swap;
+	bool is_common; /* every event of the tracer has it */
+};
+
+/*
+ * Readers deliver no event that is too short for its fixed integers, and leave CHUNK_SLACK after
+ * it. So one load of eight bytes serves every size, with no check and no branch to mispredict.
+ */
+static ALWAYS_INLINE uint64_t field_integer(const struct field *field, const struct event *event)
+{
+	uint64_t value = load_u64(event->payload + field->offset, field->swap);
+
+	if (unlikely(field->swap != HOST_IS_BIG_ENDIAN))
+		value >>= 64 - 8 * field->size;
+	return extend(value, field->size, field->is_signed);
+}
+
+static inline uint64_t field_integer_or(const struct field *field, const struct event *event,
+					uint64_t absent)
+{
+	return field ? field_integer(field, event) : absent;
+}
+
+/* The part of the field that lies inside the payload. */
+static inline struct span field_bytes(const struct field *field, const struct event *event)
+{
+	struct span payload = event_payload(event);
+	struct span bytes = span_from(payload, field->offset);
+
+	if (field->place == PLACE_FIXED)
+		return span_first(bytes, field->size);
+	if (field->place == PLACE_TAIL || bytes.size < field->size)
+		return field->place == PLACE_TAIL ? bytes : SPAN("");
+	uint64_t word = load_unsigned(bytes.data, field->size, field->swap);
+	size_t base = field->place == PLACE_RELATIVE ? field->offset + field->size : 0;
+
+	bytes = span_from(payload, base + (word & 0xffff));
+	/* The oldest kernels had no room for a size. */
+	return field->size == 2 ? bytes : span_first(bytes, word >> 16 & 0xffff);
+}
+
+static inline struct span field_string(const struct field *field, const struct event *event)
+{
+	return span_to_nul(field_bytes(field, event));
+}

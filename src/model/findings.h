@@ -1,0 +1,33 @@
+/* What a user should hear about a trace although reading goes on. Any thread may add to it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct findings {
+	pthread_mutex_t lock;
+	VECTOR(char *) notices;
+	/* Of all damage, only the earliest in the file is described: the same at any thread count.
+	 */
+	char *damage;
+	uint64_t damage_offset;
+	bool more_damage;
+	const char *caveat; /* what to bear in mind about what was saved; or NULL */
+	/* Trouble that arose where no error can be returned, such as in work done on demand. */
+	struct tl_error *failure;
+};
+
+void findings_init(struct findings *findings);
+void findings_free(struct findings *findings);
+
+/* Repeats are dropped. */
+PRINTF_LIKE(2, 3) void findings_notice(struct findings *findings, const char *format, ...);
+PRINTF_LIKE(3, 4)
+void findings_damage(struct findings *findings, uint64_t offset, const char *format, ...);
+/* Records and frees an ERROR_DAMAGED, and returns any other error, or NULL, as it is. */
+struct tl_error *findings_absorb(struct findings *findings, uint64_t offset,
+				 struct tl_error *error);
+/* Takes over `error`, which may be NULL. */
+void findings_fail(struct findings *findings, struct tl_error *error);

@@ -1,0 +1,58 @@
+/* What an event means, whatever its tracer calls it. */
+#pragma once
+
+#include <stdbool.h>
+
+enum role {
+	ROLE_NONE,
+	ROLE_LOSS,       /* the tracer dropped events here: COUNT, 0 if it does not know how many */
+	ROLE_UNREADABLE, /* a record that no format explains */
+	ROLE_SWITCH,     /* from OTHER_TID, OTHER_NAME to TID, NAME */
+	ROLE_WAKING,     /* TID, NAME; in the waker */
+	ROLE_WAKEUP,     /* TID, NAME */
+	ROLE_WAKEUP_NEW, /* TID, NAME */
+	ROLE_FORK,       /* OTHER_TID, OTHER_NAME makes TID, NAME */
+	ROLE_RENAME,     /* TID, or the running task, is called NAME from now on */
+	ROLE_EXEC,       /* TID runs the file NAME */
+	ROLE_CALL,       /* ADDRESS was called from CALLER */
+	ROLE_CALL_ENTRY, /* ADDRESS, DEPTH */
+	ROLE_CALL_EXIT,  /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
+	ROLE_STACK,      /* belongs to the event before it in its stream */
+};
+
+/* The parts that a role's fields play. */
+enum part {
+	PART_TID,
+	PART_NAME,
+	PART_OTHER_TID,
+	PART_OTHER_NAME,
+	PART_ADDRESS,
+	PART_CALLER,
+	PART_DEPTH,
+	PART_START,
+	PART_END,
+	PART_RESULT,
+	PART_COUNT,
+	/* Any event of the kernel's tracer may have these. */
+	PART_IRQ_FLAGS,
+	PART_PREEMPT_COUNT,
+	PART_MIGRATE_DISABLE, /* only where it is not the high half of PART_PREEMPT_COUNT */
+	PARTS,
+};
+
+/* The bits of PART_IRQ_FLAGS. */
+enum irq_flag {
+	IRQ_FLAG_IRQS_OFF = 0x01,
+	IRQ_FLAG_LAZY_RESCHED = 0x02, /* before Linux 6.13: the machine cannot tell IRQS_OFF */
+	IRQ_FLAG_NEED_RESCHED = 0x04,
+	IRQ_FLAG_HARDIRQ = 0x08,
+	IRQ_FLAG_SOFTIRQ = 0x10,
+	IRQ_FLAG_PREEMPT_RESCHED = 0x20,
+	IRQ_FLAG_NMI = 0x40,
+	IRQ_FLAG_BH_OFF = 0x80,
+};
+
+static inline bool role_wakes(enum role role)
+{
+	return role == ROLE_WAKING || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW;
+}

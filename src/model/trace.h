@@ -1,0 +1,86 @@
+/*
+ * An open trace. Threads share it; after opening, only work done on demand changes it, under its
+ * lock. A format embeds these structures in its own.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/input.h"
+#include "base/map.h"
+#include "model/class.h"
+#include "model/clock.h"
+#include "model/findings.h"
+
+/* Limits on what a file may claim. They sit well above real traces. */
+#define MAX_CPUS 16384
+#define MAX_INSTANCES 4096
+
+/* Streams that were recorded together, on one clock: an ftrace buffer. */
+struct instance {
+	struct trace *trace;
+	uint32_t index;   /* in trace->instances */
+	const char *name; /* "" for the top one */
+	struct clock clock;
+	bool is_text; /* holds a latency tracer's finished text instead of streams */
+	/* The tracer's own statistics, where it saved them. */
+	bool has_statistics;
+	uint64_t events_kept, events_lost;
+};
+
+/* Events in time order that can be read on their own: one CPU of one instance. */
+struct stream {
+	const struct instance *instance;
+	uint32_t index; /* among the streams of all traces that are read together */
+	int cpu;
+};
+
+struct trace {
+	const struct trace_format *format;
+	struct input input;
+	struct findings findings;
+	pthread_mutex_t lock;
+	struct arena arena;
+
+	const char *layout;   /* the format's variant, for people */
+	const char *machine;  /* as uname -snrm; or NULL */
+	const char *recorder; /* the version of the program that wrote it; or NULL */
+	unsigned cpu_count;
+	bool knows_processes; /* else every event's pid is UNKNOWN_ID */
+
+	VECTOR(struct event_class *) classes;
+	VECTOR(struct instance *) instances;
+	VECTOR(struct stream *) streams;
+	struct map saved_names;       /* thread id to the last name that the tracer saw */
+	struct tracing_data *tracing; /* what the kernel's tracer defined; or NULL */
+
+	/* Virtual machines. Ids are 0 where the trace has none. */
+	uint64_t id, host_id;
+	VECTOR(struct virtual_cpu) virtual_cpus;
+
+	/* Set when traces are put together. */
+	uint32_t index;
+	uint32_t first_class; /* this plus a class's index is unique among all of them */
+};
+
+/* A thread of the host that runs a guest's CPU. */
+struct virtual_cpu {
+	int32_t tid;
+	uint64_t guest_id;
+	const struct trace *guest; /* NULL unless the guest's trace is open too */
+};
+
+/* For formats: sets up an embedded trace, which takes over `input`. */
+void trace_init(struct trace *trace, const struct trace_format *format, struct input input);
+struct tl_error *trace_add_class(struct trace *trace, struct event_class *class);
+struct tl_error *trace_add_instance(struct trace *trace, struct instance *instance);
+void trace_close(struct trace *trace);
+
+/* The name of the file, without its folders. */
+const char *trace_short_name(const struct trace *trace);
+/* The trace of the guest that the thread runs, or NULL. */
+const struct trace *trace_guest_of(const struct trace *trace, int32_t tid);
+
+static inline uint32_t class_number(const struct event_class *class)
+{
+	return class->trace->first_class + class->index;
+}

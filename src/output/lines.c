@@ -1,0 +1,109 @@
+#include "output/lines.h"
+
+#include <stdio.h>
+
+#define COUNT_COLUMNS 12
+
+struct tl_error *line_job_init(struct line_job *lines, struct report *report, enum dialect dialect)
+{
+	const struct selection *selection = report->selection;
+	const struct session *session = selection->session;
+	struct time_span span;
+
+	lines->report = report;
+	lines->print = report->options->print;
+	lines->print.dialect = dialect;
+	lines->printers = calloc(session->traces.count, sizeof(*lines->printers));
+	lines->without_plugins = calloc(session->class_count + 1, sizeof(*lines->without_plugins));
+	if (!lines->printers || !lines->without_plugins)
+		return error_no_memory();
+	vector_each(trace, &session->traces) {
+		struct printer *printer = &lines->printers[lines->printer_count++];
+
+		TRY(printer_init(printer, *trace, &lines->print));
+		vector_each(class, &(*trace)->classes)
+			lines->without_plugins[class_number(*class)] =
+				!printer_uses_plugins(printer, *class);
+	}
+	lines->job.worker_size = sizeof(struct line_worker);
+	lines->job.sink = report->sink;
+	lines->job.annotate.ignored = lines->without_plugins;
+	lines->job.annotate.check_order = report->options->check_order;
+	if (report->options->align_times) {
+		TRY(session_span(session, selection->instances, &span));
+		lines->origin = span.first;
+	}
+	return NULL;
+}
+
+void line_job_free(struct line_job *lines)
+{
+	for (size_t i = 0; i < lines->printer_count; i++)
+		printer_free(&lines->printers[i]);
+	free(lines->printers);
+	free(lines->without_plugins);
+}
+
+static struct tl_error *copy_latency_text(const struct line_job *lines,
+					  const struct instance *instance)
+{
+	const struct selection *selection = lines->report->selection;
+	struct trace *trace = instance->trace;
+
+	if (selection->tests_events || selection->has_window)
+		findings_notice(&trace->findings, "a latency tracer's text is printed whole: the "
+						  "selection does not apply to it");
+	TRY(trace->format->copy_text(instance, lines->job.sink));
+	return lines->print.dialect & DIALECTS_KERNEL ? NULL :
+							sink_write(lines->job.sink, SPAN("\n"));
+}
+
+struct tl_error *line_job_run(struct line_job *lines, struct text *heading)
+{
+	struct report *report = lines->report;
+
+	TRY(sink_flush(report->sink, heading));
+	vector_each(trace, &report->selection->session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			if ((*instance)->is_text)
+				TRY(copy_latency_text(lines, *instance));
+		}
+	}
+	TRY(pipeline_run(&lines->job, report->selection, report->resources));
+	report->losses = lines->job.losses;
+	return NULL;
+}
+
+/* Returns the fraction of the second. */
+uint64_t second_cache_fill(struct second_cache *cache, int64_t shown, uint64_t per_second)
+{
+	uint64_t magnitude = shown < 0 ? -(uint64_t)shown : (uint64_t)shown;
+	char seconds[DIGITS_ROOM] = "-";
+
+	*put_unsigned(seconds + (shown < 0), magnitude / per_second) = '\0';
+	cache->size = (size_t)snprintf(cache->text, sizeof(cache->text), "%5.21s.", seconds);
+	cache->start = magnitude - magnitude % per_second;
+	/* Before zero the fraction counts down, so nothing can be reused. */
+	cache->length = shown < 0 ? 0 : per_second;
+	return magnitude % per_second;
+}
+
+char *put_count(char *at, int64_t count)
+{
+	char digits[DIGITS_ROOM];
+	size_t size = (size_t)(put_signed(digits, count) - digits);
+
+	memset(at, ' ', COUNT_COLUMNS);
+	at += size < COUNT_COLUMNS ? COUNT_COLUMNS - size : 0;
+	memcpy(at, digits, sizeof(digits));
+	return at + size;
+}
+
+void print_depths(struct text *out, const struct event *event)
+{
+	static const char digits[] = ".123456789abcdef";
+	uint64_t count = event_part(event, PART_PREEMPT_COUNT);
+
+	text_char(out, digits[count & 0xf]);
+	text_char(out, digits[count >> 4 & 0xf]);
+}

@@ -1,0 +1,22 @@
+#include "output/style.h"
+
+static const struct style *const styles[] = {
+	&trace_cmd_style,
+	&trace_cmd_3_1_style,
+	&ftrace_style,
+};
+
+struct tl_error *style_find(const char *name, const struct style **found)
+{
+	CLEANUP(text_free) struct text known = { 0 };
+
+	array_each(style, styles) {
+		if (!strcmp(name, (*style)->name)) {
+			*found = *style;
+			return NULL;
+		}
+		text_printf(&known, "%s%s", known.size ? ", " : "", (*style)->name);
+	}
+	return error_usage("there is no style '%s'; the styles are %.*s", name,
+			   SPAN_ARGS(text_since(&known, 0)));
+}

@@ -1,0 +1,32 @@
+/* The layouts in which events can be printed. */
+#pragma once
+
+#include "engine/pipeline.h"
+#include "tracepoint/print/context.h"
+
+struct report_options {
+	struct print_options print; /* its dialect is the style's to set */
+	bool nanoseconds;
+	bool latency_layout;
+	bool time_differences;
+	bool align_times; /* count from the first event */
+	bool check_order;
+	bool page_boundaries;
+};
+
+struct report {
+	const struct selection *selection;
+	const struct report_options *options;
+	struct resources resources;
+	const struct sink *sink;
+	struct loss_totals losses; /* set by the style */
+};
+
+struct style {
+	const char *name;
+	struct tl_error *(*print)(struct report *report);
+};
+
+extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style;
+
+struct tl_error *style_find(const char *name, const struct style **style);

@@ -1,0 +1,210 @@
+#include "output/trace_cmd.h"
+
+#include "output/lines.h"
+
+#define DIFFERENCE_COLUMNS 8
+
+struct trace_cmd_job {
+	struct line_job lines;
+	bool shows_flags;
+	size_t label_width; /* of the longest file or instance name in front of lines; 0 for none */
+};
+
+static size_t longest_file_name(const struct session *session)
+{
+	size_t longest = 0;
+
+	vector_each(trace, &session->traces)
+		longest = MAX(longest, strlen(trace_short_name(*trace)));
+	return session->traces.count > 1 ? longest : 0;
+}
+
+void trace_cmd_print_cpus(const struct session *session, const struct trace *trace,
+			  struct text *out)
+{
+	size_t width = longest_file_name(session);
+
+	/* trace-cmd measures a file's instances only after it has printed that file's line. */
+	for (size_t i = 0; i < trace->index; i++) {
+		vector_each(instance, &session->traces.items[i]->instances)
+			width = MAX(width, strlen((*instance)->name));
+	}
+	if (width)
+		text_printf(out, "%*s: ", (int)width, trace_short_name(trace));
+	text_printf(out, "cpus=%u\n", trace->cpu_count);
+}
+
+static void print_label(const struct trace_cmd_job *job, const struct instance *instance,
+			struct text *out)
+{
+	bool several = job->lines.report->selection->session->traces.count > 1;
+	const char *label =
+		*instance->name || !several ? instance->name : trace_short_name(instance->trace);
+
+	if (job->label_width)
+		text_printf(out, "%*s%c ", (int)job->label_width, label, *label ? ':' : ' ');
+}
+
+static void print_flags(struct text *out, const struct event *event)
+{
+	uint64_t flags = event_part(event, PART_IRQ_FLAGS);
+	bool hard = flags & IRQ_FLAG_HARDIRQ, soft = flags & IRQ_FLAG_SOFTIRQ;
+
+	text_char(out, flags & IRQ_FLAG_IRQS_OFF ? 'd' : flags & IRQ_FLAG_LAZY_RESCHED ? 'X' : '.');
+	text_char(out, flags & IRQ_FLAG_NEED_RESCHED ? 'N' : '.');
+	text_char(out, ".shH"[2 * hard + soft]);
+	print_depths(out, event);
+}
+
+static NO_INLINE void print_head(const struct trace_cmd_job *job, struct print_context *context,
+				 struct memo_key key)
+{
+	const struct report_options *options = job->lines.report->options;
+	const struct event *event = context->input.event;
+	const char *name = shown_name(context->note->name);
+	struct text *out = context->out;
+	size_t mark = out->size;
+
+	print_label(job, event->stream->instance, out);
+	if (options->latency_layout)
+		text_printf(out, "%8.8s-%-5d %3d", name, event->tid, event->cpu);
+	else
+		text_printf(out, "%16s-%-5d [%03d]", name, event->tid, event->cpu);
+	if (job->shows_flags && options->print.raw) {
+		text_char(out, '-');
+		text_0x(out, event_part(event, PART_IRQ_FLAGS));
+	} else if (job->shows_flags) {
+		text_string(out, options->latency_layout ? "" : " ");
+		print_flags(out, event);
+	}
+	memo_keep(context->memo, key, text_since(out, mark));
+}
+
+static int64_t aligned(const struct trace_cmd_job *job, int64_t time)
+{
+	return (int64_t)((uint64_t)time - (uint64_t)job->lines.origin);
+}
+
+static void print_difference(const struct trace_cmd_job *job, const struct event *event,
+			     const int64_t *previous, struct text *out)
+{
+	bool exact = job->lines.report->options->nanoseconds ||
+		     event->stream->instance->clock.unit == UNIT_COUNTS;
+	size_t mark = out->size;
+
+	if (previous) {
+		text_string(out, "(+");
+		text_signed(out, (int64_t)((uint64_t)shown_time(aligned(job, event->time), exact) -
+					   (uint64_t)shown_time(aligned(job, *previous), exact)));
+		text_char(out, ')');
+	}
+	text_pad_right(out, mark, DIFFERENCE_COLUMNS);
+	text_char(out, ' ');
+}
+
+static void print_loss(const struct trace_cmd_job *job, const struct event *event, struct text *out)
+{
+	uint64_t count = event_part(event, PART_COUNT);
+
+	print_label(job, event->stream->instance, out);
+	text_printf(out, "CPU:%d [", event->cpu);
+	if (count)
+		text_unsigned(out, count);
+	text_string(out, count ? " EVENTS DROPPED]\n" : "EVENTS DROPPED]\n");
+}
+
+static ALWAYS_INLINE void print_line(const struct trace_cmd_job *job, struct line_worker *worker,
+				     struct print_context *context, const int64_t *previous)
+{
+	const struct report_options *options = job->lines.report->options;
+	const struct event *event = context->input.event;
+	struct memo_key key = line_head_key(event, context->note->name);
+	struct text *out = context->out;
+
+	if (unlikely(options->page_boundaries) && event->flags & EVENT_STARTS_PAGE) {
+		print_label(job, event->stream->instance, out);
+		text_printf(out, "CPU:%d [SUBBUFFER START]\n", event->cpu);
+	}
+	if (!memo_recall(context->memo, key, out))
+		print_head(job, context, key);
+	if (unlikely(event->class->parts[PART_MIGRATE_DISABLE]) && job->shows_flags &&
+	    !options->print.raw)
+		text_unsigned(out, event_part(event, PART_MIGRATE_DISABLE));
+	char *at = text_room(out);
+
+	*at = ' ';
+	if (likely(event->stream->instance->clock.unit == UNIT_NANOSECONDS))
+		at = put_seconds(at + 1, &worker->second, aligned(job, event->time),
+				 options->nanoseconds);
+	else
+		at = put_count(at, aligned(job, event->time));
+	at[0] = ':';
+	at[1] = ' ';
+	text_commit(out, at + 2);
+	if (unlikely(options->time_differences))
+		print_difference(job, event, previous, out);
+	line_print_event(&job->lines, context);
+	text_chomp(out, 0);
+	text_char(out, '\n');
+}
+
+static struct tl_error *print_batch(const struct job *base, void *worker, const struct batch *batch,
+				    struct text *out)
+{
+	const struct trace_cmd_job *job = container_of(base, const struct trace_cmd_job, lines.job);
+	struct print_context context = line_context(&job->lines, worker, out);
+	const int64_t *previous = batch->has_previous ? &batch->previous_time : NULL;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct event *event = &batch->events[i];
+
+		if (unlikely(event->class->role == ROLE_LOSS)) {
+			print_loss(job, event, out);
+			continue;
+		}
+		context.input.event = event;
+		context.note = &batch->notes[i];
+		print_line(job, worker, &context, previous);
+		previous = &event->time;
+	}
+	return NULL;
+}
+
+static struct tl_error *print_report(struct report *report, enum dialect dialect)
+{
+	const struct session *session = report->selection->session;
+	CLEANUP(text_free) struct text heading = { 0 };
+	struct trace_cmd_job job = {
+		.lines.job.process = print_batch,
+		.lines.job.annotate = { NAMING_LEARNED, FOLD_IN_INSTANCE,
+					.guess_depths =
+						!report->options->print.switches.no_indent },
+		.shows_flags = dialect == DIALECT_TRACE_CMD || report->options->latency_layout,
+		.label_width = longest_file_name(session),
+	};
+
+	vector_each(trace, &session->traces) {
+		trace_cmd_print_cpus(session, *trace, &heading);
+		vector_each(instance, &(*trace)->instances)
+			job.label_width = MAX(job.label_width, strlen((*instance)->name));
+	}
+	struct tl_error *error = line_job_init(&job.lines, report, dialect);
+
+	if (!error)
+		error = line_job_run(&job.lines, &heading);
+	line_job_free(&job.lines);
+	return error;
+}
+
+static struct tl_error *print_as_3_3(struct report *report)
+{
+	return print_report(report, DIALECT_TRACE_CMD);
+}
+
+static struct tl_error *print_as_3_1(struct report *report)
+{
+	return print_report(report, DIALECT_TRACE_CMD_3_1);
+}
+
+const struct style trace_cmd_style = { "trace-cmd", print_as_3_3 };
+const struct style trace_cmd_3_1_style = { "trace-cmd-3.1", print_as_3_1 };

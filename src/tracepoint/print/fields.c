@@ -1,0 +1,83 @@
+/* An event as its bare fields, the way trace-cmd report -R shows them. */
+#include "tracepoint/print/pieces.h"
+
+static bool shows_field(const struct piece *piece, const struct field *field)
+{
+	const struct expr *value = piece->value;
+
+	while (value && value->kind == EXPR_CAST)
+		value = value->left;
+	return value && value->kind == EXPR_FIELD && value->field == field;
+}
+
+/* The piece that prints just this field. The search starts at `*next` and wraps around. */
+static const struct piece *find_piece(const piece_vector *own, const struct field *field,
+				      size_t *next)
+{
+	for (size_t i = 0; i < own->count; i++) {
+		size_t index = (*next + i) % own->count;
+
+		if (shows_field(&own->items[index], field)) {
+			*next = index + 1;
+			return &own->items[index];
+		}
+	}
+	return NULL;
+}
+
+static struct piece piece_for(const char *conversion, const struct expr *value)
+{
+	struct span format = span_of(conversion);
+	struct piece piece = { .value = value };
+
+	piece.literal = conversion_next(&format, 8, &piece.conversion);
+	return piece;
+}
+
+static bool add_borrowed(piece_vector *pieces, struct piece piece)
+{
+	struct span suffix = piece.conversion.suffix;
+	bool is_symbol = suffix.size && strchr("sSfF", suffix.data[0]);
+
+	piece.literal = span_ends(piece.literal, "0x") ? SPAN("0x") : SPAN("");
+	if (!vector_push(pieces, piece))
+		return false;
+	return !is_symbol || (vector_push(pieces, piece_for(" (0x%llx", piece.value)) &&
+			      pieces_add_text(pieces, SPAN(")")));
+}
+
+static struct piece piece_by_type(struct print_parser *parser, const struct field *field)
+{
+	const struct expr *value = expr_field(parser->arena, field);
+	bool is_long = strstr(field->type, "long") != NULL;
+
+	if (field->kind != FIELD_INTEGER)
+		return piece_for("%s", parser_call(parser, SPAN("__print_raw_array"), &value, 1));
+	if (strchr(field->type, '*') || (is_long && !field->is_signed))
+		return piece_for("0x%llx", value);
+	if (!field->is_signed)
+		return piece_for("%llu", value);
+	if (field->size == 4 && is_long)
+		return piece_for("0x%x", value);
+	return piece_for(field->size == 2 ? "%2d" : "%lld", value);
+}
+
+bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const piece_vector *own)
+{
+	size_t next = 0;
+
+	for (size_t i = 0; i < parser->class->field_count; i++) {
+		const struct field *field = &parser->class->fields[i];
+
+		if (field->is_common)
+			continue;
+		const char *label = arena_printf(parser->arena, " %s=", field->name);
+		const struct piece *borrowed = find_piece(own, field, &next);
+		struct piece piece = borrowed ? *borrowed : piece_by_type(parser, field);
+
+		if (!label || !piece.value || !pieces_add_text(pieces, span_of(label)) ||
+		    !(borrowed ? add_borrowed(pieces, piece) : vector_push(pieces, piece)))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,13 @@
+/* The special printers. Each file here defines one family; families.c lists them. */
+#pragma once
+
+#include "tracepoint/print/helper.h"
+
+extern const struct printer_family macro_printers;
+extern const struct printer_family table_printers;
+extern const struct printer_family message_printers;
+extern const struct printer_family function_printers;
+extern const struct printer_family graph_printers;
+extern const struct printer_family scheduler_printers;
+extern const struct printer_family short_printers;
+extern const struct printer_family syscall_printers;

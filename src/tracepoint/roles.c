@@ -1,0 +1,101 @@
+#include "tracepoint/roles.h"
+
+static const struct tracepoint_role {
+	const char *system, *name;
+	enum role role;
+	const char *fields[PARTS];
+} roles[] = {
+	{ "sched",
+	  "sched_switch",
+	  ROLE_SWITCH,
+	  { [PART_TID] = "next_pid",
+	    [PART_NAME] = "next_comm",
+	    [PART_OTHER_TID] = "prev_pid",
+	    [PART_OTHER_NAME] = "prev_comm" } },
+	{ "sched", "sched_waking", ROLE_WAKING, { [PART_TID] = "pid", [PART_NAME] = "comm" } },
+	{ "sched", "sched_wakeup", ROLE_WAKEUP, { [PART_TID] = "pid", [PART_NAME] = "comm" } },
+	{ "sched",
+	  "sched_wakeup_new",
+	  ROLE_WAKEUP_NEW,
+	  { [PART_TID] = "pid", [PART_NAME] = "comm" } },
+	{ "sched",
+	  "sched_process_fork",
+	  ROLE_FORK,
+	  { [PART_TID] = "child_pid",
+	    [PART_NAME] = "child_comm",
+	    [PART_OTHER_TID] = "parent_pid",
+	    [PART_OTHER_NAME] = "parent_comm" } },
+	{ "sched",
+	  "sched_process_exec",
+	  ROLE_EXEC,
+	  { [PART_TID] = "pid", [PART_NAME] = "filename" } },
+	{ "task", "task_newtask", ROLE_FORK, { [PART_TID] = "pid", [PART_NAME] = "comm" } },
+	{ "task", "task_rename", ROLE_RENAME, { [PART_TID] = "pid", [PART_NAME] = "newcomm" } },
+	{ "ftrace", "function", ROLE_CALL, { [PART_ADDRESS] = "ip", [PART_CALLER] = "parent_ip" } },
+	{ "ftrace",
+	  "func_repeats",
+	  ROLE_CALL,
+	  { [PART_ADDRESS] = "ip", [PART_CALLER] = "parent_ip" } },
+	{ "ftrace",
+	  "funcgraph_entry",
+	  ROLE_CALL_ENTRY,
+	  { [PART_ADDRESS] = "func", [PART_DEPTH] = "depth" } },
+	{ "ftrace",
+	  "fgraph_retaddr_entry",
+	  ROLE_CALL_ENTRY,
+	  { [PART_ADDRESS] = "func", [PART_DEPTH] = "depth", [PART_CALLER] = "retaddr" } },
+	{ "ftrace",
+	  "funcgraph_exit",
+	  ROLE_CALL_EXIT,
+	  { [PART_ADDRESS] = "func",
+	    [PART_DEPTH] = "depth",
+	    [PART_START] = "calltime",
+	    [PART_END] = "rettime",
+	    [PART_RESULT] = "retval" } },
+	{ "ftrace", "kernel_stack", ROLE_STACK, { 0 } },
+	{ "ftrace", "user_stack", ROLE_STACK, { 0 } },
+};
+
+static const char *const common_fields[PARTS] = {
+	[PART_IRQ_FLAGS] = "common_flags",
+	[PART_PREEMPT_COUNT] = "common_preempt_count",
+	[PART_MIGRATE_DISABLE] = "common_migrate_disable",
+};
+
+static const struct tracepoint_role *find_role(const char *system, const char *name)
+{
+	array_each(role, roles) {
+		if (name[0] == role->name[0] && !strcmp(name, role->name) &&
+		    !strcmp(system, role->system))
+			return role;
+	}
+	return NULL;
+}
+
+enum role role_of_tracepoint(const char *system, const char *name)
+{
+	const struct tracepoint_role *role = find_role(system, name);
+
+	return role ? role->role : ROLE_NONE;
+}
+
+static void bind(struct event_class *class, const char *const names[PARTS])
+{
+	for (unsigned part = 0; part < PARTS; part++) {
+		const struct field *field =
+			names[part] ? class_find_field(class, span_of(names[part])) : NULL;
+		bool is_name = part == PART_NAME || part == PART_OTHER_NAME;
+
+		if (field && field->kind == (is_name ? FIELD_STRING : FIELD_INTEGER))
+			class->parts[part] = field;
+	}
+}
+
+void role_bind_parts(struct event_class *class)
+{
+	const struct tracepoint_role *role = find_role(class->system, class->name);
+
+	bind(class, common_fields);
+	if (role)
+		bind(class, role->fields);
+}

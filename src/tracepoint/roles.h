@@ -1,0 +1,8 @@
+/* The roles of the kernel's tracepoints. */
+#pragma once
+
+#include "model/class.h"
+
+enum role role_of_tracepoint(const char *system, const char *name);
+/* Sets the class's parts from its fields. */
+void role_bind_parts(struct event_class *class);
