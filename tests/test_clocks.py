@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import options
 from tests.support.abi import BIG_64, LITTLE_64
-from tests.support.demo import TICK, report, ticks
+from tests.support.demo import TICK, report, stepping_back, ticks
 from tests.support.options import Id, Sample
 from tests.support.programs import tracelathe
 from tests.support.synthetic import SECOND, Trace
@@ -141,9 +141,9 @@ def test_ts_offset_is_in_raw_units(dat):
 
 
 def test_ts_check_tells_of_time_going_back(dat):
-    def said(times):
-        result = tracelathe("report", "--ts-check", ticks(times).write(dat))
+    def said(trace):
+        result = tracelathe("report", "--ts-check", trace.write(dat))
         return (result.out + result.err).lower()
 
-    assert "backward" in said([2 * SECOND, SECOND])
-    assert "backward" not in said([SECOND, 2 * SECOND])
+    assert "backward" in said(stepping_back())
+    assert "backward" not in said(ticks([SECOND, 2 * SECOND]))

@@ -6,13 +6,18 @@ from pathlib import Path
 import pytest
 
 from tests.support.container import MAGIC
+from tests.support.demo import report
 from tests.support.differences import against_kernel, against_trace_cmd
+from tests.support.parse import read_container
 from tests.support.programs import SHARED, TRACELATHE, Program, decode, tracelathe, unpack_shared
+from tests.support.ringbuffer import read_page
 
 pytestmark = [
     pytest.mark.corpus,
     pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
 ]
+
+REFUSED = "gpuvis-amdgpu.dat"
 
 
 def is_trace_dat(path):
@@ -52,7 +57,16 @@ def assert_as_trace_cmd(trace_cmd, *args):
 
 
 def test_as_trace_cmd(trace, trace_cmd):
+    if trace.name == REFUSED:
+        pytest.skip("trace-cmd cannot open this file")
     assert_as_trace_cmd(trace_cmd, "-i", trace)
+
+
+def test_file_that_trace_cmd_refuses_is_read_whole(recorded):
+    path = next(recorded.parent.rglob(REFUSED))
+    trace = read_container(path)
+    pages = [page for buffer in trace.buffers for cpu in buffer.cpus.values() for page in cpu]
+    assert len(report(path)) == sum(1 for page in pages for _ in read_page(trace.abi, page))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def salvaged(path):
     assert (result.status, len(messages)) == (3, 1), result.err
     assert str(path) in result.err
     assert re.search(r"\d", result.err.replace(str(path), "")), "the place is not named"
-    return numbers(entries(result.out))
+    return numbers([entry for entry in entries(result.out) if entry.name in ("tick", "note")])
 
 
 @each(PLAIN + COMPRESSED)
@@ -106,6 +106,10 @@ def test_spoiled_chunk_costs_that_chunk_at_most(victim, offset, raw):
     victim.overwrite(block.offset + offset, raw)
     maybe = set(victim.events_in([block]))
     assert [n for n in victim.salvaged() if n not in maybe] == victim.events_outside(block)
+
+
+def test_page_dated_before_its_predecessor(dat):
+    assert salvaged(ticks([5 * SECOND, SECOND, 2 * SECOND]).write(dat)) == [0, 1, 2]
 
 
 def test_unknown_event_id(dat):

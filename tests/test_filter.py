@@ -115,7 +115,7 @@ def test_division_by_zero_is_survived(jobs):
 
 @pytest.mark.parametrize("option", ["-F", "--filter"])
 @pytest.mark.parametrize(
-    "text", ["job: a ==", "job: (a == 1", 'job: tag == "x', 'job: tag =~ "("', "a == 1", "jbo", ""]
+    "text", ["job: a ==", "job: (a == 1", 'job: tag == "x', 'job: tag =~ "["', "a == 1", "jbo", ""]
 )
 def test_malformed_filter_is_refused(jobs, option, text):
     result = tracelathe.run("report", option, text, jobs)

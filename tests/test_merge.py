@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import options
 from tests.support.abi import BIG_32, LITTLE_64
-from tests.support.demo import TICK, busy, numbers, report, ticks
+from tests.support.demo import TICK, busy, numbers, report, stepping_back, ticks
 from tests.support.events import EventFormat
 from tests.support.options import Sample
 from tests.support.programs import tracelathe
@@ -25,8 +25,9 @@ def test_lowest_cpu_wins_a_tie(dat):
     assert numbers(report(trace.write(dat))) == [0, 1, 20, 21, 30, 31]
 
 
-def test_a_cpu_keeps_its_order_when_time_goes_back(dat):
-    assert numbers(report(ticks([5 * SECOND, SECOND, 2 * SECOND]).write(dat))) == [0, 1, 2]
+def test_a_cpu_keeps_its_order_when_a_correction_steps_back(dat):
+    printed = report(stepping_back().write(dat))
+    assert [entry.ns // SECOND for entry in printed] == [6, 3, 4]
 
 
 @pytest.fixture

@@ -28,7 +28,6 @@ POINTING_AT_BYTES = [
     ("%pI4n", IP4, "192.0.2.7"),
     ("%pI4l", IP4, "7.2.0.192"),
     ("%pI4h", IP4, "7.2.0.192"),
-    ("[%-12pI4]", IP4, "[192.0.2.7   ]"),
     ("%pI6", IP6, "2001:0db8:0000:0000:0000:0000:0000:0001"),
     ("%pi6", IP6, "20010db8000000000000000000000001"),
     ("%pI6c", IP6, "2001:db8::1"),
@@ -61,6 +60,11 @@ def test_pointing_at_bytes(dat, style, conversion, raw, text):
         "demo", "dynamic", ["__data_loc u8[] v"], f'"{conversion}", __get_dynamic_array(v)'
     )
     assert bodies(dat, [fixed(v=raw), dynamic(v=raw)], "--style", style) == [text, text]
+
+
+def test_width_in_the_kernels_style(dat):
+    event = EventFormat("demo", "peer", ["u8 v[4]"], '"[%-12pI4]", REC->v')
+    assert bodies(dat, [event(v=IP4)], "--style", "ftrace") == ["[192.0.2.7   ]"]
 
 
 def test_address_of_a_number_field(dat):

@@ -24,13 +24,21 @@ def test_trace_dat_is_the_default_input(dat):
     "words", [["{}", "-t"], ["-t", "-i{}"], ["-ti", "{}"], ["-t", "--", "{}"]], ids=" ".join
 )
 def test_ways_to_give_the_file(words):
-    args = [word.format(recording("v6")) for word in words]
-    assert tracelathe("report", *args).out == trace_cmd_text("-t v6.dat")
+    args = [word.format(recording("tsc2nsec")) for word in words]
+    assert tracelathe("report", *args).out == trace_cmd_text("-t tsc2nsec.dat")
 
 
 @pytest.mark.parametrize("flag", ["-V", "-V3", "--verbose", "--verbose=warn"])
 def test_verbosity_changes_no_event(flag):
     assert report(flag, recording("date")) == report(recording("date"))
+
+
+def test_t_shows_how_a_filter_groups():
+    text = "sched_switch: prev_pid == 1 || next_pid == 2 && prev_prio > 3"
+    # The line is trace-cmd 3.3.1's, which prints it twice.
+    assert tracelathe("report", "-T", "-F", text, recording("v6")).lines[0] == (
+        " 'sched_switch: ((prev_pid == 1) || (next_pid == 2)) && (prev_prio > 3)'"
+    )
 
 
 def test_byte_order_of_a_foreign_file(dat):
@@ -61,7 +69,9 @@ def test_analysis_flags_are_refused_by_name(flag):
 
 
 def test_link_prints_the_same_text(link):
-    assert link("report", "-l", recording("v6")).out == trace_cmd_text("-l v6.dat")
+    assert link("report", "-l", recording("lost-extract")).out == trace_cmd_text(
+        "-l lost-extract.dat"
+    )
 
 
 @pytest.mark.parametrize("flags", ["--pid 287", "--pid 15,287", "--comm ls"])

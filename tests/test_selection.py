@@ -101,7 +101,7 @@ def test_unknown_event_suggests_the_near_one(scene):
 def test_malformed_value_is_wrong_usage(scene, flags):
     result = tracelathe.run("report", scene, *flags.split())
     assert (result.status, result.out) == (2, "")
-    assert flags.split()[0] in result.err
+    assert flags.split()[1] in result.err
 
 
 @pytest.fixture

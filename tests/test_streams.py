@@ -20,7 +20,7 @@ from tests.support.programs import HANG_SECONDS, TRACELATHE, tracelathe
 from tests.support.synthetic import SECOND, Trace
 
 
-@pytest.mark.parametrize("name", ["v6", "v7-zstd"])
+@pytest.mark.parametrize("name", ["instances-v6", "date"])
 @pytest.mark.parametrize("words", [["-"], ["-i", "-"]], ids=" ".join)
 def test_trace_from_a_pipe(name, words):
     result = tracelathe("report", *words, input=recording(name).read_bytes())
@@ -28,8 +28,8 @@ def test_trace_from_a_pipe(name, words):
 
 
 def test_trace_from_a_redirected_file():
-    with recording("v6").open("rb") as file:
-        assert tracelathe("report", "-", stdin=file).out == trace_cmd_text("v6.dat")
+    with recording("date").open("rb") as file:
+        assert tracelathe("report", "-", stdin=file).out == trace_cmd_text("date.dat")
 
 
 @pytest.mark.parametrize("threads", [1, 4])

@@ -11,17 +11,17 @@ OLD_STYLE = {"TRACELATHE_STYLE": "trace-cmd-3.1"}
 
 
 def test_environment_sets_the_style():
-    text = tracelathe("report", recording("v6"), env=OLD_STYLE).out
-    assert text == trace_cmd_text("v6.dat", "3.1.6")
+    text = tracelathe("report", recording("date"), env=OLD_STYLE).out
+    assert text == trace_cmd_text("date.dat", "3.1.6")
 
 
 def test_option_overrides_the_environment():
-    text = tracelathe("report", "--style=trace-cmd", recording("v6"), env=OLD_STYLE).out
-    assert text == trace_cmd_text("v6.dat")
+    text = tracelathe("report", "--style=trace-cmd", recording("date"), env=OLD_STYLE).out
+    assert text == trace_cmd_text("date.dat")
 
 
 def test_unknown_style_names_a_known_one():
-    result = tracelathe.run("report", "--style", "ftrase", recording("v6"))
+    result = tracelathe.run("report", "--style", "ftrase", recording("date"))
     assert result.status == 2
     assert "ftrace" in result.err
 

@@ -152,7 +152,7 @@ def test_kernel_style_of_the_graph(dat):
     assert ftrace_lines(dat, [*NESTED[:3], TICK(n=3), NESTED[3]]) == [
         " 1)               |  alpha() {",
         " 1)   1.500 us    |    beta();",
-        " 1)               |    /* tick: n=3 */",
+        " 1)               |  /* tick: n=3 */",  # The kernel indents from depth 1 on.
         " 1) + 23.456 us   |  }",
     ]
 

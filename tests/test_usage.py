@@ -76,7 +76,7 @@ def test_future_file_version_is_refused(dat):
     assert "version" in result.err
 
 
-@pytest.mark.parametrize(("name", "status"), [("lost-extract", 4), ("v6", 0)])
+@pytest.mark.parametrize(("name", "status"), [("lost-extract", 4), ("date", 0)])
 def test_strict_fails_on_lost_events_after_printing_all(name, status):
     result = tracelathe.run("report", "--strict", recording(name))
     assert (result.status, result.out) == (status, trace_cmd_text(f"{name}.dat"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .events import Event, EventFormat
+from .options import Sample, time_shift
 from .programs import tracelathe
 from .synthetic import SECOND, Trace
 from .text import Entry, entries
@@ -43,6 +44,14 @@ def ticks(times: list[int], **settings: Any) -> Trace:
     trace = Trace(**settings)
     for n, time in enumerate(times):
         trace.cpu(0).add(time, TICK(n=n))
+    return trace
+
+
+def stepping_back() -> Trace:
+    """A guest whose clock is set back between its first event and its second."""
+    samples = [Sample(0, 5 * SECOND), Sample(2 * SECOND, 0), Sample(9 * SECOND, 0)]
+    trace = ticks([SECOND, 3 * SECOND, 4 * SECOND])
+    trace.options.append(time_shift(trace.abi, 1, [samples], interpolate=False))
     return trace
 
 

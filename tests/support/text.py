@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from .programs import split_lines
 
 _HEAD = re.compile(
-    r" *(?P<source>(?:\S+: +)*)(?P<comm>.*?)-(?P<tid>-?\d+) +\[(?P<cpu>\d+)\]"
-    r"(?:-0x[0-9a-f]+| (?P<flags>[.A-Za-z]{3}[.0-9a-f]{2}))? *(?P<time>-?[\d.]+): (?P<rest>.*)"
+    r" *(?P<source>(?:\S+: +)*)(?P<comm>.*?)-(?P<tid>-?\d+) +\[?(?P<cpu>\d+)\]?"
+    r"(?:-0x[0-9a-f]+| ?(?P<flags>[.A-Za-z]{3}[.0-9a-f]{2}))? *(?P<time>-?[\d.]+): "
+    r"(?:\(\+\d+\) +)?(?P<rest>.*)"
 )
 
 
