@@ -96,7 +96,7 @@ def test_unknown_event_suggests_the_near_one(scene):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--cpu x", "--cpu 3-1", "--cpu 1,,2-", "--tid web", "--begin soon", "--end 1.2.3"]
+    "flags", ["--cpu x", "--cpu 3-1", "--cpu 2-", "--tid web", "--begin soon", "--end 1.2.3"]
 )
 def test_malformed_value_is_wrong_usage(scene, flags):
     result = tracelathe.run("report", scene, *flags.split())

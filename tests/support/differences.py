@@ -35,6 +35,12 @@ TRACE_CMD_IS_WRONG = (
         r"[DPI|]*",
     ),
     Difference(
+        "it miscalculates a comparison with a ?: in parentheses",
+        "mm_page_alloc_extfrag",
+        r"(?<=fragmenting=)\d+",
+        "[01]",
+    ),
+    Difference(
         "it takes %px for %p and an x",
         "netif_receive_skb qdisc_dequeue",
         r"(?<=skbaddr=)(?:0x[0-9a-f]+|\(nil\))x",
