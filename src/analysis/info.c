@@ -32,7 +32,7 @@ static struct tl_error *count_batch(const struct job *job, void *worker, const s
 	     event++) {
 		if (class_is_remark(event->class))
 			continue;
-		counts[class_number(event->class)]++;
+		counts[event->class->number]++;
 		add_census(&streams[event->stream->index],
 			   (struct stream_census){ 1, { event->time, event->time } });
 	}

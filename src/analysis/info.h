@@ -10,7 +10,7 @@ struct stream_census {
 
 struct info {
 	const struct selection *selection;
-	uint64_t *class_counts;        /* by class_number() */
+	uint64_t *class_counts;        /* by class number */
 	struct stream_census *streams; /* by stream index */
 	struct stream_census total;
 	struct loss_totals losses;

@@ -60,3 +60,19 @@ static inline uint64_t extend(uint64_t value, unsigned size, bool is_signed)
 	value <<= spare;
 	return is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
+
+/* extend() with its masks worked out once, for the loops that run per event. */
+struct extension {
+	uint64_t mask, sign;
+};
+
+static inline struct extension extension_of(unsigned size, bool is_signed)
+{
+	return (struct extension){ UINT64_MAX >> (64 - 8 * size),
+				   (uint64_t)is_signed << (8 * size - 1) };
+}
+
+static ALWAYS_INLINE uint64_t extend_by(uint64_t value, struct extension extension)
+{
+	return ((value & extension.mask) ^ extension.sign) - extension.sign;
+}

@@ -10,7 +10,7 @@
 #define EACH_BYTE(value) (0x0101010101010101 * (uint64_t)(value))
 
 /* The eight decimal digits of `value`, one to a byte, the first digit in the lowest byte. */
-static inline uint64_t decimal_digits(uint32_t value)
+static ALWAYS_INLINE uint64_t decimal_digits(uint32_t value)
 {
 	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
 	uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
@@ -40,6 +40,10 @@ static inline char *put_unsigned(char *at, uint64_t value)
 {
 	const uint32_t eight_digits = 100000000;
 
+	if (value < 10) {
+		*at = (char)('0' + value);
+		return at + 1;
+	}
 	if (likely(value < eight_digits))
 		return put_short_decimal(at, (uint32_t)value);
 	uint64_t high = value / eight_digits;
@@ -59,17 +63,19 @@ static inline char *put_signed(char *at, int64_t value)
 	return put_unsigned(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* The eight hexadecimal characters of `value`, the first in the lowest byte. */
-static inline uint64_t hex_characters(uint32_t value)
+typedef int8_t hex_characters __attribute__((vector_size(16)));
+
+/* All 16 hexadecimal digits of `value`, worked out side by side. */
+static inline hex_characters to_hex_characters(uint64_t value)
 {
-	uint64_t nibbles = value;
+	typedef uint8_t bytes __attribute__((vector_size(8)));
+	typedef uint16_t pairs __attribute__((vector_size(16)));
+	bytes ordered = (bytes)(HOST_IS_BIG_ENDIAN ? value : __builtin_bswap64(value));
+	pairs wide = __builtin_convertvector(ordered, pairs);
+	pairs split = HOST_IS_BIG_ENDIAN ? wide << 4 | wide : wide >> 4 | wide << 8;
+	hex_characters nibbles = (hex_characters)split & 0x0f;
 
-	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & EACH_BYTE(0x0f));
-	uint64_t letters = ((nibbles + EACH_BYTE(6)) >> 4) & EACH_BYTE(1);
-
-	return nibbles + EACH_BYTE('0') + letters * ('a' - '0' - 10);
+	return nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
 }
 
 /* Lower-case hexadecimal, with leading zeros up to `least` digits (at most 16). */
@@ -77,10 +83,9 @@ static inline char *put_hex(char *at, uint64_t value, unsigned least)
 {
 	unsigned needed = 16 - (unsigned)__builtin_clzll(value | 1) / 4;
 	unsigned count = MAX(needed, least);
+	hex_characters characters = to_hex_characters(value << (64 - 4 * count));
 
-	value <<= 64 - 4 * count;
-	store_little_u64(at, hex_characters((uint32_t)(value >> 32)));
-	store_little_u64(at + 8, hex_characters((uint32_t)value));
+	memcpy(at, &characters, sizeof(characters));
 	return at + count;
 }
 

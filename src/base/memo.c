@@ -2,7 +2,7 @@
 
 void memo_keep(struct memo *memo, struct memo_key key, struct span piece)
 {
-	if (piece.size >= TEXT_ROOM)
+	if (piece.size > MEMO_LONGEST)
 		return;
 	if (memo->count >= MEMO_SLOTS / 2 || memo->used + piece.size > MEMO_POOL) {
 		memset(memo->slots, 0, sizeof(memo->slots));

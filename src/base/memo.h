@@ -12,7 +12,8 @@
 #define MEMO_SLOTS ((size_t)1 << MEMO_SLOT_BITS)
 #define MEMO_POOL (256 * KIB)
 /* Pieces up to this size are copied with a fixed size, which needs no call and no loop. */
-#define MEMO_SHORT 64
+#define MEMO_SHORT 48
+#define MEMO_LONGEST 160
 
 struct memo_key {
 	const void *owner; /* not NULL; keeps apart the users of one memo */
@@ -30,12 +31,12 @@ struct memo_slot {
 struct memo {
 	size_t count, used;
 	struct memo_slot slots[MEMO_SLOTS];
-	char pool[MEMO_POOL + TEXT_ROOM];
+	char pool[MEMO_POOL + MEMO_LONGEST];
 };
 
-static inline struct memo_slot *memo_slot(struct memo *memo, struct memo_key key)
+static ALWAYS_INLINE struct memo_slot *memo_slot(struct memo *memo, struct memo_key key)
 {
-	uint64_t mixed = hash_integer(key.value) + (uintptr_t)key.owner + key.extra;
+	uint64_t mixed = key.value + (uintptr_t)key.owner * 1021 + ((uint64_t)key.extra << 24);
 
 	for (size_t index = (size_t)(hash_integer(mixed) >> (64 - MEMO_SLOT_BITS));; index++) {
 		struct memo_slot *slot = &memo->slots[index % MEMO_SLOTS];
@@ -47,23 +48,32 @@ static inline struct memo_slot *memo_slot(struct memo *memo, struct memo_key key
 	}
 }
 
-/* Appends the text for `key`, if there is one. */
-static ALWAYS_INLINE bool memo_recall(struct memo *memo, struct memo_key key, struct text *out)
+/* Writes the text for `key` where there is room for MEMO_LONGEST, and returns its end; or NULL if
+ * there is none. */
+static ALWAYS_INLINE char *memo_put(struct memo *memo, struct memo_key key, char *at)
 {
 	const struct memo_slot *slot = memo_slot(memo, key);
 
 	if (unlikely(!slot->owner))
-		return false;
+		return NULL;
 	const char *piece = memo->pool + slot->offset;
 	size_t size = slot->size;
-	char *at = text_room(out);
 
 	memcpy(at, piece, MEMO_SHORT);
 	if (unlikely(size > MEMO_SHORT))
-		memcpy(at, piece, TEXT_ROOM);
-	text_commit(out, at + size);
-	return true;
+		memcpy(at, piece, MEMO_LONGEST);
+	return at + size;
 }
 
-/* Pieces of TEXT_ROOM bytes or more are not kept. */
+/* Appends the text for `key`, if there is one. */
+static ALWAYS_INLINE bool memo_recall(struct memo *memo, struct memo_key key, struct text *out)
+{
+	char *end = memo_put(memo, key, text_room(out));
+
+	if (likely(end))
+		text_commit(out, end);
+	return end != NULL;
+}
+
+/* Pieces longer than MEMO_LONGEST are not kept. */
 void memo_keep(struct memo *memo, struct memo_key key, struct span piece);

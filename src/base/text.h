@@ -28,20 +28,20 @@ static inline struct tl_error *text_error(const struct text *text)
 }
 
 /* Where to write up to TEXT_ROOM bytes. Pass their end to text_commit(). */
-static inline char *text_room(struct text *text)
+static ALWAYS_INLINE char *text_room(struct text *text)
 {
 	if (unlikely(text->capacity - text->size < TEXT_ROOM))
 		text_grow(text, TEXT_ROOM);
 	return text->data + text->size;
 }
 
-static inline void text_commit(struct text *text, const char *end)
+static ALWAYS_INLINE void text_commit(struct text *text, const char *end)
 {
 	text->size = (size_t)(end - text->data);
 }
 
 /* Appends `size` bytes for the caller to fill in. NULL if there is no memory. */
-static inline char *text_extend(struct text *text, size_t size)
+static ALWAYS_INLINE char *text_extend(struct text *text, size_t size)
 {
 	if (unlikely(text->capacity - text->size <= size) && !text_grow(text, size))
 		return NULL;
@@ -49,7 +49,7 @@ static inline char *text_extend(struct text *text, size_t size)
 	return text->data + text->size - size;
 }
 
-static inline void text_span(struct text *text, struct span span)
+static ALWAYS_INLINE void text_span(struct text *text, struct span span)
 {
 	char *at = text_extend(text, span.size);
 
@@ -57,12 +57,12 @@ static inline void text_span(struct text *text, struct span span)
 		memcpy(at, span.data, span.size);
 }
 
-static inline void text_string(struct text *text, const char *string)
+static ALWAYS_INLINE void text_string(struct text *text, const char *string)
 {
 	text_span(text, span_of(string));
 }
 
-static inline void text_char(struct text *text, char c)
+static ALWAYS_INLINE void text_char(struct text *text, char c)
 {
 	*text_room(text) = c;
 	text->size++;

@@ -8,8 +8,17 @@
 
 /* A selected function entry that the next event in its scope may close. */
 struct open_entry {
-	struct event *event; /* NULL if there is none */
+	const struct stream *stream; /* NULL if there is none */
+	struct event *event;
 	struct annotation *note;
+};
+
+/* What annotate has to do for the events of a class. */
+enum duty {
+	DUTY_COUNT_LOSS = 1 << 0,
+	DUTY_LEARN_NAMES = 1 << 1,
+	DUTY_GUESS_DEPTH = 1 << 2,
+	DUTY_OPENS_CALL = 1 << 3,
 };
 
 struct trace_state {
@@ -38,6 +47,7 @@ struct annotator {
 	struct annotate_options options;
 	struct trace_state *traces;
 	struct stream_state *streams;
+	uint8_t *duties; /* by class number */
 	bool folds;             /* some entries can be selected and folded */
 	bool learns_unselected; /* names, from events that are not selected */
 	bool has_previous;
@@ -46,9 +56,19 @@ struct annotator {
 	struct loss_totals losses;
 };
 
-static bool is_ignored(const struct annotator *annotator, const struct event_class *class)
+static unsigned duties_of(const struct annotator *annotator, const struct event_class *class)
 {
-	return annotator->options.ignored && annotator->options.ignored[class_number(class)];
+	const struct annotate_options *options = &annotator->options;
+
+	if (class->role == ROLE_LOSS)
+		return DUTY_COUNT_LOSS;
+	if (options->ignored && options->ignored[class->number])
+		return 0;
+	if (class->role == ROLE_CALL && options->guess_depths)
+		return DUTY_GUESS_DEPTH;
+	if (class->role == ROLE_CALL_ENTRY && options->folding && selection_may_keep(annotator->selection, class))
+		return DUTY_OPENS_CALL;
+	return naming_learns_from(options->naming, class->role) ? DUTY_LEARN_NAMES : 0;
 }
 
 static void set_up_streams(struct annotator *annotator)
@@ -82,15 +102,17 @@ struct tl_error *annotator_new(const struct selection *selection,
 				       selection->needs_names || !selection->has_trace_cmd_tests;
 	annotator->traces = calloc(session->traces.count + 1, sizeof(*annotator->traces));
 	annotator->streams = calloc(session->streams.count + 1, sizeof(*annotator->streams));
-	if (!annotator->traces || !annotator->streams)
+	annotator->duties = calloc(session->class_count + 1, sizeof(*annotator->duties));
+	if (!annotator->traces || !annotator->streams || !annotator->duties)
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
-		annotator->traces[(*trace)->index].names =
-			(struct task_names){ *trace, options->naming };
-		vector_each(class, &(*trace)->classes)
-			annotator->folds |= options->folding && (*class)->role == ROLE_CALL_ENTRY &&
-					    !is_ignored(annotator, *class) &&
-					    selection_may_keep(selection, *class);
+		annotator->traces[(*trace)->index].names = (struct task_names){ *trace, options->naming };
+		vector_each(class, &(*trace)->classes) {
+			unsigned duties = duties_of(annotator, *class);
+
+			annotator->duties[(*class)->number] = (uint8_t)duties;
+			annotator->folds |= duties == DUTY_OPENS_CALL;
+		}
 	}
 	set_up_streams(annotator);
 	return NULL;
@@ -112,13 +134,13 @@ void annotator_free(struct annotator *annotator)
 	}
 	free(annotator->traces);
 	free(annotator->streams);
+free(annotator->duties);
 	free(annotator);
 }
 
 static bool teaches_names(const struct annotator *annotator, const struct event_class *class)
 {
-	return naming_learns_from(annotator->options.naming, class->role) &&
-	       !is_ignored(annotator, class);
+	return annotator->duties[class->number] & DUTY_LEARN_NAMES;
 }
 
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class)
@@ -178,14 +200,14 @@ static ALWAYS_INLINE const char *name_of(struct stream_state *state, int32_t tid
 }
 
 /* `next` is the event after the open entry in its scope. */
-static ALWAYS_INLINE void try_fold(struct open_entry *open, struct event *next)
+static ALWAYS_INLINE void try_fold(const struct open_entry *open, struct event *next)
 {
 	struct event *entry = open->event;
 
-	open->event = NULL;
-	if (!next || next->class->role != ROLE_CALL_EXIT || next->stream != entry->stream ||
-	    next->tid != entry->tid ||
-	    event_part(next, PART_ADDRESS) != event_part(entry, PART_ADDRESS))
+	/* Entries and exits come in no order that a branch predictor can learn, so ask only once. */
+	if (((uintptr_t)open->stream ^ (uintptr_t)next->stream) | (next->class->role ^ ROLE_CALL_EXIT))
+		return;
+	if (next->tid != entry->tid || event_part(next, PART_ADDRESS) != event_part(entry, PART_ADDRESS))
 		return;
 	entry->flags |= EVENT_LEAF;
 	next->flags |= EVENT_FOLDED;
@@ -245,20 +267,16 @@ static NO_INLINE struct tl_error *follow_stream(struct annotator *annotator,
 	return NULL;
 }
 
-/* For the events that have a role, other than a function's entry or exit. */
-static NO_INLINE struct tl_error *play_role(struct annotator *annotator, struct stream_state *state,
-					    const struct event *event, struct annotation *note)
+static NO_INLINE struct tl_error *do_duties(struct annotator *annotator, struct stream_state *state,
+					    const struct event *event, struct annotation *note, unsigned duties)
 {
 	bool selected = !(event->flags & EVENT_UNSELECTED);
-	const struct event_class *class = event->class;
 
-	if (class->role == ROLE_LOSS)
+	if (duties & DUTY_COUNT_LOSS)
 		count_loss(annotator, event);
-	if (class->role == ROLE_CALL && selected && annotator->options.guess_depths &&
-	    !is_ignored(annotator, class))
-		return guess_call_depth(&state->guessed, &state->trace->functions, event,
-					&note->depth);
-	if ((selected || annotator->learns_unselected) && teaches_names(annotator, class))
+	if (duties & DUTY_GUESS_DEPTH && selected)
+		return guess_call_depth(&state->guessed, &state->trace->functions, event, &note->depth);
+	if (duties & DUTY_LEARN_NAMES && (selected || annotator->learns_unselected))
 		return task_names_learn_after(&state->trace->names, event);
 	return NULL;
 }
@@ -280,13 +298,12 @@ static void close_entries(struct annotator *annotator, const struct merge *merge
 {
 	for (size_t i = 0; i < annotator->selection->session->streams.count; i++) {
 		struct open_entry *open = &annotator->streams[i].own_entry;
-		const struct stream *stream = open->event ? open->event->stream : NULL;
+		bool in_stream = annotator->options.folding == FOLD_IN_STREAM;
+		struct event *next = open->stream ? merge_peek(merge, open->stream->instance, in_stream ? open->stream : NULL) : NULL;
 
-		if (stream)
-			try_fold(open,
-				 merge_peek(merge, stream->instance,
-					    annotator->options.folding == FOLD_IN_STREAM ? stream :
-											   NULL));
+		if (next)
+			try_fold(open, next);
+		open->stream = NULL;
 	}
 }
 
@@ -302,25 +319,23 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 
 	for (struct event *event = batch->events; event < end; event++) {
 		struct stream_state *state = &annotator->streams[event->stream->index];
-		enum role role = event->class->role;
+		uint8_t duties = annotator->duties[event->class->number];
 
-		if (state->entry->event)
-			try_fold(state->entry, event);
+ try_fold(state->entry, event);
+ state->entry->stream = NULL;
 		if (unlikely(names_first))
 			TRY(select_by_name(annotator, state, event));
 		note->name = name_of(state, event->tid);
 		if (unlikely(follows) &&
 		    (event->flags & EVENT_FOLDED || !(event->flags & EVENT_UNSELECTED)))
 			TRY(follow_stream(annotator, state, event, note));
-		if (role && role != ROLE_CALL_ENTRY && role != ROLE_CALL_EXIT)
-			TRY(play_role(annotator, state, event, note));
+		if (unlikely(duties & ~DUTY_OPENS_CALL))
+ TRY(do_duties(annotator, state, event, note, duties));
 		if (event->flags & (EVENT_UNSELECTED | EVENT_FOLDED))
 			continue;
 		if (kept != event)
 			*kept = *event;
-		if (role == ROLE_CALL_ENTRY && annotator->folds &&
-		    !is_ignored(annotator, event->class))
-			*state->entry = (struct open_entry){ kept, note };
+		*state->entry = (struct open_entry){ duties & DUTY_OPENS_CALL ? kept->stream : NULL, kept, note };
 		kept++;
 		note++;
 	}

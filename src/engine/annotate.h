@@ -21,7 +21,7 @@ struct annotate_options {
 	bool guess_depths; /* of the function tracer's calls */
 	bool follow_graph; /* the depth and the previous task, for every event */
 	bool check_order;  /* notice times that go backward */
-	/* By class_number(), or NULL: events that teach no names and take no part in calls. */
+	/* By class number, or NULL: events that teach no names and take no part in calls. */
 	const bool *ignored;
 };
 

@@ -13,7 +13,7 @@ struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			size_t number = class_number(*class);
+			size_t number = (*class)->number;
 
 			plan->feeds_state[number] = (*class)->role == ROLE_LOSS ||
 						    annotator_needs_class(annotator, *class);
@@ -74,7 +74,7 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 			in_window || (plan->reads_past && event->time < selection->window.first);
 
 		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
-			if (!in_reach || !plan->feeds_state[class_number(event->class)]) {
+			if (!in_reach || !plan->feeds_state[event->class->number]) {
 				gap = EVENT_AFTER_GAP;
 				continue;
 			}

@@ -6,7 +6,7 @@
 /* What all feeds of a run share. */
 struct feed_plan {
 	const struct selection *selection;
-	bool *wanted; /* by class_number(): may be selected, or feeds state */
+	bool *wanted; /* by class number: may be selected, or feeds state */
 	bool *feeds_state;
 	bool wants_all;
 	bool reads_past; /* state needs the events before the window */

@@ -45,7 +45,7 @@ static bool mark_classes(const struct session *session, const struct name_patter
 					       name_pattern_matches(name, (*class)->name);
 
 			if (matches && !class_is_remark(*class))
-				any = named[class_number(*class)] = true;
+				any = named[(*class)->number] = true;
 		}
 	}
 	return any;
@@ -98,7 +98,7 @@ static struct span split_events(struct span *text)
 static bool applies(const struct filter_spec *spec, const struct event_class *class,
 		    const bool *named)
 {
-	return named[class_number(class)] &&
+	return named[class->number] &&
 	       (spec->trace == ALL_TRACES || spec->trace == (int)class->trace->index);
 }
 
@@ -122,13 +122,13 @@ static struct tl_error *check_name(const struct filter_spec *spec, const struct 
 
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			if (named[class_number(*class)] && filter_knows_name(*class, name))
+			if (named[(*class)->number] && filter_knows_name(*class, name))
 				return NULL;
 		}
 	}
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			for (size_t i = 0; named[class_number(*class)] && i < (*class)->field_count;
+			for (size_t i = 0; named[(*class)->number] && i < (*class)->field_count;
 			     i++)
 				suggest_consider(&near, (*class)->fields[i].name);
 		}
@@ -156,10 +156,10 @@ static struct tl_error *compile(const struct filter_spec *spec, const struct ses
 			if (!applies(spec, *class, named))
 				continue;
 			parser.class = *class;
-			TRY(filter_parse(&parser, expression, &tests[class_number(*class)]));
+			TRY(filter_parse(&parser, expression, &tests[(*class)->number]));
 			mismatched |= parser.mismatched;
 			can_match |= !parser.mismatched &&
-				     tests[class_number(*class)]->kind != EXPR_CONSTANT;
+				     tests[(*class)->number]->kind != EXPR_CONSTANT;
 		}
 	}
 	for (struct lexer lexer = lexer_over(expression); lexer.kind != TOKEN_END;

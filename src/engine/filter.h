@@ -23,7 +23,7 @@ struct filter_store {
 };
 
 /*
- * Sets tests[class_number()] for each event that the filter names, and leaves the others alone.
+ * Sets the entry of `tests` for each event that the filter names, and leaves the others alone.
  * An event without an expression gets the constant 1.
  */
 struct tl_error *filter_compile(const struct filter_spec *spec, const struct session *session,

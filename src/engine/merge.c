@@ -1,10 +1,20 @@
 #include "engine/merge.h"
 
-#define MERGE_ENDED ((uint32_t)1 << 31)
+#include "base/wide.h"
+
+/*
+ * A key is the time of a run's next event and the run's index in one integer, so that a match is a
+ * minimum, with no branch to mispredict. The time counts from a base that moves every few hours.
+ */
+#define INDEX_BITS 20
+#define INDEX_MASK (((uint64_t)1 << INDEX_BITS) - 1)
+#define OUT_OF_REACH (UINT64_MAX >> INDEX_BITS)
 
 struct tl_error *merge_init(struct merge *merge)
 {
-	merge->runs = calloc(merge->count + 1, sizeof(*merge->runs));
+	if (merge->count > INDEX_MASK)
+return error_failed("there are more than %d streams", (int)INDEX_MASK);
+ merge->runs = calloc(merge->count + 1, sizeof(*merge->runs));
 	merge->tree = calloc(merge->count + 1, sizeof(*merge->tree));
 	return merge->runs && merge->tree ? NULL : error_no_memory();
 }
@@ -15,28 +25,39 @@ void merge_free(struct merge *merge)
 	free(merge->tree);
 }
 
-static inline struct contender contender_of(const struct run *run, uint32_t index)
+static ALWAYS_INLINE uint64_t key_of(const struct run *run, size_t index, int64_t base)
 {
-	if (unlikely(run->next == run->end))
-		return (struct contender){ INT64_MAX, index | MERGE_ENDED };
-	return (struct contender){ run->next->time, index };
-}
+	uint64_t distance = OUT_OF_REACH;
 
-static inline bool precedes(struct contender a, struct contender b)
-{
-	return (a.time < b.time) | ((a.time == b.time) & (a.rank < b.rank));
+	if (likely(run->next != run->end))
+		distance = (uint64_t)run->next->time - (uint64_t)base;
+	/* An event before the base has stepped back in time, past all that wait. */
+	if (unlikely(distance >= OUT_OF_REACH))
+		distance = run->next != run->end && run->next->time < base ? 0 : OUT_OF_REACH;
+	return distance << INDEX_BITS | index;
 }
 
 /* Plays the matches below `node`. Nodes from `count` on are the runs. */
-static struct contender build(struct merge *merge, size_t node)
+static uint64_t build(struct merge *merge, size_t node)
 {
 	if (node >= merge->count)
-		return contender_of(&merge->runs[node - merge->count],
-				    (uint32_t)(node - merge->count));
-	struct contender a = build(merge, 2 * node), b = build(merge, 2 * node + 1);
+		return key_of(&merge->runs[node - merge->count], node - merge->count, merge->base);
+	uint64_t a = build(merge, 2 * node), b = build(merge, 2 * node + 1);
 
-	merge->tree[node] = precedes(a, b) ? b : a;
-	return precedes(a, b) ? a : b;
+	merge->tree[node] = MAX(a, b);
+	return MIN(a, b);
+}
+
+/* Starts afresh, just before the earliest event that waits. False if all runs have ended. */
+static bool rebase(struct merge *merge)
+{
+	const struct event *earliest = merge_peek(merge, NULL, NULL);
+
+	if (!earliest)
+		return false;
+	merge->base = add_saturating(earliest->time, -1);
+	merge->tree[0] = build(merge, 1);
+	return true;
 }
 
 static struct tl_error *start(struct merge *merge)
@@ -44,52 +65,65 @@ static struct tl_error *start(struct merge *merge)
 	bool pause;
 
 	merge->started = true;
+	merge->tree[0] = UINT64_MAX;
 	for (size_t i = 0; i < merge->count; i++)
 		TRY(merge->refill(merge->context, i, &merge->runs[i], &pause));
-	merge->tree[0] = merge->count ? build(merge, 1) : (struct contender){ 0, MERGE_ENDED };
 	return NULL;
 }
 
-/* Which CPU comes next is a coin toss, so the swaps are done with masks instead of branches. */
-static inline struct contender replay(struct contender *tree, size_t leaf, struct contender winner)
+static ALWAYS_INLINE uint64_t replay(uint64_t *tree, size_t leaf, uint64_t winner)
 {
 	for (size_t node = leaf / 2; node; node /= 2) {
-		struct contender other = tree[node];
-		int64_t swap = -(int64_t)precedes(other, winner);
-		int64_t times = (other.time ^ winner.time) & swap;
-		uint32_t ranks = (other.rank ^ winner.rank) & (uint32_t)swap;
+		uint64_t other = tree[node];
 
-		tree[node] = (struct contender){ other.time ^ times, other.rank ^ ranks };
-		winner = (struct contender){ winner.time ^ times, winner.rank ^ ranks };
+		tree[node] = MAX(other, winner);
+		winner = MIN(other, winner);
 	}
 	return winner;
 }
 
-struct tl_error *merge_take(struct merge *merge, struct event *events, size_t capacity,
-			    size_t *count)
+static bool is_in_reach(uint64_t key)
 {
-	if (!merge->started)
-		TRY(start(merge));
-	struct contender *tree = merge->tree;
-	struct contender winner = tree[0];
+	return key >> INDEX_BITS != OUT_OF_REACH;
+}
+
+/* Takes events until `end`, or until none is in reach. A pause moves `end`. */
+static struct tl_error *take_in_reach(struct merge *merge, struct event **next, struct event **end)
+{
+	uint64_t *tree = merge->tree, winner = tree[0];
+	struct event *at = *next, *stop = *end;
 	struct run *runs = merge->runs;
 	size_t leaves = merge->count;
-	size_t taken = 0;
+	int64_t base = merge->base;
 
-	while (taken < capacity && !(winner.rank & MERGE_ENDED)) {
-		struct run *run = &runs[winner.rank];
+	while (at < stop && is_in_reach(winner)) {
+		size_t index = winner & INDEX_MASK;
+		struct run *run = &runs[index];
 
-		events[taken++] = *run->next++;
+		*at++ = *run->next++;
 		if (unlikely(run->next == run->end)) {
 			bool pause = false;
 
-			TRY(merge->refill(merge->context, winner.rank, run, &pause));
-			capacity = pause ? taken : capacity;
+			TRY(merge->refill(merge->context, index, run, &pause));
+			stop = pause ? at : stop;
 		}
-		winner = replay(tree, leaves + winner.rank, contender_of(run, winner.rank));
+		winner = replay(tree, leaves + index, key_of(run, index, base));
 	}
 	tree[0] = winner;
-	*count = taken;
+	*next = at;
+	*end = stop;
+	return NULL;
+}
+
+struct tl_error *merge_take(struct merge *merge, struct event *events, size_t capacity, size_t *count)
+{
+	struct event *next = events, *end = events + capacity;
+
+	if (!merge->started)
+		TRY(start(merge));
+	while (next < end && (is_in_reach(merge->tree[0]) || rebase(merge)))
+		TRY(take_in_reach(merge, &next, &end));
+	*count = (size_t)(next - events);
 	return NULL;
 }
 
@@ -99,7 +133,7 @@ struct event *merge_peek(const struct merge *merge, const struct instance *insta
 	struct event *earliest = NULL;
 
 	for (const struct run *run = merge->runs; run < merge->runs + merge->count; run++) {
-		if (run->next == run->end || run->next->stream->instance != instance)
+		if (run->next == run->end || (instance && run->next->stream->instance != instance))
 			continue;
 		if (stream ? run->next->stream == stream :
 			     !earliest || run->next->time < earliest->time)

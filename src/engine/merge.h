@@ -9,16 +9,12 @@ struct run {
 	struct event *next, *end;
 };
 
-struct contender {
-	int64_t time;
-	uint32_t rank; /* the run's index, plus MERGE_ENDED once it has ended */
-};
-
 struct merge {
 	size_t count;
 	struct run *runs;
 	/* The overall winner, then for each inner node the one that lost there. */
-	struct contender *tree;
+	uint64_t *tree;
+	int64_t base; /* the time that keys count from */
 	bool started;
 	/* Gives a run its next events, or leaves it empty. May set `*pause` to end the batch. */
 	struct tl_error *(*refill)(void *context, size_t index, struct run *run, bool *pause);
@@ -33,6 +29,6 @@ void merge_free(struct merge *merge);
 struct tl_error *merge_take(struct merge *merge, struct event *events, size_t capacity,
 			    size_t *count);
 
-/* The event that comes next from the stream or, if that is NULL, from the instance. Or NULL. */
+/* The event that comes next from that instance and stream, where NULL means any. Or NULL. */
 struct event *merge_peek(const struct merge *merge, const struct instance *instance,
 			 const struct stream *stream);

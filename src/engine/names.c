@@ -45,7 +45,7 @@ struct tl_error *mark_events(const struct session *session, struct span name, bo
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
 			if (!class_is_remark(*class) && is_named(*class, first, second))
-				any = marks[class_number(*class)] = true;
+				any = marks[(*class)->number] = true;
 		}
 	}
 	return any ? NULL : unknown_event(session, name);

@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "engine/session.h"
 
-/* Sets marks[class_number()] for "name", "system:name" or "system", each of which may be a glob. */
+/* Marks, by class number, for "name", "system:name" or "system", each of which may be a glob. */
 struct tl_error *mark_events(const struct session *session, struct span name, bool *marks);
 /* Sets marks[stream->index] for the streams of an instance. "top" is the one without a name. */
 struct tl_error *mark_instance(const struct session *session, struct span name, bool *marks);

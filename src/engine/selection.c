@@ -125,8 +125,8 @@ static struct tl_error *compile_filter(struct selection *selection, const struct
 		if (spec->trace != ALL_TRACES && spec->trace != (int)(*trace)->index)
 			continue;
 		vector_each(class, &(*trace)->classes) {
-			struct class_rule *rule = &selection->rules[class_number(*class)];
-			const struct expr *test = tests[class_number(*class)];
+			struct class_rule *rule = &selection->rules[(*class)->number];
+			const struct expr *test = tests[(*class)->number];
 
 			if (test || !spec->negated)
 				TRY(join_test(arena, spec->negated ? &rule->drop : &rule->keep,

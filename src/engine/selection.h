@@ -27,7 +27,7 @@ struct task_set {
 struct selection {
 	const struct session *session;
 	struct filter_store store;
-	struct class_rule *rules; /* by class_number() */
+	struct class_rule *rules; /* by class number */
 	bool *instances;          /* by stream index */
 	bool *cpus;               /* NULL for all */
 	struct task_set tids, pids, comms, tasks;

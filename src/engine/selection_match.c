@@ -3,7 +3,7 @@
 
 bool selection_may_keep(const struct selection *selection, const struct event_class *class)
 {
-	const struct class_rule *rule = &selection->rules[class_number(class)];
+	const struct class_rule *rule = &selection->rules[class->number];
 
 	if (class_is_remark(class))
 		return true;
@@ -68,7 +68,7 @@ static bool passes(const struct selection *selection, const struct expr_input *i
 		   bool follows_kept)
 {
 	const struct event *event = input->event;
-	const struct class_rule *rule = &selection->rules[class_number(event->class)];
+	const struct class_rule *rule = &selection->rules[event->class->number];
 
 	if (!rule->is_listed || !has_cpu(selection, event->cpu))
 		return false;

@@ -94,7 +94,8 @@ struct tl_error *session_link(struct session *session)
 	vector_each(trace, &session->traces) {
 		(*trace)->index = (uint32_t)(trace - session->traces.items);
 		(*trace)->first_class = (uint32_t)session->class_count;
-		session->class_count += (*trace)->classes.count;
+		vector_each(class, &(*trace)->classes)
+(*class)->number = (uint32_t)session->class_count++;
 		find_guests(session, *trace);
 	}
 	/* trace-cmd's order. */

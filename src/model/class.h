@@ -10,6 +10,7 @@ struct event_class {
 	const char *name;
 	struct trace *trace;
 	uint32_t index; /* in trace->classes */
+	uint32_t number; /* among the classes of all traces that are read together */
 	enum role role;
 	/* Fills in what follows. Runs once, with the trace's lock held. */
 	void (*prepare)(struct event_class *class);
@@ -46,7 +47,7 @@ static inline bool class_is_remark(const struct event_class *class)
 }
 
 /* 0 if the event lacks the part. */
-static inline uint64_t event_part(const struct event *event, enum part part)
+static ALWAYS_INLINE uint64_t event_part(const struct event *event, enum part part)
 {
 	return field_integer_or(event->class->parts[part], event, 0);
 }

@@ -28,7 +28,19 @@ struct field {
 	bool is_signed;
 	bool swap;
 	bool is_common; /* every event of the tracer has it */
+	/* Set by field_make_integer(). */
+	bool is_plain; /* little-endian, on a machine that is too */
+	struct extension extension;
 };
+
+/* Needs `size`, which is 1, 2, 4 or 8, `is_signed` and `swap`. */
+static inline void field_make_integer(struct field *field)
+{
+	field->kind = FIELD_INTEGER;
+	field->element_size = (uint8_t)field->size;
+	field->is_plain = !field->swap && !HOST_IS_BIG_ENDIAN;
+	field->extension = extension_of(field->size, field->is_signed);
+}
 
 /*
  * Readers deliver no event that is too short for its fixed integers, and leave CHUNK_SLACK after
@@ -36,15 +48,15 @@ struct field {
  */
 static ALWAYS_INLINE uint64_t field_integer(const struct field *field, const struct event *event)
 {
-	uint64_t value = load_u64(event->payload + field->offset, field->swap);
+	const char *at = event->payload + field->offset;
 
-	if (unlikely(field->swap != HOST_IS_BIG_ENDIAN))
-		value >>= 64 - 8 * field->size;
-	return extend(value, field->size, field->is_signed);
+	return extend_by(likely(field->is_plain) ? load_u64(at, false) :
+						   load_unsigned(at, field->size, field->swap),
+			 field->extension);
 }
 
-static inline uint64_t field_integer_or(const struct field *field, const struct event *event,
-					uint64_t absent)
+static ALWAYS_INLINE uint64_t field_integer_or(const struct field *field, const struct event *event,
+					       uint64_t absent)
 {
 	return field ? field_integer(field, event) : absent;
 }

@@ -59,7 +59,7 @@ struct trace {
 
 	/* Set when traces are put together. */
 	uint32_t index;
-	uint32_t first_class; /* this plus a class's index is unique among all of them */
+	uint32_t first_class; /* the number of its first class */
 };
 
 /* A thread of the host that runs a guest's CPU. */
@@ -79,8 +79,3 @@ void trace_close(struct trace *trace);
 const char *trace_short_name(const struct trace *trace);
 /* The trace of the guest that the thread runs, or NULL. */
 const struct trace *trace_guest_of(const struct trace *trace, int32_t tid);
-
-static inline uint32_t class_number(const struct event_class *class)
-{
-	return class->trace->first_class + class->index;
-}

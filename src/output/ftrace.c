@@ -27,51 +27,49 @@ static char irq_letter(uint64_t flags, bool knows_lazy)
 	return flags & IRQ_FLAG_LAZY_RESCHED && !knows_lazy ? 'X' : '.';
 }
 
-static void print_flags(struct text *out, const struct event *event)
+static void set_flag_texts(struct line_job *lines, const struct tracing_data *tracing)
 {
-	uint64_t flags = event_part(event, PART_IRQ_FLAGS);
-	bool knows_lazy = event->class->trace->tracing->release >= KERNEL_RELEASE(6, 13);
-	bool need = flags & IRQ_FLAG_NEED_RESCHED, preempt = flags & IRQ_FLAG_PREEMPT_RESCHED;
-	bool lazy = knows_lazy && flags & IRQ_FLAG_LAZY_RESCHED;
-	bool nmi = flags & IRQ_FLAG_NMI, hard = flags & IRQ_FLAG_HARDIRQ,
-	     soft = flags & IRQ_FLAG_SOFTIRQ;
+	bool knows_lazy = tracing && tracing->release >= KERNEL_RELEASE(6, 13);
 
-	text_char(out, irq_letter(flags, knows_lazy));
-	text_char(out, ".npNlbLB"[need + 2 * preempt + 4 * lazy]);
-	text_char(out, ".shHzzZZ"[soft + 2 * hard + 4 * nmi]);
-	print_depths(out, event);
+	for (unsigned flags = 0; flags < ARRAY_SIZE(lines->irq_flags); flags++) {
+		bool need = flags & IRQ_FLAG_NEED_RESCHED,
+		     preempt = flags & IRQ_FLAG_PREEMPT_RESCHED;
+		bool lazy = knows_lazy && flags & IRQ_FLAG_LAZY_RESCHED, nmi = flags & IRQ_FLAG_NMI;
+		bool hard = flags & IRQ_FLAG_HARDIRQ, soft = flags & IRQ_FLAG_SOFTIRQ;
+		struct flag_text *entry = &lines->irq_flags[flags];
+
+		entry->text[entry->size++] = irq_letter(flags, knows_lazy);
+		entry->text[entry->size++] = ".npNlbLB"[need + 2 * preempt + 4 * lazy];
+		entry->text[entry->size++] = ".shHzzZZ"[soft + 2 * hard + 4 * nmi];
+	}
+	line_job_show_depths(lines);
 }
 
-static void print_time(const struct line_job *lines, struct line_worker *worker,
-		       const struct event *event, struct text *out)
+static void print_head(const struct line_job *lines, const struct event *event, const char *name,
+		       struct text *out)
+{
+	(void)lines;
+	text_printf(out, "%16s-%-7d [%03d] ", name, event->tid, event->cpu);
+}
+
+static char *put_time(char *at, const struct line_job *lines, struct line_worker *worker,
+		      const struct event *event)
 {
 	int64_t time = (int64_t)((uint64_t)event->time - (uint64_t)lines->origin);
-	char *at = text_room(out);
 
-	if (event->stream->instance->clock.unit == UNIT_NANOSECONDS)
-		text_commit(out, put_seconds(at, &worker->second, time,
-					     lines->report->options->nanoseconds));
-	else
-		text_commit(out, put_count(at, time));
+	if (event->stream->instance->clock.unit == UNIT_COUNTS)
+		return put_count(at, time);
+	return put_seconds(at, &worker->second, time, lines->report->options->nanoseconds);
 }
 
 static void print_event_line(const struct line_job *lines, struct line_worker *worker,
 			     struct print_context *context)
 {
-	const struct event *event = context->input.event;
-	struct memo_key key = line_head_key(event, context->note->name);
-	struct text *out = context->out;
-	size_t mark = out->size;
+	char *at = line_start(lines, worker, context);
 
-	if (!memo_recall(context->memo, key, out)) {
-		text_printf(out, "%16s-%-7d [%03d] ", shown_name(context->note->name), event->tid,
-			    event->cpu);
-		print_flags(out, event);
-		text_char(out, ' ');
-		memo_keep(context->memo, key, text_since(out, mark));
-	}
-	print_time(lines, worker, event, out);
-	text_string(out, ": ");
+	*at = ' ';
+	text_commit(context->out, put_time(at + 1, lines, worker, context->input.event));
+	text_string(context->out, ": ");
 	line_print_event(lines, context);
 }
 
@@ -115,7 +113,7 @@ static void print_graph_line(const struct line_job *lines, struct line_worker *w
 	if (context->note->previous_tid != event->tid)
 		print_graph_switch(event, context->note, out);
 	if (lines->print.switches.absolute_time) {
-		print_time(lines, worker, event, out);
+		text_commit(out, put_time(text_room(out), lines, worker, event));
 		text_string(out, " |  ");
 	}
 	print_graph_cpu(event, out);
@@ -217,7 +215,8 @@ static void print_event_legend(const struct session *session, struct text *out)
 static struct tl_error *print_report(struct report *report)
 {
 	const struct session *session = report->selection->session;
-	CLEANUP(line_job_free) struct line_job lines = { .job.process = print_batch };
+	CLEANUP(line_job_free)
+	struct line_job lines = { .job.process = print_batch, .print_head = print_head };
 	CLEANUP(text_free) struct text heading = { 0 };
 	enum role calls = ROLE_NONE;
 
@@ -243,6 +242,7 @@ static struct tl_error *print_report(struct report *report)
 	lines.job.annotate =
 		(struct annotate_options){ NAMING_SAVED, graph ? FOLD_IN_STREAM : FOLD_NEVER,
 					   .follow_graph = graph };
+	set_flag_texts(&lines, first->tracing);
 	TRY(line_job_init(&lines, report, graph ? DIALECT_KERNEL_GRAPH : DIALECT_KERNEL));
 	return line_job_run(&lines, &heading);
 }

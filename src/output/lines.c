@@ -22,7 +22,7 @@ struct tl_error *line_job_init(struct line_job *lines, struct report *report, en
 
 		TRY(printer_init(printer, *trace, &lines->print));
 		vector_each(class, &(*trace)->classes)
-			lines->without_plugins[class_number(*class)] =
+			lines->without_plugins[(*class)->number] =
 				!printer_uses_plugins(printer, *class);
 	}
 	lines->job.worker_size = sizeof(struct line_worker);
@@ -74,18 +74,42 @@ struct tl_error *line_job_run(struct line_job *lines, struct text *heading)
 	return NULL;
 }
 
-/* Returns the fraction of the second. */
-uint64_t second_cache_fill(struct second_cache *cache, int64_t shown, uint64_t per_second)
+void line_head_fill(const struct line_job *lines, struct line_worker *worker,
+		    struct print_context *context)
 {
-	uint64_t magnitude = shown < 0 ? -(uint64_t)shown : (uint64_t)shown;
+	const struct event *event = context->input.event;
+	const char *name = context->note->name;
+	struct line_head *head = &worker->heads[event->stream->index % HEAD_CACHES];
+	struct memo_key key = { name ? (const void *)name : lines,
+				(uint64_t)(uint32_t)event->tid << 16 | (uint16_t)event->cpu,
+				event->stream->index };
+	size_t mark = context->out->size;
+
+	if (!memo_recall(context->memo, key, context->out)) {
+		lines->print_head(lines, event, shown_name(name), context->out);
+		memo_keep(context->memo, key, text_since(context->out, mark));
+	}
+	struct span text = text_since(context->out, mark);
+
+	if (text.size > HEAD_ROOM)
+		return;
+	*head = (struct line_head){ event->stream, name, event->tid, event->cpu,
+				    (uint8_t)text.size };
+	memcpy(head->text, text.data, text.size);
+}
+
+uint32_t second_cache_fill(struct second_cache *cache, int64_t time, bool nanoseconds)
+{
+	uint64_t rounding = nanoseconds ? 0 : NS_PER_US / 2;
+	uint64_t magnitude = (time < 0 ? -(uint64_t)time : (uint64_t)time) + rounding;
 	char seconds[DIGITS_ROOM] = "-";
 
-	*put_unsigned(seconds + (shown < 0), magnitude / per_second) = '\0';
-	cache->size = (size_t)snprintf(cache->text, sizeof(cache->text), "%5.21s.", seconds);
-	cache->start = magnitude - magnitude % per_second;
+	*put_unsigned(seconds + (time < 0), magnitude / NS_PER_SECOND) = '\0';
+	cache->size = (size_t)snprintf(cache->text, sizeof(cache->text), "%5.12s.", seconds);
+	cache->start = magnitude - magnitude % NS_PER_SECOND - rounding;
 	/* Before zero the fraction counts down, so nothing can be reused. */
-	cache->length = shown < 0 ? 0 : per_second;
-	return magnitude % per_second;
+	cache->length = time < 0 ? 0 : NS_PER_SECOND;
+	return (uint32_t)(magnitude % NS_PER_SECOND);
 }
 
 char *put_count(char *at, int64_t count)
@@ -99,11 +123,11 @@ char *put_count(char *at, int64_t count)
 	return at + size;
 }
 
-void print_depths(struct text *out, const struct event *event)
+void line_job_show_depths(struct line_job *lines)
 {
 	static const char digits[] = ".123456789abcdef";
-	uint64_t count = event_part(event, PART_PREEMPT_COUNT);
 
-	text_char(out, digits[count & 0xf]);
-	text_char(out, digits[count >> 4 & 0xf]);
+	for (unsigned count = 0; count < ARRAY_SIZE(lines->depths); count++)
+		lines->depths[count] =
+			(struct flag_text){ { digits[count & 0xf], digits[count >> 4] }, 2 };
 }

@@ -4,27 +4,52 @@
 #include "output/style.h"
 #include "tracepoint/print/printer.h"
 
+#define SECONDS_ROOM 16
+#define HEAD_ROOM 64
+#define HEAD_CACHES 256
+
+struct flag_text {
+	char text[7];
+	uint8_t size;
+};
+
 /* A style embeds it in its own job. */
 struct line_job {
 	struct job job;
+	/* The style's. The first appends the task and the CPU; the tables are by flags and by
+	 * depths. */
+	void (*print_head)(const struct line_job *lines, const struct event *event,
+			   const char *name, struct text *out);
+	struct flag_text irq_flags[256], depths[256];
 	struct report *report;
 	struct print_options print;
 	struct printer *printers; /* by trace index */
 	size_t printer_count;
-	bool *without_plugins; /* by class_number() */
+	bool *without_plugins; /* by class number */
 	int64_t origin;        /* is subtracted from every time */
 };
 
 /* The digits in front of the decimal point change rarely, and are kept. */
 struct second_cache {
-	uint64_t start, length; /* of the second, in the unit that is shown */
-	char text[DIGITS_ROOM];
+	uint64_t start, length; /* of the times that round into the second */
+	char text[SECONDS_ROOM];
 	size_t size;
+};
+
+/* What precedes the time in a line, for the last event of a stream. */
+struct line_head {
+	const struct stream *stream;
+	const char *name;
+	int32_t tid;
+	int16_t cpu;
+	uint8_t size;
+	char text[HEAD_ROOM];
 };
 
 struct line_worker {
 	struct memo memo;
 	struct second_cache second;
+	struct line_head heads[HEAD_CACHES];
 };
 
 /* Call line_job_free() whatever this returns. */
@@ -47,16 +72,37 @@ static inline void line_print_event(const struct line_job *lines, struct print_c
 	printer_print(&lines->printers[context->input.event->class->trace->index], context);
 }
 
-/* The key under which a style remembers what precedes the time in a line. */
-static inline struct memo_key line_head_key(const struct event *event, const char *name)
-{
-	uint64_t flags =
-		event_part(event, PART_IRQ_FLAGS) << 8 ^ event_part(event, PART_PREEMPT_COUNT);
-	uint64_t value = (uint64_t)(uint32_t)event->tid << 32 |
-			 (uint64_t)(uint16_t)event->cpu << 16 | (flags & 0xffff);
+void line_head_fill(const struct line_job *lines, struct line_worker *worker,
+		    struct print_context *context);
 
-	return (struct memo_key){ name ? (const void *)name : event->stream, value,
-				  event->stream->index };
+static ALWAYS_INLINE char *put_flag_text(char *at, const struct flag_text *table, uint64_t value)
+{
+	const struct flag_text *entry = &table[(uint8_t)value];
+
+	memcpy(at, entry, sizeof(*entry));
+	return at + entry->size;
+}
+
+/* Starts a line: the task, the CPU and the flags. Leaves half of TEXT_ROOM after what it returns.
+ */
+static ALWAYS_INLINE char *line_start(const struct line_job *lines, struct line_worker *worker,
+				      struct print_context *context)
+{
+	const struct event *event = context->input.event;
+	const struct line_head *head = &worker->heads[event->stream->index % HEAD_CACHES];
+	char *at;
+
+	if (likely(head->stream == event->stream && head->tid == event->tid &&
+		   head->name == context->note->name && head->cpu == event->cpu)) {
+		at = text_room(context->out);
+		memcpy(at, head->text, HEAD_ROOM);
+		at += head->size;
+	} else {
+		line_head_fill(lines, worker, context);
+		at = text_room(context->out);
+	}
+	at = put_flag_text(at, lines->irq_flags, event_part(event, PART_IRQ_FLAGS));
+	return put_flag_text(at, lines->depths, event_part(event, PART_PREEMPT_COUNT));
 }
 
 static inline const char *shown_name(const char *name)
@@ -64,35 +110,27 @@ static inline const char *shown_name(const char *name)
 	return name ? name : "<...>";
 }
 
-/* A time in the unit that is shown: nanoseconds, or microseconds, rounded. */
-static inline int64_t shown_time(int64_t time, bool nanoseconds)
-{
-	uint64_t magnitude = time < 0 ? -(uint64_t)time : (uint64_t)time;
-	int64_t micros = (int64_t)((magnitude + NS_PER_US / 2) / NS_PER_US);
-
-	return nanoseconds ? time : time < 0 ? -micros : micros;
-}
-
-uint64_t second_cache_fill(struct second_cache *cache, int64_t shown, uint64_t per_second);
+/* Returns how far into the second the time is, with half a microsecond added for rounding. */
+uint32_t second_cache_fill(struct second_cache *cache, int64_t time, bool nanoseconds);
 
 /* "%5d.%06d", or with nine decimals. */
 static ALWAYS_INLINE char *put_seconds(char *at, struct second_cache *cache, int64_t time,
 				       bool nanoseconds)
 {
-	int64_t shown = shown_time(time, nanoseconds);
-	uint64_t fraction = (uint64_t)shown - cache->start;
+	uint64_t offset = (uint64_t)time - cache->start;
+	uint32_t fraction = likely(offset < cache->length) ?
+				    (uint32_t)offset :
+				    second_cache_fill(cache, time, nanoseconds);
 
-	if (unlikely(fraction >= cache->length))
-		fraction = second_cache_fill(cache, shown, nanoseconds ? NS_PER_SECOND : NS_PER_MS);
 	memcpy(at, cache->text, sizeof(cache->text));
 	at += cache->size;
 	if (!nanoseconds)
-		return put_digits(at, (uint32_t)fraction, 6);
+		return put_digits(at, fraction / NS_PER_US, 6);
 	*at = (char)('0' + fraction / 100000000);
-	return put_digits(at + 1, (uint32_t)(fraction % 100000000), 8);
+	return put_digits(at + 1, fraction % 100000000, 8);
 }
 
 /* "%12d" */
 char *put_count(char *at, int64_t count);
-/* The preemption and the migration depth: a digit or a dot for each. */
-void print_depths(struct text *out, const struct event *event);
+/* Fills in `depths`: a digit or a dot for preemption, and one for migration. */
+void line_job_show_depths(struct line_job *lines);

@@ -181,8 +181,8 @@ static void list_filters(const struct selection *selection, const struct trace *
 			 struct text *out)
 {
 	vector_each(class, &trace->classes) {
-		list_test(*class, selection->rules[class_number(*class)].keep, "", out);
-		list_test(*class, selection->rules[class_number(*class)].drop, "not ", out);
+		list_test(*class, selection->rules[(*class)->number].keep, "", out);
+		list_test(*class, selection->rules[(*class)->number].drop, "not ", out);
 	}
 }
 

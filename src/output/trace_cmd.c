@@ -1,12 +1,15 @@
 #include "output/trace_cmd.h"
 
+#include <stdio.h>
+
+#include "base/wide.h"
 #include "output/lines.h"
 
 #define DIFFERENCE_COLUMNS 8
 
 struct trace_cmd_job {
 	struct line_job lines;
-	bool shows_flags;
+
 	size_t label_width; /* of the longest file or instance name in front of lines; 0 for none */
 };
 
@@ -45,39 +48,45 @@ static void print_label(const struct trace_cmd_job *job, const struct instance *
 		text_printf(out, "%*s%c ", (int)job->label_width, label, *label ? ':' : ' ');
 }
 
-static void print_flags(struct text *out, const struct event *event)
+static void set_flag_texts(struct line_job *lines, const struct report_options *options)
 {
-	uint64_t flags = event_part(event, PART_IRQ_FLAGS);
-	bool hard = flags & IRQ_FLAG_HARDIRQ, soft = flags & IRQ_FLAG_SOFTIRQ;
+	for (unsigned flags = 0; flags < ARRAY_SIZE(lines->irq_flags); flags++) {
+		struct flag_text *entry = &lines->irq_flags[flags];
+		bool hard = flags & IRQ_FLAG_HARDIRQ, soft = flags & IRQ_FLAG_SOFTIRQ;
+		char *at = entry->text;
 
-	text_char(out, flags & IRQ_FLAG_IRQS_OFF ? 'd' : flags & IRQ_FLAG_LAZY_RESCHED ? 'X' : '.');
-	text_char(out, flags & IRQ_FLAG_NEED_RESCHED ? 'N' : '.');
-	text_char(out, ".shH"[2 * hard + soft]);
-	print_depths(out, event);
+		if (options->print.raw) {
+			at += snprintf(at, sizeof(entry->text), "-0x%x", flags);
+		} else {
+			*at = ' ';
+			at += !options->latency_layout;
+			*at++ = flags & IRQ_FLAG_IRQS_OFF     ? 'd' :
+				flags & IRQ_FLAG_LAZY_RESCHED ? 'X' :
+								'.';
+			*at++ = flags & IRQ_FLAG_NEED_RESCHED ? 'N' : '.';
+			*at++ = ".shH"[2 * hard + soft];
+		}
+		entry->size = (uint8_t)(at - entry->text);
+	}
+	if (!options->print.raw)
+		line_job_show_depths(lines);
 }
 
-static NO_INLINE void print_head(const struct trace_cmd_job *job, struct print_context *context,
-				 struct memo_key key)
+static void print_head(const struct line_job *lines, const struct event *event, const char *name,
+		       struct text *out)
 {
-	const struct report_options *options = job->lines.report->options;
-	const struct event *event = context->input.event;
-	const char *name = shown_name(context->note->name);
-	struct text *out = context->out;
-	size_t mark = out->size;
-
-	print_label(job, event->stream->instance, out);
-	if (options->latency_layout)
+	print_label(container_of(lines, const struct trace_cmd_job, lines), event->stream->instance,
+		    out);
+	if (lines->report->options->latency_layout)
 		text_printf(out, "%8.8s-%-5d %3d", name, event->tid, event->cpu);
 	else
 		text_printf(out, "%16s-%-5d [%03d]", name, event->tid, event->cpu);
-	if (job->shows_flags && options->print.raw) {
-		text_char(out, '-');
-		text_0x(out, event_part(event, PART_IRQ_FLAGS));
-	} else if (job->shows_flags) {
-		text_string(out, options->latency_layout ? "" : " ");
-		print_flags(out, event);
-	}
-	memo_keep(context->memo, key, text_since(out, mark));
+}
+
+/* Nanoseconds, or microseconds, rounded. */
+static int64_t shown_time(int64_t time, bool nanoseconds)
+{
+	return nanoseconds ? time : add_saturating(time, NS_PER_US / 2) / NS_PER_US;
 }
 
 static int64_t aligned(const struct trace_cmd_job *job, int64_t time)
@@ -118,20 +127,17 @@ static ALWAYS_INLINE void print_line(const struct trace_cmd_job *job, struct lin
 {
 	const struct report_options *options = job->lines.report->options;
 	const struct event *event = context->input.event;
-	struct memo_key key = line_head_key(event, context->note->name);
+
 	struct text *out = context->out;
 
 	if (unlikely(options->page_boundaries) && event->flags & EVENT_STARTS_PAGE) {
 		print_label(job, event->stream->instance, out);
 		text_printf(out, "CPU:%d [SUBBUFFER START]\n", event->cpu);
 	}
-	if (!memo_recall(context->memo, key, out))
-		print_head(job, context, key);
-	if (unlikely(event->class->parts[PART_MIGRATE_DISABLE]) && job->shows_flags &&
-	    !options->print.raw)
-		text_unsigned(out, event_part(event, PART_MIGRATE_DISABLE));
-	char *at = text_room(out);
+	char *at = line_start(&job->lines, worker, context);
 
+	if (unlikely(event->class->parts[PART_MIGRATE_DISABLE]) && job->lines.depths[0].size)
+		at = put_unsigned(at, event_part(event, PART_MIGRATE_DISABLE));
 	*at = ' ';
 	if (likely(event->stream->instance->clock.unit == UNIT_NANOSECONDS))
 		at = put_seconds(at + 1, &worker->second, aligned(job, event->time),
@@ -179,10 +185,12 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 		.lines.job.annotate = { NAMING_LEARNED, FOLD_IN_INSTANCE,
 					.guess_depths =
 						!report->options->print.switches.no_indent },
-		.shows_flags = dialect == DIALECT_TRACE_CMD || report->options->latency_layout,
+		.lines.print_head = print_head,
 		.label_width = longest_file_name(session),
 	};
 
+	if (dialect == DIALECT_TRACE_CMD || report->options->latency_layout)
+		set_flag_texts(&job.lines, report->options);
 	vector_each(trace, &session->traces) {
 		trace_cmd_print_cpus(session, *trace, &heading);
 		vector_each(instance, &(*trace)->instances)

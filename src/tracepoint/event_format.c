@@ -59,8 +59,7 @@ static void interpret(struct field *field, struct declaration declared, unsigned
 		type.integer.size = 1;
 	field->element_size = type.pointers ? (uint8_t)long_size : type.integer.size;
 	if (field->place == PLACE_FIXED && !declared.is_array && is_integer_size(field->size)) {
-		field->kind = FIELD_INTEGER;
-		field->element_size = (uint8_t)field->size;
+		field_make_integer(field);
 		return;
 	}
 	if (declared.count && field->size % declared.count == 0 &&

@@ -5,31 +5,29 @@
 
 #define USUAL_LINE 32
 
-/* The value of eight hexadecimal characters. False unless they are that, in lower case. */
-static bool parse_eight_hex(const char *at, uint32_t *value)
+/* The value of eight hexadecimal characters; something else if they are not that. */
+static uint32_t eight_hex_digits(const char *at)
 {
-	uint64_t characters = load_u64(at, HOST_IS_BIG_ENDIAN);
+	uint64_t characters = load_u64(at, !HOST_IS_BIG_ENDIAN);
 	uint64_t nibbles = (characters + 9 * (characters >> 6 & EACH_BYTE(1))) & EACH_BYTE(0x0f);
 
-	nibbles = __builtin_bswap64(nibbles);
 	nibbles = (nibbles | nibbles >> 4) & 0x00ff00ff00ff00ff;
 	nibbles = (nibbles | nibbles >> 8) & 0x0000ffff0000ffff;
-	*value = (uint32_t)(nibbles | nibbles >> 16);
-	return hex_characters(*value) == characters;
+	return (uint32_t)(nibbles | nibbles >> 16);
 }
 
 /* There are over 100,000 of these to read before the first line can be printed. */
 static bool take_address(struct span *line, uint64_t *address)
 {
-	uint32_t high, low;
+	if (line->size <= sizeof(hex_characters) || line->data[sizeof(hex_characters)] != ' ')
+		return span_take_u64(line, 16, address);
+	*address = (uint64_t)eight_hex_digits(line->data) << 32 | eight_hex_digits(line->data + 8);
+	hex_characters expected = to_hex_characters(*address);
 
-	if (line->size > 16 && line->data[16] == ' ' && parse_eight_hex(line->data, &high) &&
-	    parse_eight_hex(line->data + 8, &low)) {
-		*address = (uint64_t)high << 32 | low;
-		*line = span_from(*line, 16);
-		return true;
-	}
-	return span_take_u64(line, 16, address);
+	if (memcmp(&expected, line->data, sizeof(expected)) != 0)
+		return span_take_u64(line, 16, address);
+	*line = span_from(*line, sizeof(expected));
+	return true;
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -146,7 +146,8 @@ static struct tl_error *add_remarks(struct tracing_data *tracing)
 	if (!count)
 		return error_no_memory();
 	*count = (struct field){ .name = "count", .type = "unsigned long", .swap = tracing->swap };
-	count->size = count->element_size = tracing->long_size;
+	count->size = tracing->long_size;
+	field_make_integer(count);
 	tracing->loss.class.fields = tracing->loss.class.parts[PART_COUNT] = count;
 	tracing->loss.class.field_count = 1;
 	TRY(add_remark(tracing, &tracing->loss, "lost_events", ROLE_LOSS));

@@ -48,8 +48,8 @@ static inline bool prints_as_kernel(const struct print_context *context)
 }
 
 /* The integer or the bytes that an argument of a helper's call stands for. */
-static inline uint64_t call_integer(const struct print_context *context, const struct expr *call,
-				    size_t index)
+static ALWAYS_INLINE uint64_t call_integer(const struct print_context *context,
+					   const struct expr *call, size_t index)
 {
 	return expr_integer(call->arguments[index], &context->input);
 }

@@ -4,29 +4,35 @@
 
 /* Every operation first copies this many bytes of fixed text, and keeps what it needs. */
 #define LITERAL_ROOM 32
+#define SHORT_STRING 32
+
+_Static_assert(LITERAL_ROOM + MEMO_LONGEST <= TEXT_ROOM && SHORT_STRING <= CHUNK_SLACK,
+	       "an operation must fit the room that it is given");
 
 enum op_kind {
-	OP_END,
 	OP_LITERAL,
 	OP_SIGNED,
 	OP_UNSIGNED,
 	OP_HEX,
-	OP_POINTER,    /* as the C library prints it */
-	OP_STRING,     /* a field's */
+	OP_POINTER, /* as the C library prints it */
+
 	OP_REMEMBERED, /* any piece that depends on just one integer field */
-	OP_HELPER,
-	OP_GENERAL,
+	OP_STRING,     /* a field's */
+	OP_SLOW,
 };
 
 struct print_op {
 	char literal[LITERAL_ROOM];
 	uint8_t literal_size;
-	uint8_t kind;
-	uint8_t size;              /* of the number that is printed */
-	uint8_t digits;            /* the fewest to print */
-	const struct field *field; /* where the value is just that */
+	bool is_last;
+	enum op_kind kind;
+
+	uint8_t digits;             /* the fewest to print */
+	struct extension extension; /* of the number that is printed */
+	const struct field *field;  /* where the value is just that */
 	const struct expr *value;
 	const struct piece *piece;
+	const struct print_helper *helper; /* where the value is just its text */
 };
 
 typedef VECTOR(struct print_op) op_vector;
@@ -39,7 +45,7 @@ static enum op_kind number_kind(struct conversion conversion, uint8_t *digits)
 		conversion.width = AMOUNT_NONE;
 	}
 	if (!conversion_is_plain(&conversion))
-		return OP_GENERAL;
+		return OP_SLOW;
 	switch (conversion.letter) {
 	case 'd':
 		return OP_SIGNED;
@@ -48,7 +54,7 @@ static enum op_kind number_kind(struct conversion conversion, uint8_t *digits)
 	case 'x':
 		return OP_HEX;
 	default:
-		return OP_GENERAL;
+		return OP_SLOW;
 	}
 }
 
@@ -68,7 +74,7 @@ static enum op_kind choose_kind(const struct piece *piece, enum dialect dialect,
 		return OP_REMEMBERED;
 	if (conversion->letter == 's' && plain && value->kind == EXPR_BYTES && !value->left)
 		return OP_STRING;
-	return plain && value->kind == EXPR_PRINTED ? OP_HELPER : OP_GENERAL;
+	return OP_SLOW;
 }
 
 /* `next` collects fixed text until a value follows or it is full. */
@@ -76,7 +82,7 @@ static bool add_literal(op_vector *ops, struct print_op *next, struct span liter
 {
 	for (size_t i = 0; i < literal.size; i++) {
 		if (next->literal_size == LITERAL_ROOM) {
-			next->kind = OP_LITERAL;
+
 			if (!vector_push(ops, *next))
 				return false;
 			*next = (struct print_op){ 0 };
@@ -96,11 +102,14 @@ static bool add_value(op_vector *ops, struct print_op *next, const struct piece 
 		return false;
 	*kept = *piece;
 	op.digits = 1;
-	op.kind = (uint8_t)choose_kind(piece, dialect, &op.digits);
-	op.size = piece->conversion.size;
+	op.kind = choose_kind(piece, dialect, &op.digits);
+	op.extension = extension_of(piece->conversion.size, op.kind == OP_SIGNED);
 	op.value = piece->value;
 	op.field = op.kind == OP_REMEMBERED ? op.value->sole_field : op.value->field;
 	op.piece = kept;
+	if (op.kind == OP_SLOW && op.value->kind == EXPR_PRINTED &&
+	    conversion_is_plain(&piece->conversion))
+		op.helper = op.value->data;
 	*next = (struct print_op){ 0 };
 	return vector_push(ops, op);
 }
@@ -115,7 +124,10 @@ static bool add_pieces(op_vector *ops, const piece_vector *pieces, enum dialect 
 		    (piece->conversion.letter && !add_value(ops, &next, piece, dialect, arena)))
 			return false;
 	}
-	return vector_push(ops, next);
+	if ((next.literal_size || !ops->count) && !vector_push(ops, next))
+		return false;
+	vector_last(ops)->is_last = true;
+	return true;
 }
 
 const struct print_op *program_compile(const piece_vector *pieces, enum dialect dialect,
@@ -131,13 +143,17 @@ const struct print_op *program_compile(const piece_vector *pieces, enum dialect 
 	return program;
 }
 
-static ALWAYS_INLINE uint64_t number_of(const struct print_op *op, const struct expr_input *input,
-					bool is_signed)
+static ALWAYS_INLINE uint64_t number_of(const struct print_op *op, const struct expr_input *input)
 {
 	uint64_t value = likely(op->field) ? field_integer(op->field, input->event) :
 					     expr_integer(op->value, input);
 
-	return extend(value, op->size, is_signed);
+	return extend_by(value, op->extension);
+}
+
+static ALWAYS_INLINE struct memo_key key_of(const struct print_op *op, const struct event *event)
+{
+	return (struct memo_key){ op, field_integer(op->field, event), 0 };
 }
 
 static ALWAYS_INLINE char *put_pointer(char *at, uint64_t value)
@@ -153,32 +169,25 @@ static ALWAYS_INLINE char *put_pointer(char *at, uint64_t value)
 	return put_hex(at + 2, value, 1);
 }
 
-static NO_INLINE void print_and_remember(const struct print_op *op, struct print_context *context,
-					 struct memo_key key)
+static NO_INLINE void print_slowly(const struct print_op *op, struct print_context *context)
 {
 	size_t mark = context->out->size;
 
 	print_piece(context, op->piece);
-	memo_keep(context->memo, key, text_since(context->out, mark));
+	if (op->kind == OP_REMEMBERED)
+		memo_keep(context->memo, key_of(op, context->input.event),
+			  text_since(context->out, mark));
 }
 
-/* The operations whose text has no bound. */
-static ALWAYS_INLINE void run_long(const struct print_op *op, struct print_context *context)
+/* NULL if it is too long to be copied with a fixed size. */
+static ALWAYS_INLINE char *put_short_string(char *at, struct span bytes)
 {
-	const struct event *event = context->input.event;
+	size_t size = span_to_nul(bytes).size;
 
-	if (op->kind == OP_REMEMBERED) {
-		struct memo_key key = { op, field_integer(op->field, event), 0 };
-
-		if (!memo_recall(context->memo, key, context->out))
-			print_and_remember(op, context, key);
-	} else if (op->kind == OP_STRING) {
-		text_span(context->out, field_string(op->field, event));
-	} else if (op->kind == OP_HELPER) {
-		((const struct print_helper *)op->value->data)->print(context, op->value);
-	} else {
-		print_piece(context, op->piece);
-	}
+	if (!size || size > SHORT_STRING)
+		return size ? NULL : at;
+	memcpy(at, bytes.data, SHORT_STRING);
+	return at + size;
 }
 
 void program_run(const struct print_op *program, struct print_context *context)
@@ -187,33 +196,41 @@ void program_run(const struct print_op *program, struct print_context *context)
 	struct text *out = context->out;
 
 	for (const struct print_op *op = program;; op++) {
-		char *at = text_room(out);
+		char *at = text_room(out), *end = NULL;
 
 		memcpy(at, op->literal, LITERAL_ROOM);
 		at += op->literal_size;
 		switch (op->kind) {
-		case OP_END:
-			text_commit(out, at);
-			return;
 		case OP_LITERAL:
+			end = at;
 			break;
 		case OP_SIGNED:
-			at = put_signed(at, (int64_t)number_of(op, input, true));
+			end = put_signed(at, (int64_t)number_of(op, input));
 			break;
 		case OP_UNSIGNED:
-			at = put_unsigned(at, number_of(op, input, false));
+			end = put_unsigned(at, number_of(op, input));
 			break;
 		case OP_HEX:
-			at = put_hex(at, number_of(op, input, false), op->digits);
+			end = put_hex(at, number_of(op, input), op->digits);
 			break;
 		case OP_POINTER:
-			at = put_pointer(at, number_of(op, input, false));
+			end = put_pointer(at, number_of(op, input));
 			break;
-		default:
-			text_commit(out, at);
-			run_long(op, context);
-			continue;
+		case OP_STRING:
+			end = put_short_string(at, field_bytes(op->field, input->event));
+			break;
+		case OP_REMEMBERED:
+			end = memo_put(context->memo, key_of(op, input->event), at);
+			break;
+		case OP_SLOW:
+			break;
 		}
-		text_commit(out, at);
+		text_commit(out, end ? end : at);
+		if (!end && op->helper)
+			op->helper->print(context, op->value);
+		else if (!end)
+			print_slowly(op, context);
+		if (op->is_last)
+			return;
 	}
 }

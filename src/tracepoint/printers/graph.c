@@ -8,82 +8,88 @@
 #define MAX_DEPTH 4096
 #define MAX_ERRNO 4095
 #define DURATION_DIGITS 7
+#define EMPTY_DURATION_COLUMNS 13
 #define BLANKS_ROOM 64
 
 static const char blanks[BLANKS_ROOM + 1] =
 	"                                                                ";
 
-static char overhead_mark(uint64_t duration, bool as_kernel)
+static ALWAYS_INLINE char overhead_mark(uint64_t duration, bool as_kernel)
 {
-	if (duration <= NS_PER_MS)
-		return duration > 100 * NS_PER_US ? '!' : duration > 10 * NS_PER_US ? '+' : ' ';
+	if (likely(duration <= NS_PER_MS))
+		return " +!"[(duration > 10 * NS_PER_US) + (duration > 100 * NS_PER_US)];
 	if (duration > NS_PER_SECOND)
 		return '$';
-	if (!as_kernel || duration <= 10 * NS_PER_MS)
-		return '#';
-	return duration > 100 * NS_PER_MS ? '@' : '*';
+	return "#*@"[as_kernel ? (duration > 10 * NS_PER_MS) + (duration > 100 * NS_PER_MS) : 0];
 }
 
-static void print_duration(struct print_context *context, uint64_t duration)
+static ALWAYS_INLINE char *put_duration(char *at, uint64_t duration, bool as_kernel)
 {
-	bool as_kernel = prints_as_kernel(context);
-	char *at = text_room(context->out);
 	char *number = at + 2;
 
 	at[0] = overhead_mark(duration, as_kernel);
 	at[1] = ' ';
-	at = put_unsigned(number, duration / NS_PER_US);
-	if (at - number < DURATION_DIGITS) {
+	/* Most calls take less than 10 us, and their four digits fit the column as they are. */
+	if (likely(duration < 10 * NS_PER_US)) {
+		put_digits(number + 1, (uint32_t)duration, 4);
+		number[0] = number[1];
+		number[1] = '.';
+		at = number + strlen("0.000");
+	} else if ((at = put_unsigned(number, duration / NS_PER_US)) < number + DURATION_DIGITS) {
 		*at = '.';
 		at = put_digits(at + 1, (uint32_t)(duration % NS_PER_US), 3);
 		/* The kernel drops decimals to keep the column. */
 		at = as_kernel ? MIN(at, number + DURATION_DIGITS + 1) : at;
 	}
-	memcpy(at, " us         ", 12);
-	at = MAX(at, number + DURATION_DIGITS + as_kernel) + strlen(" us ");
-	memcpy(at, "|  ", 4);
-	text_commit(context->out, at + strlen("|  "));
+	memcpy(at, " us             ", 16);
+	return MAX(at, number + DURATION_DIGITS + as_kernel) + strlen(" us ");
 }
 
-static void print_no_duration(struct print_context *context)
-{
-	if (prints_as_kernel(context))
-		text_string(context->out, "              |  ");
-	else
-		text_string(context->out, "             |  ");
-}
-
-static void indent(struct text *out, int64_t depth)
+/* The duration, if there is one, the bar after it and the indentation. */
+static ALWAYS_INLINE void print_margin(struct print_context *context, const uint64_t *duration,
+				       int64_t depth)
 {
 	size_t count = (size_t)MIN(MAX(depth, 0), MAX_DEPTH) * INDENT_PER_CALL;
+	bool as_kernel = prints_as_kernel(context);
+	char *at = text_room(context->out);
 
-	if (unlikely(count > BLANKS_ROOM)) {
-		text_fill(out, ' ', count);
-		return;
+	memcpy(at, blanks, 16);
+	at = duration ? put_duration(at, *duration, as_kernel) :
+			at + EMPTY_DURATION_COLUMNS + as_kernel;
+	*at++ = '|';
+	memcpy(at, blanks, BLANKS_ROOM);
+	at += strlen("  ");
+	if (likely(count <= BLANKS_ROOM - strlen("  "))) {
+		text_commit(context->out, at + count);
+	} else {
+		text_commit(context->out, at);
+		text_fill(context->out, ' ', count);
 	}
-	memcpy(text_room(out), blanks, BLANKS_ROOM);
-	out->size += count;
 }
 
 void print_graph_margin(struct print_context *context)
 {
-	print_no_duration(context);
-	indent(context->out, context->note->depth > 0 ? context->note->depth + 1 : 0);
+	print_margin(context, NULL, context->note->depth > 0 ? context->note->depth + 1 : 0);
 }
 
-static void print_function(struct print_context *context, uint64_t address)
+static NO_INLINE void look_up_function(struct print_context *context, struct memo_key key)
 {
-	struct memo_key key = { &context->tracing->kallsyms, address, 0 };
 	size_t mark = context->out->size;
 	struct kernel_symbol symbol;
 
-	if (memo_recall(context->memo, key, context->out))
-		return;
-	if (prints_as_kernel(context) || find_symbol(context, address, &symbol))
-		print_symbol(context, address, false);
+	if (prints_as_kernel(context) || find_symbol(context, key.value, &symbol))
+		print_symbol(context, key.value, false);
 	else
-		text_hex(context->out, address, 1);
+		text_hex(context->out, key.value, 1);
 	memo_keep(context->memo, key, text_since(context->out, mark));
+}
+
+static ALWAYS_INLINE void print_function(struct print_context *context, uint64_t address)
+{
+	struct memo_key key = { &context->tracing->kallsyms, address, 0 };
+
+	if (!memo_recall(context->memo, key, context->out))
+		look_up_function(context, key);
 }
 
 static void print_result_value(struct print_context *context, uint64_t result)
@@ -100,8 +106,9 @@ static void print_result_value(struct print_context *context, uint64_t result)
 }
 
 /* What trace-cmd puts after the call or the brace. */
-static void print_trace_cmd_tail(struct print_context *context, const struct expr *call,
-				 bool has_result, uint64_t result)
+static ALWAYS_INLINE void print_trace_cmd_tail(struct print_context *context,
+					       const struct expr *call, bool has_result,
+					       uint64_t result)
 {
 	const struct event *event = context->input.event;
 	struct text *out = context->out;
@@ -134,16 +141,11 @@ static void print_entry(struct print_context *context, const struct expr *call)
 	bool has_result = shows_result(context, is_leaf && note->has_result);
 	struct text *out = context->out;
 
-	if (is_leaf)
-		print_duration(context, note->duration);
-	else
-		print_no_duration(context);
-	indent(out, (int64_t)call_integer(context, call, 1));
+	print_margin(context, is_leaf ? &note->duration : NULL,
+		     (int64_t)call_integer(context, call, 1));
 	print_function(context, call_integer(context, call, 0));
-	if (is_leaf)
-		text_string(out, "();");
-	else
-		text_string(out, "() {");
+	memcpy(text_room(out), is_leaf ? "(); " : "() {", 4);
+	out->size += is_leaf ? strlen("();") : strlen("() {");
 	if (!prints_as_kernel(context)) {
 		print_trace_cmd_tail(context, call, has_result, note->result);
 	} else if (has_result) {
@@ -153,16 +155,16 @@ static void print_entry(struct print_context *context, const struct expr *call)
 	}
 }
 
-/* __print_exit(function, depth, duration) */
+/* __print_exit(function, depth, start, end) */
 static void print_exit(struct print_context *context, const struct expr *call)
 {
 	const struct event *event = context->input.event;
 	bool has_result = shows_result(context, event->class->parts[PART_RESULT]);
 	bool as_kernel = prints_as_kernel(context);
 	struct text *out = context->out;
+	uint64_t duration = call_integer(context, call, 3) - call_integer(context, call, 2);
 
-	print_duration(context, call_integer(context, call, 2));
-	indent(out, (int64_t)call_integer(context, call, 1));
+	print_margin(context, &duration, (int64_t)call_integer(context, call, 1));
 	text_char(out, '}');
 	if (context->options->switches.tail ||
 	    (as_kernel && (has_result || event->flags & EVENT_UNPAIRED))) {
@@ -180,12 +182,12 @@ static void print_exit(struct print_context *context, const struct expr *call)
 
 static const struct print_helper helpers[] = {
 	{ "__print_entry", 2, .print = print_entry, .varies = true },
-	{ "__print_exit", 3, .print = print_exit, .varies = true },
+	{ "__print_exit", 4, .print = print_exit, .varies = true },
 	{ 0 },
 };
 
 #define ENTRY "__print_entry(REC->func, REC->depth)"
-#define EXIT "__print_exit(REC->func, REC->depth, REC->rettime - REC->calltime)"
+#define EXIT "__print_exit(REC->func, REC->depth, REC->calltime, REC->rettime)"
 
 static const struct special_format formats[] = {
 	{ "ftrace", "funcgraph_entry", DIALECTS_TRACE_CMD, "\"%s\", " ENTRY, SPECIAL_PLUGIN },
