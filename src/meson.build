@@ -43,6 +43,7 @@ core_sources = files(
   'model/class.c',
   'model/clock.c',
   'model/expr.c',
+  'model/field.c',
   'model/findings.c',
   'model/format.c',
   'model/trace.c',

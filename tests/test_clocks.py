@@ -135,9 +135,10 @@ def test_ts_offset_of_a_single_file(dat, offset):
     assert report("-i", ticks([SECOND]).write(dat), "--ts-offset", offset)[0].ns == SECOND + offset
 
 
-def test_ts_offset_is_in_raw_units(dat):
+def test_ts_offset_is_added_after_ts2secs(dat):
+    """So trace-cmd 3.3.1 does it, although its manual says otherwise."""
     ticks([4000], clock="x86-tsc").write(dat)
-    assert report("-i", dat, "--ts2secs", 1000, "--ts-offset", 1000)[0].ns == 5 * SECOND
+    assert report("-i", dat, "--ts2secs", 1000, "--ts-offset", 1000)[0].ns == 4 * SECOND + 1000
 
 
 def test_ts_check_tells_of_time_going_back(dat):

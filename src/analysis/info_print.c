@@ -36,8 +36,7 @@ static struct tl_error *rank_events(const struct info *info, count_vector *count
 
 	vector_each(trace, &info->selection->session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			struct named_count entry = { *class,
-						     info->class_counts[(*class)->number] };
+			struct named_count entry = { *class, info->class_counts[(*class)->number] };
 
 			if (entry.count && !vector_push(counts, entry))
 				return error_no_memory();

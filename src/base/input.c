@@ -51,8 +51,7 @@ struct tl_error *input_open(struct input *input, const char *path)
 		input->fd = fd;
 		input->size = (uint64_t)status.st_size;
 		return NULL;
-	} else if (S_ISDIR(status.st_mode)) {
-		error = error_failed("%s is a folder, not a trace file", input->path);
+
 	} else if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
 		error = error_failed("%s is a device, not a trace file", input->path);
 	} else {

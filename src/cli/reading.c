@@ -168,9 +168,9 @@ static void say_damage(const struct trace *trace)
 	const struct findings *findings = &trace->findings;
 
 	say("%s is damaged at byte %" PRIu64 "%s: %s%s%s; everything intact was read",
-	    trace->input.path, findings->damage_offset, findings->more_damage ? " and later" : "",
-	    findings->damage, findings->caveat ? "; " : "",
-	    findings->caveat ? findings->caveat : "");
+	    findings->damage_file ? findings->damage_file : trace->input.path,
+	    findings->damage_offset, findings->more_damage ? " and later" : "", findings->damage,
+	    findings->caveat ? "; " : "", findings->caveat ? findings->caveat : "");
 }
 
 static enum exit_status say_findings(const struct reading *reading, const struct trace *trace)

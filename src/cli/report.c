@@ -37,7 +37,8 @@ static const struct option_spec layout_options[] = {
 	  AT(report.print.no_plugins) },
 	{ 'n', NULL, "REGEX", "the same for these events", take_item,
 	  AT(report.print.plain_events) },
-	{ 'L', NULL, NULL, NULL, take_nothing, 0 },
+	{ 'L', NULL, NULL, "the same for all but function graphs", take_flag,
+	  AT(report.print.only_graph_plugin) },
 	{ 'O', NULL, "OPTION", PLUGIN_OPTIONS_HELP, take_plugin_option, AT(report.print.switches) },
 	{ 0, "ts-diff", NULL, "show the time since the line before", take_flag,
 	  AT(report.time_differences) },
@@ -158,10 +159,11 @@ static struct tl_error *choose_style(const struct settings *settings, const stru
 {
 	const char *preset = getenv("TRACELATHE_STYLE");
 
-	*style = &trace_cmd_style;
-	if (settings->style)
-		return style_find(settings->style, style);
-	struct tl_error *error = preset && *preset ? style_find(preset, style) : NULL;
+	if (settings->style || !preset || !*preset)
+		return style_find(settings->style ? settings->style :
+						    default_style(&settings->reading.session),
+				  style);
+	struct tl_error *error = style_find(preset, style);
 
 	return error ? error_wrap(error, "TRACELATHE_STYLE") : NULL;
 }
@@ -176,8 +178,8 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 	const struct style *style;
 	bool listed;
 
-	TRY(choose_style(settings, &style));
 	TRY(reading_open(reading));
+	TRY(choose_style(settings, &style));
 	if (settings->check_events)
 		return check_events(reading, settings->report.print.no_plugins, sink);
 	TRY(add_task_filter(settings));

@@ -47,7 +47,7 @@ struct annotator {
 	struct annotate_options options;
 	struct trace_state *traces;
 	struct stream_state *streams;
-	uint8_t *duties; /* by class number */
+	uint8_t *duties;        /* by class number */
 	bool folds;             /* some entries can be selected and folded */
 	bool learns_unselected; /* names, from events that are not selected */
 	bool has_previous;
@@ -66,7 +66,8 @@ static unsigned duties_of(const struct annotator *annotator, const struct event_
 		return 0;
 	if (class->role == ROLE_CALL && options->guess_depths)
 		return DUTY_GUESS_DEPTH;
-	if (class->role == ROLE_CALL_ENTRY && options->folding && selection_may_keep(annotator->selection, class))
+	if (class->role == ROLE_CALL_ENTRY && options->folding &&
+	    selection_may_keep(annotator->selection, class))
 		return DUTY_OPENS_CALL;
 	return naming_learns_from(options->naming, class->role) ? DUTY_LEARN_NAMES : 0;
 }
@@ -106,7 +107,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 	if (!annotator->traces || !annotator->streams || !annotator->duties)
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
-		annotator->traces[(*trace)->index].names = (struct task_names){ *trace, options->naming };
+		annotator->traces[(*trace)->index].names =
+			(struct task_names){ *trace, options->naming };
 		vector_each(class, &(*trace)->classes) {
 			unsigned duties = duties_of(annotator, *class);
 
@@ -134,7 +136,7 @@ void annotator_free(struct annotator *annotator)
 	}
 	free(annotator->traces);
 	free(annotator->streams);
-free(annotator->duties);
+	free(annotator->duties);
 	free(annotator);
 }
 
@@ -204,10 +206,13 @@ static ALWAYS_INLINE void try_fold(const struct open_entry *open, struct event *
 {
 	struct event *entry = open->event;
 
-	/* Entries and exits come in no order that a branch predictor can learn, so ask only once. */
-	if (((uintptr_t)open->stream ^ (uintptr_t)next->stream) | (next->class->role ^ ROLE_CALL_EXIT))
+	/* Entries and exits come in no order that a branch predictor can learn, so ask only once.
+	 */
+	if (((uintptr_t)open->stream ^ (uintptr_t)next->stream) |
+	    (next->class->role ^ ROLE_CALL_EXIT))
 		return;
-	if (next->tid != entry->tid || event_part(next, PART_ADDRESS) != event_part(entry, PART_ADDRESS))
+	if (next->tid != entry->tid ||
+	    event_part(next, PART_ADDRESS) != event_part(entry, PART_ADDRESS))
 		return;
 	entry->flags |= EVENT_LEAF;
 	next->flags |= EVENT_FOLDED;
@@ -268,14 +273,16 @@ static NO_INLINE struct tl_error *follow_stream(struct annotator *annotator,
 }
 
 static NO_INLINE struct tl_error *do_duties(struct annotator *annotator, struct stream_state *state,
-					    const struct event *event, struct annotation *note, unsigned duties)
+					    const struct event *event, struct annotation *note,
+					    unsigned duties)
 {
 	bool selected = !(event->flags & EVENT_UNSELECTED);
 
 	if (duties & DUTY_COUNT_LOSS)
 		count_loss(annotator, event);
 	if (duties & DUTY_GUESS_DEPTH && selected)
-		return guess_call_depth(&state->guessed, &state->trace->functions, event, &note->depth);
+		return guess_call_depth(&state->guessed, &state->trace->functions, event,
+					&note->depth);
 	if (duties & DUTY_LEARN_NAMES && (selected || annotator->learns_unselected))
 		return task_names_learn_after(&state->trace->names, event);
 	return NULL;
@@ -299,7 +306,9 @@ static void close_entries(struct annotator *annotator, const struct merge *merge
 	for (size_t i = 0; i < annotator->selection->session->streams.count; i++) {
 		struct open_entry *open = &annotator->streams[i].own_entry;
 		bool in_stream = annotator->options.folding == FOLD_IN_STREAM;
-		struct event *next = open->stream ? merge_peek(merge, open->stream->instance, in_stream ? open->stream : NULL) : NULL;
+		struct event *next = open->stream ? merge_peek(merge, open->stream->instance,
+							       in_stream ? open->stream : NULL) :
+						    NULL;
 
 		if (next)
 			try_fold(open, next);
@@ -321,8 +330,8 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 		struct stream_state *state = &annotator->streams[event->stream->index];
 		uint8_t duties = annotator->duties[event->class->number];
 
- try_fold(state->entry, event);
- state->entry->stream = NULL;
+		try_fold(state->entry, event);
+		state->entry->stream = NULL;
 		if (unlikely(names_first))
 			TRY(select_by_name(annotator, state, event));
 		note->name = name_of(state, event->tid);
@@ -330,12 +339,13 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 		    (event->flags & EVENT_FOLDED || !(event->flags & EVENT_UNSELECTED)))
 			TRY(follow_stream(annotator, state, event, note));
 		if (unlikely(duties & ~DUTY_OPENS_CALL))
- TRY(do_duties(annotator, state, event, note, duties));
+			TRY(do_duties(annotator, state, event, note, duties));
 		if (event->flags & (EVENT_UNSELECTED | EVENT_FOLDED))
 			continue;
 		if (kept != event)
 			*kept = *event;
-		*state->entry = (struct open_entry){ duties & DUTY_OPENS_CALL ? kept->stream : NULL, kept, note };
+		*state->entry = (struct open_entry){ duties & DUTY_OPENS_CALL ? kept->stream : NULL,
+						     kept, note };
 		kept++;
 		note++;
 	}

@@ -43,7 +43,7 @@ struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
 
 void feed_free(struct feed *feed)
 {
-	free(feed->reader);
+	reader_free(&feed->reader);
 }
 
 static bool is_selected(struct feed *feed, const struct selection *selection,

@@ -99,7 +99,7 @@ static bool applies(const struct filter_spec *spec, const struct event_class *cl
 		    const bool *named)
 {
 	return named[class->number] &&
-	       (spec->trace == ALL_TRACES || spec->trace == (int)class->trace->index);
+	       (spec->trace == ALL_TRACES || spec->trace == class->trace->argument);
 }
 
 /* -F has always let a doubtful test be false, and scripts may rely on that. */

@@ -12,7 +12,7 @@ struct filter_spec {
 	bool negated;
 	/* Given with -F: && and || have one rank, and a field that no event has is only noted. */
 	bool as_trace_cmd;
-	int trace; /* the index of the one that it is for, or ALL_TRACES */
+	int trace; /* the `argument` of those that it is for, or ALL_TRACES */
 };
 
 /* What compiled filters point into. Starts zeroed. */

@@ -13,8 +13,8 @@
 struct tl_error *merge_init(struct merge *merge)
 {
 	if (merge->count > INDEX_MASK)
-return error_failed("there are more than %d streams", (int)INDEX_MASK);
- merge->runs = calloc(merge->count + 1, sizeof(*merge->runs));
+		return error_failed("there are more than %d streams", (int)INDEX_MASK);
+	merge->runs = calloc(merge->count + 1, sizeof(*merge->runs));
 	merge->tree = calloc(merge->count + 1, sizeof(*merge->tree));
 	return merge->runs && merge->tree ? NULL : error_no_memory();
 }
@@ -115,7 +115,8 @@ static struct tl_error *take_in_reach(struct merge *merge, struct event **next, 
 	return NULL;
 }
 
-struct tl_error *merge_take(struct merge *merge, struct event *events, size_t capacity, size_t *count)
+struct tl_error *merge_take(struct merge *merge, struct event *events, size_t capacity,
+			    size_t *count)
 {
 	struct event *next = events, *end = events + capacity;
 

@@ -122,7 +122,7 @@ static struct tl_error *compile_filter(struct selection *selection, const struct
 		return error_no_memory();
 	TRY(filter_compile(spec, session, &selection->store, tests));
 	vector_each(trace, &session->traces) {
-		if (spec->trace != ALL_TRACES && spec->trace != (int)(*trace)->index)
+		if (spec->trace != ALL_TRACES && spec->trace != (*trace)->argument)
 			continue;
 		vector_each(class, &(*trace)->classes) {
 			struct class_rule *rule = &selection->rules[(*class)->number];

@@ -1,5 +1,7 @@
 #include "engine/session.h"
 
+#include <sys/stat.h>
+
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {
@@ -15,7 +17,7 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 	if (!size)
 		return error_failed("%s is empty", input->path);
 	array_each(format, formats) {
-		if ((*format)->recognise((struct span){ head, size })) {
+		if ((*format)->recognise && (*format)->recognise((struct span){ head, size })) {
 			*found = *format;
 			return NULL;
 		}
@@ -23,8 +25,8 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 	return error_failed("%s is not a trace.dat file", input->path);
 }
 
-struct tl_error *session_add(struct session *session, const char *path,
-			     const struct open_options *options)
+static struct tl_error *add_file(struct session *session, const char *path,
+				 const struct open_options *options)
 {
 	const struct trace_format *format = NULL;
 	struct trace *trace = NULL;
@@ -45,6 +47,34 @@ struct tl_error *session_add(struct session *session, const char *path,
 		return NULL;
 	trace_close(trace);
 	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
+}
+
+static struct tl_error *add_folder(struct session *session, const char *path,
+				   const struct open_options *options)
+{
+	size_t before = session->traces.count;
+
+	array_each(format, formats) {
+		if ((*format)->open_folder && session->traces.count == before)
+			TRY((*format)->open_folder(path, options, &session->traces));
+	}
+	return session->traces.count > before ?
+		       NULL :
+		       error_failed("there is no trace in the folder %s", path);
+}
+
+struct tl_error *session_add(struct session *session, const char *path,
+			     const struct open_options *options)
+{
+	size_t before = session->traces.count;
+	struct stat status;
+	bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
+
+	TRY(is_folder ? add_folder(session, path, options) : add_file(session, path, options));
+	for (size_t i = before; i < session->traces.count; i++)
+		session->traces.items[i]->argument = session->argument_count;
+	session->argument_count++;
+	return NULL;
 }
 
 static struct tl_error *add_streams(struct session *session, bool named_instances)
@@ -95,7 +125,7 @@ struct tl_error *session_link(struct session *session)
 		(*trace)->index = (uint32_t)(trace - session->traces.items);
 		(*trace)->first_class = (uint32_t)session->class_count;
 		vector_each(class, &(*trace)->classes)
-(*class)->number = (uint32_t)session->class_count++;
+			(*class)->number = (uint32_t)session->class_count++;
 		find_guests(session, *trace);
 	}
 	/* trace-cmd's order. */
@@ -118,7 +148,7 @@ static struct tl_error *cover_end(const struct stream *stream, bool last, struct
 {
 	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
 	CLEANUP(chunk_free) struct chunk chunk = { 0 };
-	AUTO_FREE struct reader *reader = reader_new(stream, 0, NULL);
+	CLEANUP(reader_free) struct reader *reader = reader_new(stream, 0, NULL);
 
 	if (!reader)
 		return error_no_memory();

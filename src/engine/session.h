@@ -4,7 +4,8 @@
 #include "model/format.h"
 
 struct session {
-	VECTOR(struct trace *) traces;
+	trace_vector traces;
+	int argument_count;
 	/* Once linked. Of events with equal times, those of the earlier stream come first. */
 	VECTOR(const struct stream *) streams;
 	size_t class_count;
@@ -17,7 +18,7 @@ struct time_span {
 
 #define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
 
-/* Opens a trace of any format. */
+/* Opens a file, or all traces in a folder. */
 struct tl_error *session_add(struct session *session, const char *path,
 			     const struct open_options *options);
 /* Call it after the last trace is added. Numbers streams and classes; pairs hosts and guests. */

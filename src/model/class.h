@@ -9,9 +9,10 @@ struct event_class {
 	const char *system; /* "" if the tracer has no such grouping */
 	const char *name;
 	struct trace *trace;
-	uint32_t index; /* in trace->classes */
+	uint32_t index;  /* in trace->classes */
 	uint32_t number; /* among the classes of all traces that are read together */
 	enum role role;
+	bool is_tracepoint; /* it is the start of a struct tracepoint */
 	/* Fills in what follows. Runs once, with the trace's lock held. */
 	void (*prepare)(struct event_class *class);
 	atomic_bool prepared;

@@ -12,10 +12,32 @@ enum clock_unit {
 	UNIT_COUNTS, /* cycles of an unknown frequency, or ordinals */
 };
 
+/* What a clock's zero is, and how it ticks. */
+enum clock_base {
+	BASE_UNKNOWN,
+	BASE_SCHEDULER, /* the kernel's sched_clock: ftrace's local, global and perf, and perf's
+			   default */
+	BASE_MONOTONIC,
+	BASE_MONOTONIC_RAW,
+	BASE_BOOT,
+	BASE_TAI,
+	BASE_EPOCH, /* the time of day */
+	CLOCK_BASES,
+};
+
 struct clock {
 	const char *name;
 	enum clock_unit unit;
+	/* Where `reaches` is true, an event's time plus the offset is its time on that base. */
+	bool reaches[CLOCK_BASES];
+	int64_t offsets[CLOCK_BASES];
 };
+
+static inline void clock_relate(struct clock *clock, enum clock_base base, int64_t offset)
+{
+	clock->reaches[base] = base != BASE_UNKNOWN;
+	clock->offsets[base] = offset;
+}
 
 /* What the user asks to be done to one trace's times. */
 struct time_options {

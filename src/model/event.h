@@ -25,6 +25,7 @@ struct event {
 	const struct event_class *class;
 	const struct stream *stream;
 	const char *payload; /* owned by the chunk */
+	const void *detail;  /* the format's own, for its fields; also owned by the chunk */
 	uint32_t size;
 	int32_t tid, pid;
 	int16_t cpu;

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/span.h"
+#include "base/text.h"
 #include "model/event.h"
 
 enum field_kind {
 	FIELD_INTEGER,
 	FIELD_STRING, /* text up to the first NUL, if there is one */
 	FIELD_ARRAY,  /* of integers */
+	FIELD_REAL,   /* field_integer() gives the bits of a double */
 };
 
 enum field_place {
@@ -16,10 +17,11 @@ enum field_place {
 	PLACE_TAIL,     /* from `offset` to the end of the payload */
 	PLACE_DYNAMIC,  /* a word at `offset` gives the size and the place in the payload */
 	PLACE_RELATIVE, /* the same, with the place counted from the end of that word */
+	PLACE_COMPUTED, /* only the format knows: see `read` and `locate` */
 };
 
 struct field {
-	const char *name;
+	const char *name; /* "outer.inner" for a member of a structure */
 	const char *type; /* as the trace declares it */
 	enum field_kind kind;
 	enum field_place place;
@@ -31,6 +33,10 @@ struct field {
 	/* Set by field_make_integer(). */
 	bool is_plain; /* little-endian, on a machine that is too */
 	struct extension extension;
+	/* For PLACE_COMPUTED: the first for a number, the second for a string or an array. */
+	uint64_t (*read)(const struct field *field, const struct event *event);
+	struct span (*locate)(const struct field *field, const struct event *event);
+	const void *detail; /* for those two */
 };
 
 /* Needs `size`, which is 1, 2, 4 or 8, `is_signed` and `swap`. */
@@ -38,9 +44,11 @@ static inline void field_make_integer(struct field *field)
 {
 	field->kind = FIELD_INTEGER;
 	field->element_size = (uint8_t)field->size;
-	field->is_plain = !field->swap && !HOST_IS_BIG_ENDIAN;
+	field->is_plain = field->place == PLACE_FIXED && !field->swap && !HOST_IS_BIG_ENDIAN;
 	field->extension = extension_of(field->size, field->is_signed);
 }
+
+uint64_t field_integer_slowly(const struct field *field, const struct event *event);
 
 /*
  * Readers deliver no event that is too short for its fixed integers, and leave CHUNK_SLACK after
@@ -48,11 +56,9 @@ static inline void field_make_integer(struct field *field)
  */
 static ALWAYS_INLINE uint64_t field_integer(const struct field *field, const struct event *event)
 {
-	const char *at = event->payload + field->offset;
-
-	return extend_by(likely(field->is_plain) ? load_u64(at, false) :
-						   load_unsigned(at, field->size, field->swap),
-			 field->extension);
+	if (likely(field->is_plain))
+		return extend_by(load_u64(event->payload + field->offset, false), field->extension);
+	return field_integer_slowly(field, event);
 }
 
 static ALWAYS_INLINE uint64_t field_integer_or(const struct field *field, const struct event *event,
@@ -69,6 +75,8 @@ static inline struct span field_bytes(const struct field *field, const struct ev
 
 	if (field->place == PLACE_FIXED)
 		return span_first(bytes, field->size);
+	if (field->place == PLACE_COMPUTED)
+		return field->locate ? field->locate(field, event) : SPAN("");
 	if (field->place == PLACE_TAIL || bytes.size < field->size)
 		return field->place == PLACE_TAIL ? bytes : SPAN("");
 	uint64_t word = load_unsigned(bytes.data, field->size, field->swap);
@@ -83,3 +91,6 @@ static inline struct span field_string(const struct field *field, const struct e
 {
 	return span_to_nul(field_bytes(field, event));
 }
+
+/* In decimal, as the text itself, or as "[1,2,3]". */
+void field_print(const struct field *field, const struct event *event, struct text *out);

@@ -58,7 +58,8 @@ void findings_notice(struct findings *findings, const char *format, ...)
 		findings_fail(findings, error_no_memory());
 }
 
-void findings_damage(struct findings *findings, uint64_t offset, const char *format, ...)
+void findings_damage_in(struct findings *findings, const char *file, uint64_t offset,
+			const char *format, ...)
 {
 	bool described = true;
 	va_list arguments;
@@ -66,12 +67,16 @@ void findings_damage(struct findings *findings, uint64_t offset, const char *for
 
 	va_start(arguments, format);
 	pthread_mutex_lock(&findings->lock);
-	findings->more_damage |= findings->damage && offset != findings->damage_offset;
-	if (!findings->damage || offset < findings->damage_offset) {
+	int order = strcmp(file ? file : "", findings->damage_file ? findings->damage_file : "");
+
+	order = order ? order : COMPARE(offset, findings->damage_offset);
+	findings->more_damage |= findings->damage && order;
+	if (!findings->damage || order < 0) {
 		described = vasprintf(&damage, format, arguments) >= 0;
 		if (described) {
 			free(findings->damage);
 			findings->damage = damage;
+			findings->damage_file = file;
 			findings->damage_offset = offset;
 		}
 	}

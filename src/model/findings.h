@@ -12,6 +12,7 @@ struct findings {
 	/* Of all damage, only the earliest in the file is described: the same at any thread count.
 	 */
 	char *damage;
+	const char *damage_file; /* NULL for the trace's own */
 	uint64_t damage_offset;
 	bool more_damage;
 	const char *caveat; /* what to bear in mind about what was saved; or NULL */
@@ -24,8 +25,11 @@ void findings_free(struct findings *findings);
 
 /* Repeats are dropped. */
 PRINTF_LIKE(2, 3) void findings_notice(struct findings *findings, const char *format, ...);
-PRINTF_LIKE(3, 4)
-void findings_damage(struct findings *findings, uint64_t offset, const char *format, ...);
+/* `file` is one of a trace's several, and lasts as long as the trace. */
+PRINTF_LIKE(4, 5)
+void findings_damage_in(struct findings *findings, const char *file, uint64_t offset,
+			const char *format, ...);
+#define findings_damage(findings, ...) findings_damage_in(findings, NULL, __VA_ARGS__)
 /* Records and frees an ERROR_DAMAGED, and returns any other error, or NULL, as it is. */
 struct tl_error *findings_absorb(struct findings *findings, uint64_t offset,
 				 struct tl_error *error);

@@ -9,6 +9,14 @@ struct reader *reader_new(const struct stream *stream, size_t chunk_size, const 
 	return reader;
 }
 
+void reader_free(struct reader **reader)
+{
+	if (*reader && reader_format(*reader)->release)
+		reader_format(*reader)->release(*reader);
+	free(*reader);
+	*reader = NULL;
+}
+
 void reader_scratch_free(struct reader_scratch *scratch)
 {
 	decompressor_free(&scratch->decompressor);

@@ -31,6 +31,8 @@ struct reader_scratch {
 
 struct trace_format {
 	const char *name;
+	const char *style; /* the name of the one that its own tool prints */
+	/* This and `open` are NULL for a format that is never one file. */
 	bool (*recognise)(struct span head);
 	/*
 	 * Takes over `input`. Sets `*trace` to one calloc() block that starts with the trace, also
@@ -38,6 +40,12 @@ struct trace_format {
 	 */
 	struct tl_error *(*open)(struct input input, const struct open_options *options,
 				 struct trace **trace);
+	/*
+	 * NULL for a format that is never a folder. Appends the traces that it finds, perhaps none,
+	 * also when it fails. Their `input` has only a path.
+	 */
+	struct tl_error *(*open_folder)(const char *path, const struct open_options *options,
+					trace_vector *traces);
 	/* Frees what the format added to the trace. */
 	void (*close)(struct trace *trace);
 
@@ -50,12 +58,21 @@ struct trace_format {
 	struct tl_error *(*read)(struct reader *reader, struct reader_scratch *scratch,
 				 struct chunk *chunk);
 
+	/* Frees what a reader holds. May be NULL. */
+	void (*release)(struct reader *reader);
+
+	/* Appends the payload of an event that is no tracepoint. NULL for "name=value" for each
+	 * field. */
+	void (*print_payload)(const struct event *event, struct text *out);
 	/* Writes out an instance whose `is_text` is set. */
 	struct tl_error *(*copy_text)(const struct instance *instance, const struct sink *sink);
 };
 
-/* Free it with free(). NULL if there is no memory. */
+/* NULL if there is no memory. */
 struct reader *reader_new(const struct stream *stream, size_t chunk_size, const bool *wanted);
+
+/* Takes the address of the pointer, to suit CLEANUP(). */
+void reader_free(struct reader **reader);
 
 static inline const struct trace_format *reader_format(const struct reader *reader)
 {

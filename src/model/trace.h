@@ -59,8 +59,11 @@ struct trace {
 
 	/* Set when traces are put together. */
 	uint32_t index;
+	int argument;         /* which of the paths that the user named led to it */
 	uint32_t first_class; /* the number of its first class */
 };
+
+typedef VECTOR(struct trace *) trace_vector;
 
 /* A thread of the host that runs a guest's CPU. */
 struct virtual_cpu {

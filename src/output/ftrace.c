@@ -166,7 +166,7 @@ static struct tl_error *find_calls(const struct stream *stream, enum role *found
 {
 	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
 	CLEANUP(chunk_free) struct chunk chunk = { 0 };
-	AUTO_FREE struct reader *reader = reader_new(stream, 64 * KIB, NULL);
+	CLEANUP(reader_free) struct reader *reader = reader_new(stream, 64 * KIB, NULL);
 
 	if (!reader)
 		return error_no_memory();

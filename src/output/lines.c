@@ -74,6 +74,38 @@ struct tl_error *line_job_run(struct line_job *lines, struct text *heading)
 	return NULL;
 }
 
+static void print_fields(const struct event *event, struct text *out)
+{
+	const char *separator = "";
+
+	for (size_t i = 0; i < event->class->field_count; i++) {
+		const struct field *field = &event->class->fields[i];
+
+		if (field->is_common)
+			continue;
+		text_string(out, separator);
+		text_string(out, field->name);
+		text_char(out, '=');
+		field_print(field, event, out);
+		separator = " ";
+	}
+}
+
+void line_print_other_event(struct print_context *context)
+{
+	const struct event *event = context->input.event;
+	const struct trace_format *format = event->class->trace->format;
+	size_t mark = context->out->size;
+
+	text_string(context->out, event->class->name);
+	text_string(context->out, ": ");
+	if (!prints_as_kernel(context))
+		text_pad_right(context->out, mark, TRACE_CMD_NAME_COLUMNS);
+	(format->print_payload ? format->print_payload : print_fields)(event, context->out);
+	if (prints_as_kernel(context))
+		text_char(context->out, '\n');
+}
+
 void line_head_fill(const struct line_job *lines, struct line_worker *worker,
 		    struct print_context *context)
 {

@@ -66,10 +66,17 @@ static inline struct print_context line_context(const struct line_job *lines,
 				       .options = &lines->print };
 }
 
+void line_print_other_event(struct print_context *context);
+
 /* From the event's name on. */
 static inline void line_print_event(const struct line_job *lines, struct print_context *context)
 {
-	printer_print(&lines->printers[context->input.event->class->trace->index], context);
+	const struct event_class *class = context->input.event->class;
+
+	if (likely(class->is_tracepoint))
+		printer_print(&lines->printers[class->trace->index], context);
+	else
+		line_print_other_event(context);
 }
 
 void line_head_fill(const struct line_job *lines, struct line_worker *worker,

@@ -20,7 +20,9 @@ static void list_formats(const struct trace *trace, const struct pattern *system
 		const struct tracepoint *tracepoint = tracepoint_of(*class);
 		bool in_system = pattern_matches(system, span_of((*class)->system));
 
+		/* As in trace-cmd, the tracer's own formats are listed only by name. */
 		if (tracepoint->is_built_in ||
+		    (!*system->source && !*name->source && !strcmp((*class)->system, "ftrace")) ||
 		    !(in_system == either ? either :
 					    pattern_matches(name, span_of((*class)->name))))
 			continue;
@@ -101,7 +103,8 @@ static struct tl_error *list_event_names(const struct trace *trace, struct text 
 		sorted[i] = trace->classes.items[i];
 	qsort((void *)sorted, count, sizeof(const struct event_class *), compare_classes);
 	for (size_t i = 0; i < count; i++) {
-		if (!tracepoint_of(sorted[i])->is_built_in)
+		if (sorted[i]->is_tracepoint ? !tracepoint_of(sorted[i])->is_built_in :
+					       !class_is_remark(sorted[i]))
 			text_printf(out, "%s:%s\n", sorted[i]->system, sorted[i]->name);
 	}
 	return NULL;
@@ -190,6 +193,13 @@ static struct tl_error *list_trace(const struct listing_options *options,
 				   const struct selection *selection, const struct trace *trace,
 				   bool nanoseconds, struct text *out, bool *listed)
 {
+	bool needs_tracedat = options->page_size || options->byte_order || options->formats ||
+			      options->format_pattern || options->symbols ||
+			      options->constant_strings || options->statistics;
+
+	if (needs_tracedat && trace->format != &tracedat_format)
+		return error_failed("%s: only a trace.dat has what this option lists",
+				    trace->input.path);
 	*listed = true;
 	if (options->page_size)
 		text_printf(out, "file page size is %u, and host page size is %d\n",
@@ -238,7 +248,7 @@ struct tl_error *list_unprintable(struct trace *trace, bool no_plugins, struct t
 	vector_each(class, &trace->classes) {
 		size_t mark = out->size;
 
-		if (class_is_remark(*class))
+		if (!(*class)->is_tracepoint || class_is_remark(*class))
 			continue;
 		text_printf(out, "%s:%s ", (*class)->system, (*class)->name);
 		if (printer_explain_failure(&printer, *class, out)) {

@@ -6,6 +6,17 @@ static const struct style *const styles[] = {
 	&ftrace_style,
 };
 
+const char *default_style(const struct session *session)
+{
+	const struct trace_format *format = session->traces.items[0]->format;
+
+	vector_each(trace, &session->traces) {
+		if ((*trace)->format != format)
+			return trace_cmd_style.name;
+	}
+	return format->style;
+}
+
 struct tl_error *style_find(const char *name, const struct style **found)
 {
 	CLEANUP(text_free) struct text known = { 0 };

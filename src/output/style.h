@@ -29,4 +29,6 @@ struct style {
 
 extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style;
 
+/* That of the traces' own tool, or for a mix of formats, trace-cmd's. */
+const char *default_style(const struct session *session);
 struct tl_error *style_find(const char *name, const struct style **style);

@@ -89,6 +89,7 @@ static struct tl_error *add_tracepoint(struct tracing_data *tracing, struct trac
 		return error_damaged("two event formats have the id %zu", id);
 	}
 	tracing->by_id.items[id] = tracepoint;
+	tracepoint->class.is_tracepoint = true;
 	tracepoint->class.prepare = event_format_prepare;
 	tracepoint->class.role =
 		role_of_tracepoint(tracepoint->class.system, tracepoint->class.name);
@@ -131,7 +132,7 @@ const struct tracepoint *tracing_find(const struct tracing_data *tracing, const 
 static struct tl_error *add_remark(struct tracing_data *tracing, struct tracepoint *remark,
 				   const char *name, enum role role)
 {
-	remark->is_built_in = true;
+	remark->is_built_in = remark->class.is_tracepoint = true;
 	remark->class.system = "";
 	remark->class.name = name;
 	remark->class.role = role;

@@ -26,9 +26,11 @@ struct print_switches {
 struct print_options {
 	enum dialect dialect;
 	struct print_switches switches;
-	bool raw;        /* fields instead of the print format */
-	bool no_plugins; /* print formats instead of the special printers */
-	/* The same two for single events: regular expressions for their names or systems. */
+	bool raw;               /* fields instead of the print format */
+	bool no_plugins;        /* print formats instead of the special printers */
+	bool only_graph_plugin; /* the same for all but that one, which trace-cmd has built in */
+	/* `raw` and `no_plugins` for single events: regular expressions for their names or systems.
+	 */
 	string_vector raw_events, plain_events;
 };
 

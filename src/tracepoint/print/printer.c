@@ -2,9 +2,6 @@
 
 #include "base/pattern.h"
 
-/* trace-cmd pads "name: " to this many columns. */
-#define NAME_COLUMNS 22
-
 static struct tl_error *mark_classes(struct printer *printer, const string_vector *patterns,
 				     bool raw)
 {
@@ -51,8 +48,11 @@ static bool is_raw(const struct printer *printer, const struct event_class *clas
 
 bool printer_uses_plugins(const struct printer *printer, const struct event_class *class)
 {
-	return !printer->options->no_plugins && !printer->classes[class->index].is_plain &&
-	       !is_raw(printer, class);
+	bool is_graph = class->role == ROLE_CALL_ENTRY || class->role == ROLE_CALL_EXIT;
+
+	return !printer->options->no_plugins &&
+	       (is_graph || !printer->options->only_graph_plugin) &&
+	       !printer->classes[class->index].is_plain && !is_raw(printer, class);
 }
 
 static bool applies(const struct printer *printer, const struct special_format *special,
@@ -103,7 +103,7 @@ static bool add_own(piece_vector *pieces, struct print_parser *parser, bool raw)
 
 static const char *label_of(struct printer *printer, const struct event_class *class)
 {
-	int padding = NAME_COLUMNS - (int)strlen(class->name) - 2;
+	int padding = TRACE_CMD_NAME_COLUMNS - (int)strlen(class->name) - 2;
 
 	if (printer->options->dialect & DIALECTS_KERNEL)
 		padding = 0;

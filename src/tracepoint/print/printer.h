@@ -3,6 +3,9 @@
 
 #include "tracepoint/print/program.h"
 
+/* trace-cmd pads "name: " to this many columns. */
+#define TRACE_CMD_NAME_COLUMNS 22
+
 struct compiled_class {
 	atomic_bool done;
 	bool is_raw, is_plain; /* by the user's patterns */
