@@ -70,11 +70,21 @@ bool pieces_parse(piece_vector *pieces, struct print_parser *parser, struct span
 
 	parser->lexer = lexer_over(format);
 	parser->complaint = NULL;
+	parser->in_own_format = format.data == tracepoint_of(parser->class)->print_format.data;
 	if (parse_pieces(pieces, parser))
 		return true;
 	parser_fail(parser, "is too large at", parser->lexer.token);
 	pieces->count = before;
 	return false;
+}
+
+bool pieces_parse_own(piece_vector *pieces, const struct print_parser *outer)
+{
+	struct print_parser parser = print_parser_for(outer->class, outer->dialect, outer->arena);
+
+	/* A format that calls such a helper itself would be parsed without end. */
+	return !outer->in_own_format &&
+	       pieces_parse(pieces, &parser, tracepoint_of(outer->class)->print_format);
 }
 
 const struct piece *pieces_find_unknown(const piece_vector *pieces)

@@ -19,6 +19,8 @@ struct print_parser print_parser_for(const struct event_class *class, enum diale
 bool pieces_add_text(piece_vector *pieces, struct span literal);
 /* `format` is a string literal and its arguments, as after "print fmt: ". */
 bool pieces_parse(piece_vector *pieces, struct print_parser *parser, struct span format);
+/* The event's own format, for a helper that `outer` has met in a special format. */
+bool pieces_parse_own(piece_vector *pieces, const struct print_parser *outer);
 /* " name=value" for each field. Numbers look as they do in `own`, the event's own format. */
 bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const piece_vector *own);
 

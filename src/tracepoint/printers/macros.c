@@ -55,6 +55,22 @@ static const struct expr *build_swap64(struct print_parser *parser,
 	return swapped(parser, arguments[0], 8);
 }
 
+static uint64_t compute_little16(const struct expr *expr, const struct expr_input *input)
+{
+	struct cursor in = cursor_over(expr_bytes(expr->left, input), HOST_IS_BIG_ENDIAN);
+
+	return cursor_u16(&in);
+}
+
+static const struct expr *build_little16(struct print_parser *parser,
+					 const struct expr *const *arguments)
+{
+	return expr_new(parser->arena, (struct expr){ .kind = EXPR_COMPUTED,
+						      .type = { 2, false },
+						      .compute = compute_little16,
+						      .left = arguments[0] });
+}
+
 static const struct expr *build_false(struct print_parser *parser,
 				      const struct expr *const *arguments)
 {
@@ -205,6 +221,14 @@ static void print_raw_array(struct print_context *context, const struct expr *ca
 	text_char(context->out, ']');
 }
 
+/* The kernel printed the device's name, which the trace lacks. */
+static void print_device(struct print_context *context, const struct expr *call)
+{
+	uint32_t device = (uint32_t)call_integer(context, call, 0);
+
+	text_printf(context->out, "%u:%u", device >> 20, device & 0xfffff);
+}
+
 static void print_yes_no(struct print_context *context, const struct expr *call)
 {
 	text_string(context->out, call_integer(context, call, 0) ? "yes" : "no");
@@ -243,6 +267,8 @@ static const struct print_helper helpers[] = {
 	{ "__fswab16", 1, .build = build_swap16 },
 	{ "__fswab32", 1, .build = build_swap32 },
 	{ "__fswab64", 1, .build = build_swap64 },
+	{ "__le16_to_cpup", 1, .build = build_little16 },
+	{ "jbd2_dev_to_name", 1, .print = print_device },
 	{ "div_s64", 2, .build = build_divide },
 	{ "yesno", 1, .print = print_yes_no },
 	{ "str_yes_no", 1, .print = print_yes_no },

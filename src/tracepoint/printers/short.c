@@ -1,4 +1,4 @@
-/* Those of trace-cmd's printers that are little more than another format: kmem and hrtimer. */
+/* trace-cmd's printers that are little more than another format: kmem, hrtimer and mac80211. */
 #include "tracepoint/print/values.h"
 #include "tracepoint/printers/families.h"
 
@@ -55,6 +55,14 @@ static const struct special_format formats[] = {
 	{ "timer", "hrtimer_start", DIALECTS_TRACE_CMD,
 	  "\"hrtimer=0x%llx function=%s expires=%llu softexpires=%llu\", REC->hrtimer, "
 	  "__print_timer_function(REC->function), REC->expires, REC->softexpires",
+	  SPECIAL_PLUGIN },
+	{ "mac80211", "drv_bss_info_changed", DIALECTS_TRACE_CMD,
+	  "\"%s vif:%s(%d)\\n%65sassoc:%d aid:%d cts:%d shortpre:%d shortslot:%d dtimper:%d \\n"
+	  "%65sbcnint:%d assoc_cap:%#x basic_rates:%#x enable_beacon:%d\\n"
+	  "%65sht_operation_mode:%d\", REC->wiphy_name, REC->vif_name, REC->vif_type, "
+	  "\"\", REC->assoc, REC->aid, REC->cts, REC->shortpre, REC->shortslot, REC->dtimper, "
+	  "\"\", REC->bcnint, REC->assoc_cap, REC->basic_rates, REC->enable_beacon, "
+	  "\"\", REC->ht_operation_mode",
 	  SPECIAL_PLUGIN },
 	{ 0 },
 };
