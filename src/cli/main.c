@@ -12,6 +12,7 @@
 static const struct command *const commands[] = {
 	&report_command,
 	&info_command,
+	&dump_command,
 	&check_events_command,
 };
 

@@ -41,6 +41,11 @@ static bool take_system(struct format_list *list)
 	return true;
 }
 
+bool format_list_next_system(struct format_list *list)
+{
+	return !list->damage && !list->formats_left && list->systems_left && take_system(list);
+}
+
 static bool next_by_counts(struct format_list *list, struct span *text)
 {
 	while (!list->formats_left && list->systems_left) {

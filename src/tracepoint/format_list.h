@@ -22,5 +22,7 @@ struct format_list {
 
 /* `system` names the list's one system, or is NULL for a list of systems. */
 struct format_list format_list_over(struct cursor *in, const char *system);
+/* For those who want every system, empty ones too: moves on once `formats_left` is 0. */
+bool format_list_next_system(struct format_list *list);
 /* False at the end; the cursor is then after the last format. */
 bool format_list_next(struct format_list *list, struct listed_format *format);

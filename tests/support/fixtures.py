@@ -9,6 +9,7 @@ from .compression import read_zst
 from .programs import ROOT, decode
 
 FOLDER = ROOT / "tests/fixtures"
+DUMP_SET = "3.3.1-dump"
 _unpacked = tempfile.TemporaryDirectory(prefix="tracelathe-fixtures.")
 
 
@@ -50,3 +51,12 @@ def trace_cmd_text(command: str, version: str = "3.3.1") -> str:
 def commands(version: str) -> list[str]:
     lines = (FOLDER / f"expected/trace-cmd-{version}.commands").read_text().splitlines()
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def dump_text(command: str) -> str:
+    """What `trace-cmd dump COMMAND` printed. The command must be one of `dump_commands()`."""
+    return _answers(DUMP_SET)[command]
+
+
+def dump_commands() -> list[str]:
+    return commands(DUMP_SET)

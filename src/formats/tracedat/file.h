@@ -35,6 +35,14 @@ struct cpu_data {
 	uint64_t offset, end;
 };
 
+/* What only version 6 has, after its metadata. */
+struct version6_tail {
+	uint32_t cpu_count;
+	bool has_options;
+	struct span cpu_table; /* the top instance's: a u64 offset and size for each CPU */
+	struct span clock_text;
+};
+
 struct tracedat {
 	struct trace trace;
 	struct tracing_data tracing;
@@ -45,8 +53,9 @@ struct tracedat {
 	enum compression compression;
 	struct span compression_version;
 	uint64_t header_size, first_options;
+	struct version6_tail tail;
 
-	/* In the order of the file. */
+	/* In the order in which they were found. */
 	VECTOR(struct section) sections;
 	VECTOR(struct option_record) options;
 	VECTOR(byte_vector) kept; /* what formats and options point into */
@@ -99,6 +108,8 @@ struct tl_error *version7_read(struct tracedat *file);
 /* Adds a buffer for a section of pages that no BUFFER option describes. */
 struct tl_error *salvage_buffer(struct tracedat *file, const struct section *section);
 
+/* After this the tables can be asked for, even if the file ends inside its header. */
+void metadata_init(struct tracedat *file);
 /* Takes in the sections and the options that are not about buffers. */
 struct tl_error *metadata_read(struct tracedat *file);
 /* The word in brackets in the text of tracefs's trace_clock, or empty. */

@@ -1,5 +1,5 @@
 /* The sections and options that say what the events mean. Both versions have the same ones. */
-#include "formats/tracedat/file.h"
+#include "formats/tracedat/payloads.h"
 #include "tracepoint/format_list.h"
 
 static struct tl_error *add_formats(struct tracedat *file, const struct section *section,
@@ -66,6 +66,12 @@ static struct tl_error *load_table(struct trace *trace, enum tracing_table table
 	return NULL;
 }
 
+void metadata_init(struct tracedat *file)
+{
+	tracing_data_init(&file->tracing, &file->trace, file->swap, file->user_long_size);
+	file->tracing.load = load_table;
+}
+
 struct span selected_clock(struct span text)
 {
 	return span_seek(&text, "[") ? span_split(&text, ']') : SPAN("");
@@ -73,13 +79,13 @@ struct span selected_clock(struct span text)
 
 static struct tl_error *read_guest(struct trace *trace, struct cursor *in)
 {
-	cursor_string(in);
-	struct virtual_cpu cpu = { .guest_id = cursor_u64(in) };
+	struct guest_option guest = guest_option_read(in);
+	struct guest_cpu entry;
 
-	for (uint32_t count = cursor_u32(in); count && !cursor_overran(in); count--) {
-		cursor_u32(in);
-		cpu.tid = (int32_t)cursor_u32(in);
-		if (!cursor_overran(in) && !vector_push(&trace->virtual_cpus, cpu))
+	while (guest_option_next(&guest, &entry)) {
+		struct virtual_cpu cpu = { .tid = entry.host_tid, .guest_id = guest.trace_id };
+
+		if (!vector_push(&trace->virtual_cpus, cpu))
 			return error_no_memory();
 	}
 	return NULL;
@@ -130,7 +136,6 @@ struct tl_error *metadata_read(struct tracedat *file)
 		if (section)
 			TRY(absorb_damage(file, section->offset, read_section(file, section)));
 	}
-	file->tracing.load = load_table;
 	for (unsigned table = 0; table < TRACING_TABLES; table++) {
 		const struct section *section = section_find(file, table_sections[table]);
 

@@ -44,29 +44,41 @@ static struct tl_error *read_samples(struct cpu_samples *cpu, struct arena *aren
 	return NULL;
 }
 
+struct tl_error *time_shift_read(struct time_shift *shift, struct arena *arena, struct cursor *in)
+{
+	*shift = (struct time_shift){ .host_id = cursor_u64(in) };
+	shift->flags = cursor_u32(in);
+	shift->cpu_count = cursor_u32(in);
+	if (shift->cpu_count > MAX_CPUS)
+		return error_damaged("the TIME_SHIFT option claims more than %d CPUs", MAX_CPUS);
+	if (!(shift->cpus = arena_array(arena, struct cpu_samples, shift->cpu_count)))
+		return error_no_memory();
+	struct cpu_samples *end = shift->cpus + shift->cpu_count;
+
+	for (struct cpu_samples *cpu = shift->cpus; cpu < end; cpu++)
+		TRY(read_samples(cpu, arena, in));
+	/* The fraction bits were added to the format later. */
+	for (struct cpu_samples *cpu = shift->cpus; cpu < end; cpu++) {
+		for (size_t i = 0; i < cpu->count && cursor_left(in) >= sizeof(uint64_t); i++)
+			cpu->samples[i].fraction_bits = cursor_u64(in) & MAX_SHIFT;
+	}
+	return NULL;
+}
+
 static struct tl_error *read_time_shift(struct timing *timing, struct trace *trace,
 					struct cursor *in)
 {
-	trace->host_id = cursor_u64(in);
-	timing->interpolate = cursor_u32(in) & TIME_SHIFT_INTERPOLATE;
-	size_t count = cursor_u32(in);
+	struct time_shift shift;
+	struct tl_error *error = time_shift_read(&shift, &trace->arena, in);
 
-	if (count > MAX_CPUS)
-		return error_damaged("the TIME_SHIFT option claims more than %d CPUs", MAX_CPUS);
-	struct cpu_samples *cpus = arena_array(&trace->arena, struct cpu_samples, count);
-
-	if (!cpus)
-		return error_no_memory();
-	for (size_t cpu = 0; cpu < count; cpu++)
-		TRY(read_samples(&cpus[cpu], &trace->arena, in));
-	for (size_t cpu = 0; cpu < count; cpu++) {
-		/* The fraction bits were added to the format later. */
-		for (size_t i = 0; i < cpus[cpu].count && cursor_left(in) >= sizeof(uint64_t); i++)
-			cpus[cpu].samples[i].fraction_bits = cursor_u64(in) & MAX_SHIFT;
-		sort_samples(&cpus[cpu]);
-	}
-	timing->guest_cpus = cpus;
-	timing->guest_cpu_count = count;
+	trace->host_id = shift.host_id;
+	if (error || !shift.cpus)
+		return error;
+	for (size_t cpu = 0; cpu < shift.cpu_count; cpu++)
+		sort_samples(&shift.cpus[cpu]);
+	timing->interpolate = shift.flags & TIME_SHIFT_INTERPOLATE;
+	timing->guest_cpus = shift.cpus;
+	timing->guest_cpu_count = shift.cpu_count;
 	return NULL;
 }
 

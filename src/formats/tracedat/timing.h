@@ -13,8 +13,15 @@ struct clock_sample {
 };
 
 struct cpu_samples {
-	struct clock_sample *samples; /* by rising time */
+	struct clock_sample *samples; /* in a struct timing, by rising time */
 	size_t count;
+};
+
+/* A TIME_SHIFT option, with its samples in the order of the file. */
+struct time_shift {
+	uint64_t host_id;
+	uint32_t flags, cpu_count;
+	struct cpu_samples *cpus;
 };
 
 /* What the file's options say. */
@@ -35,6 +42,7 @@ struct buffer_timing {
 	uint64_t offset;
 };
 
+struct tl_error *time_shift_read(struct time_shift *shift, struct arena *arena, struct cursor *in);
 /* Ignores options that are not about time. */
 struct tl_error *timing_read_option(struct timing *timing, struct trace *trace, enum option_id id,
 				    struct cursor *in);

@@ -36,7 +36,7 @@ static struct tl_error *read_header(struct tracedat *file)
 	in.swap = file->swap = (cursor_u8(&in) != 0) != HOST_IS_BIG_ENDIAN;
 	file->user_long_size = cursor_u8(&in);
 	file->page_size = cursor_u32(&in);
-	tracing_data_init(&file->tracing, &file->trace, file->swap, file->user_long_size);
+	metadata_init(file);
 	file->version = span_is(version, "7") ? 7 : span_is(version, "6") ? 6 : 0;
 	if (file->version == 7)
 		TRY(read_compression(file, &in));

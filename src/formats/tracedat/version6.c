@@ -1,5 +1,5 @@
 /* Version 6: one part after another, each as long as it says. */
-#include "formats/tracedat/file.h"
+#include "formats/tracedat/payloads.h"
 #include "tracepoint/format_list.h"
 
 #define FIRST_WINDOW (512 * KIB)
@@ -165,7 +165,7 @@ static struct tl_error *read_flyrecord(struct tracedat *file, struct span name, 
 {
 	CLEANUP(byte_vector_free) byte_vector bytes = { 0 };
 	size_t table_size = (size_t)cpu_count * CPU_ENTRY_SIZE;
-	struct span clock = SPAN("");
+	struct span clock_text = SPAN("");
 	struct buffer *buffer;
 
 	TRY(input_load(&file->trace.input, offset, TAG_SIZE + table_size + MAX_CLOCK_TEXT, &bytes));
@@ -177,7 +177,16 @@ static struct tl_error *read_flyrecord(struct tracedat *file, struct span name, 
 
 	cursor_bytes(&in, table_size);
 	if (option_find(file, OPTION_TRACECLOCK))
-		clock = selected_clock(cursor_bytes(&in, cursor_u64(&in)));
+		clock_text = cursor_bytes(&in, cursor_u64(&in));
+	if (!file->trace.instances.count) {
+		struct span kept;
+
+		TRY(file_keep(file, &bytes, &kept));
+		file->tail.cpu_table = cursor_rest(&table);
+		file->tail.clock_text = clock_text;
+	}
+	struct span clock = selected_clock(clock_text);
+
 	if (!clock.size && file->trace.instances.count)
 		clock = span_of(file->trace.instances.items[0]->clock.name);
 	TRY(buffer_add(file, name, clock, 0, &buffer));
@@ -210,18 +219,20 @@ static struct tl_error *read_instances(struct tracedat *file, unsigned top_cpu_c
 	vector_each(option, &file->options) {
 		const struct option_record *next =
 			option < vector_last(&file->options) ? option + 1 : NULL;
-		struct cursor in = cursor_over(option->payload, file->swap);
-		uint64_t offset = cursor_u64(&in);
 		uint32_t count = top_cpu_count;
+		struct buffer_option said;
 
 		if (option->id != OPTION_BUFFER)
 			continue;
 		if (next && next->id == OPTION_CPUCOUNT && next->payload.size == sizeof(count))
 			count = load_u32(next->payload.data, file->swap);
-		struct span name = span_to_nul(cursor_rest(&in));
-
-		TRY(absorb_damage(file, MIN(offset, file->trace.input.size),
-				  read_flyrecord(file, name, offset, MIN(count, MAX_CPUS))));
+		if (!buffer_option_read(file, option, &said)) {
+			note_damage(file, option->offset, "a BUFFER option is too short");
+			continue;
+		}
+		TRY(absorb_damage(
+			file, MIN(said.header, file->trace.input.size),
+			read_flyrecord(file, said.name, said.header, MIN(count, MAX_CPUS))));
 	}
 	return NULL;
 }
@@ -229,15 +240,16 @@ static struct tl_error *read_instances(struct tracedat *file, unsigned top_cpu_c
 struct tl_error *version6_read(struct tracedat *file)
 {
 	uint64_t offset = file->header_size;
-	bool has_options, has_pages, has_text;
+	bool has_pages, has_text;
 
 	TRY(find_formats(file, &offset));
 	TRY(find_tables(file, &offset));
 	unsigned cpu_count = file->trace.cpu_count;
 	uint64_t options = offset;
 
-	TRY(has_tag(file, offset, TAG_OPTIONS, &has_options));
-	if (has_options) {
+	file->tail = (struct version6_tail){ cpu_count, false, SPAN(""), SPAN("") };
+	TRY(has_tag(file, offset, TAG_OPTIONS, &file->tail.has_options));
+	if (file->tail.has_options) {
 		offset += TAG_SIZE;
 		TRY(read_options(file, &offset));
 	}
@@ -245,8 +257,11 @@ struct tl_error *version6_read(struct tracedat *file)
 	TRY(has_tag(file, offset, TAG_FLYRECORD, &has_pages));
 	if (!has_text && !has_pages) {
 		TRY(search_tag(file, options + 1, &offset));
-		if (offset >= file->trace.input.size)
-			return error_damaged("the file ends before its events begin");
+		if (offset >= file->trace.input.size) {
+			note_damage(file, file->trace.input.size,
+				    "the file ends before its events begin");
+			return metadata_read(file);
+		}
 		note_damage(file, options, "the options are unreadable");
 		TRY(has_tag(file, offset, TAG_LATENCY, &has_text));
 	}

@@ -1,5 +1,5 @@
 /* Version 7: sections, which a chain of options sections points at. */
-#include "formats/tracedat/file.h"
+#include "formats/tracedat/payloads.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,6 @@
 #define SEARCH_WINDOW (16 * MIB)
 #define MAX_SECTIONS 65536
 #define LONGEST_STRINGS (16 * MIB)
-#define CPU_ENTRY_SIZE 20
 
 static struct section parse_section_header(struct cursor in, uint64_t offset)
 {
@@ -202,10 +201,13 @@ static struct tl_error *walk_sections(struct tracedat *file)
 		TRY(read_section_header(file, offset, &section));
 		if (section.id == UINT16_MAX || (is_plausible(&section) && !fits(file, &section)))
 			note_damage(file, file_size, "the file ends inside a section");
-		if (is_plausible(&section))
+		bool is_newer = section.id >= KNOWN_OPTIONS && section.id != UINT16_MAX &&
+				fits(file, &section);
+
+		/* After damage, an unknown id is more likely chance than a later format's. */
+		if (is_plausible(&section) || (is_newer && !file->trace.findings.damage))
 			TRY(add_unlisted(file, &section));
-		if (section.id != UINT16_MAX && fits(file, &section) &&
-		    (is_plausible(&section) || section.id >= KNOWN_OPTIONS))
+		if (is_newer || (is_plausible(&section) && fits(file, &section)))
 			offset = section.offset + section.size;
 		else if (file->trace.findings.damage)
 			TRY(search_section(file, &offset));
@@ -232,31 +234,23 @@ static struct tl_error *read_buffer_section(struct tracedat *file, struct buffer
 
 static struct tl_error *read_buffer(struct tracedat *file, const struct option_record *option)
 {
-	struct cursor in = cursor_over(option->payload, file->swap);
-	bool has_pages = option->id == OPTION_BUFFER;
-	uint64_t header = cursor_u64(&in);
-	struct span name = cursor_string(&in);
-	struct span clock = cursor_string(&in);
-	uint32_t page_size = has_pages ? cursor_u32(&in) : 0;
-	uint32_t count = has_pages ? cursor_u32(&in) : 0;
+	struct buffer_option said;
+	struct cpu_entry entry;
 	struct buffer *buffer;
 
-	if (cursor_overran(&in))
+	if (!buffer_option_read(file, option, &said))
 		return error_damaged("a BUFFER option ends before its table of CPUs");
-	TRY(buffer_add(file, name, clock, page_size, &buffer));
-	buffer->header = header;
-	if (count && buffer->page_size != page_size)
+	TRY(buffer_add(file, said.name, said.clock, said.page_size, &buffer));
+	buffer->header = said.header;
+	if (said.cpus_left && buffer->page_size != said.page_size)
 		note_damage(file, option->offset, "a BUFFER option has pages of %" PRIu32 " bytes",
-			    page_size);
-	TRY(absorb_damage(file, within_file(file, header),
+			    said.page_size);
+	TRY(absorb_damage(file, within_file(file, said.header),
 			  read_buffer_section(file, buffer, option->id)));
-	for (; count && cursor_left(&in) >= CPU_ENTRY_SIZE; count--) {
-		uint32_t cpu = cursor_u32(&in);
-		uint64_t offset = cursor_u64(&in);
-
-		TRY(buffer_add_cpu(file, buffer, cpu, offset, cursor_u64(&in)));
-	}
-	return count ? error_damaged("a BUFFER option ends inside its table of CPUs") : NULL;
+	while (buffer_option_next(&said, &entry))
+		TRY(buffer_add_cpu(file, buffer, entry.cpu, entry.offset, entry.size));
+	return said.cpus_left ? error_damaged("a BUFFER option ends inside its table of CPUs") :
+				NULL;
 }
 
 static bool is_described(const struct tracedat *file, const struct section *section)
