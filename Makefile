@@ -43,6 +43,8 @@ demo:
 test:
 	@scripts/packages install build test
 	@$(MAKE) all
+	@# A folder that was set up before cmocka was installed knows no unit tests.
+	@meson introspect --tests $(BUILD) | grep -q name || meson setup --reconfigure $(BUILD)
 	meson test -C $(BUILD) --print-errorlogs
 	$(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 

@@ -1,0 +1,14 @@
+# Building the program needs no cmocka. `make test` installs it, and has Meson look again.
+cmocka = dependency('cmocka', method: 'pkg-config', required: false)
+
+if cmocka.found()
+  foreach topic : ['digits', 'kallsyms', 'merge', 'span', 'tables', 'text', 'window']
+    program = executable(
+      'test_' + topic,
+      'test_' + topic + '.c',
+      dependencies: [core, cmocka],
+      build_by_default: false,
+    )
+    test(topic, program, timeout: 300)
+  endforeach
+endif
