@@ -21,7 +21,7 @@ struct print_helper {
 };
 
 /* Of an event's special formats the first that compiles is used, else the event's own. */
-struct special_format {
+struct special_format { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered to be read */
 	const char *system;
 	const char *name;  /* NULL for every event of the system */
 	unsigned dialects; /* a set of enum dialect */

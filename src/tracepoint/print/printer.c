@@ -1,6 +1,7 @@
 #include "tracepoint/print/printer.h"
 
 #include "base/pattern.h"
+#include "tracepoint/printers/probes.h"
 
 static struct tl_error *mark_classes(struct printer *printer, const string_vector *patterns,
 				     bool raw)
@@ -91,6 +92,8 @@ static bool add_own(piece_vector *pieces, struct print_parser *parser, bool raw)
 	bool added = true;
 
 	if (parsed && !raw && !pieces_find_unknown(&own)) {
+		if (parser->dialect & DIALECTS_KERNEL)
+			probe_name_addresses(&own);
 		vector_each(piece, &own)
 			added = added && vector_push(pieces, *piece);
 	} else {

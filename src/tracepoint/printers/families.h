@@ -11,6 +11,8 @@ extern const struct printer_family graph_printers;
 extern const struct printer_family scheduler_printers;
 extern const struct printer_family short_printers;
 extern const struct printer_family syscall_printers;
+extern const struct printer_family latency_printers;
+extern const struct printer_family blk_printers;
 extern const struct printer_family jiffies_printers;
 extern const struct printer_family scsi_printers;
 extern const struct printer_family futex_printers;

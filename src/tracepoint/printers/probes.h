@@ -1,0 +1,7 @@
+/* Kprobes and uprobes. Users name their systems, so only their fields give them away. */
+#pragma once
+
+#include "tracepoint/print/pieces.h"
+
+/* If `own` is a probe's format, makes it print its addresses as the kernel does. */
+void probe_name_addresses(piece_vector *own);
