@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.support.abi import ALL_ABIS
 from tests.support.demo import bodies
 from tests.support.events import EventFormat
+from tests.support.kernel_events import FTRACE_FORMATS
 from tests.support.programs import tracelathe
 from tests.support.synthetic import SECOND, Trace
 
@@ -105,6 +107,15 @@ LIKE_TRACE_CMD = {
         BSS(wiphy_name="phy0", vif_name="wlan0", vif_type=2, aid=5, bcnint=100, basic_rates=21),
         FRAME(frame=b"\xb0\x01\x02"),
     ],
+    "unbound socket": [event_format("demo:bind", "u8 at[28]", '"[%pISpc]", REC->at')()],
+    "enum names": [
+        event_format(
+            "timer:hrtimer_init",
+            "int mode",
+            '"%s %s", REC->mode == HRTIMER_MODE_ABS ? "ABS" : "REL", '
+            '__print_symbolic(REC->mode, { HRTIMER_MODE_REL, "REL" })',
+        )(mode=1)
+    ],
     "jbd2": [COMMIT(dev=254 << 20 | 3)],
 }
 
@@ -116,6 +127,18 @@ def test_plugin_prints_as_trace_cmd_does(trace_cmd, dat, family):
         trace.cpu(0).add(SECOND + index, event)
     trace.write(dat)
     assert tracelathe("report", dat).lines == trace_cmd("report", dat).lines
+
+
+def test_bare_fields_look_as_trace_cmds_do(trace_cmd, dat):
+    event = event_format(
+        "demo:bare",
+        "void * known, void * unknown, void * plain, int last, int after",
+        '"%pS %ps %px 0x%x %x", REC->known, REC->unknown, REC->plain, REC->after, REC->last',
+    )
+    trace = Trace(symbols={0x1000: "first", 0x2000: "second"})
+    trace.cpu(0).add(SECOND, event(known=0x1004, unknown=8, plain=9, last=26, after=27))
+    trace.write(dat)
+    assert tracelathe("report", "-R", dat).lines == trace_cmd("report", "-R", dat).lines
 
 
 @pytest.mark.parametrize("flags", [("-N",), ("--style", "ftrace")])
@@ -164,3 +187,125 @@ def test_jiffies_need_the_kernels_hz(dat, hz, text):
 def test_format_that_asks_for_its_own_names(dat):
     looping = event_format("demo:loop", "int n", '"[%s]", __own_names()')
     assert bodies(dat, [looping()]) == ["[]"]
+
+
+def kernel_texts(path):
+    """What follows each event's time in the kernel's style."""
+    lines = tracelathe("report", "--style", "ftrace", path).lines
+    return [line.split(": ", 1)[1] for line in lines if not line.startswith("#")]
+
+
+WRITE, FLUSH, SYNC, PC, NOTE, META, DISCARD, FUA = (
+    1 << bit for bit in (17, 18, 19, 25, 26, 28, 29, 31)
+)
+CGROUP = 0x100
+VDA, SDA = 254 << 20, 8 << 20
+
+
+def big(*numbers):
+    return b"".join(number.to_bytes(8, "big") for number in numbers)
+
+
+# Device, action, sector, bytes, data, and the text that Linux 6.1 printed for such a record.
+REQUESTS = [
+    (VDA, 1 | META, 8742, 1024, b"", "254,0    Q  RM 8742 + 2 [dd]"),
+    (
+        VDA,
+        4 | FLUSH | WRITE | FUA | SYNC | META,
+        32788,
+        1024,
+        b"",
+        "254,0    G FWFSM 32788 + 2 [dd]",
+    ),
+    (VDA, 7 | FLUSH, 0, 0, b"", "254,0    D  FN [dd]"),
+    (VDA, 8 | FLUSH, 0, 0, b"", "254,0    C  FN 0 [0]"),
+    (VDA, 7 | PC, 0, 20, b"", "254,0    D   R 20 [dd]"),
+    (VDA, 8 | PC, 0, 20, b"", "254,0    C   R [0]"),
+    (VDA, 9, 0, 0, b"", "254,0    P   N [dd]"),
+    (VDA, 10, 0, 0, big(4), "254,0    U   N [dd] 4"),
+    (SDA, 11, 0, 0, big(1), "  8,0   UT   N [dd] 1"),
+    (VDA, 13 | WRITE | SYNC, 17410, 65536, big(17538), "254,0    X  WS 17410 / 17538 [dd]"),
+    (SDA, 8 | DISCARD | SYNC, 0, 65536, b"", "  8,0    C  DS 0 + 128 [0]"),
+    (SDA, 15 | SYNC, 32, 4096, big(SDA + 1 << 32 | SDA, 0), "  8,0    A  RS 32 + 8 <- (8,1) 0"),
+    (SDA, 2 | CGROUP | WRITE | SYNC, 40, 4096, b"", "  8,0   1,0  M  WS 40 + 8 [dd]"),
+    (SDA, 2 | CGROUP | NOTE, 0, 0, b"elv switch: bfq", "  8,0   1,0  m   N elv switch: bfq"),
+]
+
+
+@pytest.mark.parametrize("recent", [False, True], ids=["classic", "recent"])
+@pytest.mark.parametrize("abi", ALL_ABIS, ids=str)
+def test_blk_records_print_as_the_kernel_does(dat, abi, recent):
+    trace, pid = Trace(abi=abi, comms={157: "dd"}), abi.u32(157)
+    [user_stack] = [known for known in FTRACE_FORMATS if known.name == "user_stack"]
+    for index, (device, action, sector, size, data, _) in enumerate(REQUESTS):
+        data = abi.u64(1) + data if action & CGROUP else data
+        record = abi.u16(trace.declare(user_stack) + 1) + bytes(2) + pid + bytes(8)
+        record += abi.u64(sector) + abi.u32(size)
+        record += pid + abi.u64(action) if recent else abi.u32(action) + pid
+        record += abi.u32(device) + abi.u32(16) + bytes(2) + abi.u16(len(data))
+        trace.cpu(0).add_payload(SECOND + index, record + bytes(12 * recent) + data)
+    texts = [request[-1] for request in REQUESTS]
+    assert kernel_texts(trace.write(dat)) == texts
+    lines = tracelathe("report", dat).lines[1:]
+    assert [line.partition("blktrace:".ljust(22))[2] for line in lines] == texts
+
+
+HWLAT = event_format(
+    "ftrace:hwlat",
+    "u64 duration, u64 outer_duration, u64 nmi_total_ts, s64 tv_sec, long tv_nsec, "
+    "u32 nmi_count, u32 seqnum, u32 count",
+)
+OSNOISE = event_format(
+    "ftrace:osnoise",
+    "u64 noise, u64 runtime, u64 max_sample, u32 hw_count, u32 nmi_count, u32 irq_count, "
+    "u32 softirq_count, u32 thread_count",
+)
+TIMERLAT = event_format("ftrace:timerlat", "u32 seqnum, int context, u64 timer_latency")
+PROBE = event_format("mine:p", "unsigned long __probe_ip", '"(%lx)", REC->__probe_ip')
+RETURN = event_format(
+    "kprobes:kr",
+    "unsigned long __probe_func, unsigned long __probe_ret_ip, u64 ret",
+    '"(%lx <- %lx) ret=0x%Lx", REC->__probe_func, REC->__probe_ret_ip, REC->ret',
+)
+TEXT = 0xFFFF_FFFF_8135_8E90
+SYMBOLS = {TEXT: "do_sys_openat2", TEXT + 0x170: "__x64_sys_openat", TEXT + 0x210: "next"}
+
+# The texts are those of Linux 6.1.
+AS_THE_KERNEL = [
+    (
+        HWLAT(
+            seqnum=1,
+            duration=176,
+            outer_duration=382,
+            tv_sec=1798897948,
+            tv_nsec=780200396,
+            count=87,
+        ),
+        "#1     inner/outer(us):  176/382   ts:1798897948.780200396 count:87",
+    ),
+    (
+        OSNOISE(
+            runtime=101670,
+            noise=71507,
+            max_sample=17697,
+            hw_count=21,
+            irq_count=25,
+            thread_count=48,
+        ),
+        "101670      71507  29.66755   17697     21      0     25      0     48",
+    ),
+    (TIMERLAT(seqnum=1, timer_latency=103043), "#1     context    irq timer_latency    103043 ns"),
+    (PROBE(__probe_ip=TEXT + 5), "p: (do_sys_openat2+0x5/0x170)"),
+    (PROBE(__probe_ip=0x5599_1F97_B3D0), "p: (0x55991f97b3d0)"),
+    (
+        RETURN(__probe_func=TEXT, __probe_ret_ip=TEXT + 0x1DA, ret=3),
+        "kr: (__x64_sys_openat+0x6a/0xa0 <- do_sys_openat2) ret=0x3",
+    ),
+]
+
+
+@pytest.mark.parametrize(("event", "text"), AS_THE_KERNEL)
+def test_kernel_style_where_the_format_says_otherwise(dat, event, text):
+    trace = Trace(symbols=SYMBOLS)
+    trace.cpu(0).add(SECOND, event)
+    assert kernel_texts(trace.write(dat)) == [text]

@@ -94,6 +94,7 @@ bool c_type_parse(struct lexer *lexer, unsigned long_size, struct c_type *type)
 {
 	*type = (struct c_type){ 0 };
 	skip_qualifiers(lexer);
+	type->is_bool = lexer_at(lexer, "bool") || lexer_at(lexer, "_Bool");
 	if (lexer->kind != TOKEN_NAME)
 		return false;
 	if (is_one_of(lexer->token, specifiers)) {

@@ -7,6 +7,7 @@
 struct c_type {
 	/* False for structures and for typedefs that the trace does not define. */
 	bool is_known;
+	bool is_bool;
 	struct integer_type integer; /* of the type, or of what it points to */
 	unsigned pointers;
 };

@@ -137,10 +137,8 @@ static bool print_socket_address(struct text *out, struct span suffix, struct sp
 	bool brackets =
 		has_option(suffix, 'p') || has_option(suffix, 'f') || has_option(suffix, 's');
 
-	if (family != FAMILY_IPV6 || cursor_overran(&in)) {
-		text_string(out, "(einval)");
-		return true;
-	}
+	if (family != FAMILY_IPV6 || cursor_overran(&in))
+		return false;
 	in.swap = swap;
 	text_string(out, brackets ? "[" : "");
 	print_ipv6(out, suffix, address.data);

@@ -3,4 +3,4 @@
 
 #include "tracepoint/print/context.h"
 
-bool kernel_constant(struct span name, enum dialect dialect, uint64_t *value);
+bool kernel_constant(struct span name, bool in_trace_cmd_table, uint64_t *value);

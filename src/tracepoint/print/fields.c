@@ -10,11 +10,14 @@ static bool shows_field(const struct piece *piece, const struct field *field)
 	return value && value->kind == EXPR_FIELD && value->field == field;
 }
 
-/* The piece that prints just this field. The search starts at `*next` and wraps around. */
+/*
+ * The piece that prints just this field. The search starts at `*next` and wraps around; but once
+ * the format's very last piece was taken, trace-cmd searches no more.
+ */
 static const struct piece *find_piece(const piece_vector *own, const struct field *field,
 				      size_t *next)
 {
-	for (size_t i = 0; i < own->count; i++) {
+	for (size_t i = 0; *next < own->count && i < own->count; i++) {
 		size_t index = (*next + i) % own->count;
 
 		if (shows_field(&own->items[index], field)) {
@@ -34,16 +37,22 @@ static struct piece piece_for(const char *conversion, const struct expr *value)
 	return piece;
 }
 
-static bool add_borrowed(piece_vector *pieces, struct piece piece)
+static bool add_borrowed(piece_vector *pieces, struct print_parser *parser, struct piece piece)
 {
 	struct span suffix = piece.conversion.suffix;
 	bool is_symbol = suffix.size && strchr("sSfF", suffix.data[0]);
 
 	piece.literal = span_ends(piece.literal, "0x") ? SPAN("0x") : SPAN("");
-	if (!vector_push(pieces, piece))
-		return false;
-	return !is_symbol || (vector_push(pieces, piece_for(" (0x%llx", piece.value)) &&
-			      pieces_add_text(pieces, SPAN(")")));
+	if (span_is(suffix, "x"))
+		piece.conversion.suffix = SPAN("");
+	if (!is_symbol || parser->dialect == DIALECT_TRACE_CMD_3_1)
+		return vector_push(pieces, piece);
+	const struct expr *arguments[] = {
+		piece.value, expr_constant(parser->arena, suffix.data[0] < 'a', TYPE_INT)
+	};
+	const struct expr *symbol = parser_call(parser, SPAN("__print_raw_symbol"), arguments, 2);
+
+	return symbol && vector_push(pieces, piece_for("%s", symbol));
 }
 
 static struct piece piece_by_type(struct print_parser *parser, const struct field *field)
@@ -51,6 +60,9 @@ static struct piece piece_by_type(struct print_parser *parser, const struct fiel
 	const struct expr *value = expr_field(parser->arena, field);
 	bool is_long = strstr(field->type, "long") != NULL;
 
+	/* The data of a blk record. */
+	if (!strcmp(field->type, "void"))
+		return piece_for("%d", expr_constant(parser->arena, 0, TYPE_INT));
 	if (field->kind != FIELD_INTEGER)
 		return piece_for("%s", parser_call(parser, SPAN("__print_raw_array"), &value, 1));
 	if (strchr(field->type, '*') || (is_long && !field->is_signed))
@@ -76,7 +88,7 @@ bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const p
 		struct piece piece = borrowed ? *borrowed : piece_by_type(parser, field);
 
 		if (!label || !piece.value || !pieces_add_text(pieces, span_of(label)) ||
-		    !(borrowed ? add_borrowed(pieces, piece) : vector_push(pieces, piece)))
+		    !(borrowed ? add_borrowed(pieces, parser, piece) : vector_push(pieces, piece)))
 			return false;
 	}
 	return true;

@@ -147,6 +147,7 @@ static const struct expr *parse_call_or_list(struct print_parser *parser, struct
 
 	if (name.size && !find_helper(name))
 		return parser_call(parser, name, NULL, 0);
+	parser->open_lists += !name.size;
 	if (!parse_items(parser, name.size ? ")" : "}", &items))
 		expr = NULL;
 	else if (name.size)
@@ -155,6 +156,7 @@ static const struct expr *parse_call_or_list(struct print_parser *parser, struct
 		expr = expr_new(parser->arena, (struct expr){ .kind = EXPR_LIST,
 							      .arguments = items.items,
 							      .argument_count = items.count });
+	parser->open_lists -= !name.size;
 	vector_free(&items);
 	return expr;
 }
@@ -189,10 +191,13 @@ static const struct expr *parse_name(struct print_parser *parser)
 		return parse_call_or_list(parser, name);
 	if (local)
 		return local->value;
-	/* __get_str(name) and its kin take a field without REC->. */
-	if ((field = class_field(parser->class, name)) && field->kind != FIELD_INTEGER)
+	/* __get_str(name) and its kin take a field without REC->. USB gadgets' formats forget it
+	 * for ret. */
+	if ((field = class_field(parser->class, name)) &&
+	    (field->kind != FIELD_INTEGER || span_is(name, "ret")))
 		return expr_field(parser->arena, field);
-	if (kernel_constant(name, parser->dialect, &value))
+	if (kernel_constant(name, parser->open_lists && parser->dialect & DIALECTS_TRACE_CMD,
+			    &value))
 		return expr_constant(parser->arena, value, TYPE_INT);
 	if (parser->guess_unknown)
 		return expr_constant(parser->arena,
@@ -315,6 +320,8 @@ static const struct expr *cast(struct print_parser *parser, const struct expr *o
 {
 	if (operand->is_integer && type.pointers)
 		return expr_cast(parser->arena, operand, address_type(parser));
+	if (operand->is_integer && type.is_bool)
+		return expr_unary(parser->arena, '!', expr_unary(parser->arena, '!', operand));
 	if (operand->is_integer && type.is_known)
 		return expr_cast(parser->arena, operand, type.integer);
 	if (operand->kind != EXPR_BYTES || !type.pointers)

@@ -23,6 +23,7 @@ struct print_parser {
 	/* Read unknown names as their addresses, for a value that only has to be distinct. */
 	bool guess_unknown;
 	bool in_own_format; /* and not in a special one */
+	unsigned open_lists;
 	unsigned nesting;
 	struct local locals[MAX_LOCALS];
 	size_t local_count;

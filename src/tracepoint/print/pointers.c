@@ -184,6 +184,16 @@ static bool print_bus_address(struct print_context *context, struct span bytes)
 	return true;
 }
 
+/* Sockets that are not bound or connected have such addresses. trace-cmd prints nothing. */
+static bool print_unknown_family(struct print_context *context, struct span suffix)
+{
+	bool is_socket = span_starts(span_from(suffix, 1), "S");
+
+	if (is_socket && prints_as_kernel(context))
+		text_string(context->out, "(einval)");
+	return is_socket;
+}
+
 /* Those whose width is a width, and not a count. False if the bytes do not fit the suffix. */
 static bool print_object(struct print_context *context, struct span suffix, struct span bytes)
 {
@@ -193,7 +203,8 @@ static bool print_object(struct print_context *context, struct span suffix, stru
 		return print_mac_address(context->out, suffix, bytes);
 	case 'I':
 	case 'i':
-		return print_ip_address(context->out, suffix, bytes, context->tracing->swap);
+		return print_ip_address(context->out, suffix, bytes, context->tracing->swap) ||
+		       print_unknown_family(context, suffix);
 	case 'U':
 		return print_uuid(context->out, suffix, bytes);
 	case 'a':

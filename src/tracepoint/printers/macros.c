@@ -221,6 +221,19 @@ static void print_raw_array(struct print_context *context, const struct expr *ca
 	text_char(context->out, ']');
 }
 
+/* __print_raw_symbol(address, with its offset), among bare fields */
+static void print_raw_symbol(struct print_context *context, const struct expr *call)
+{
+	uint64_t address = call_integer(context, call, 0);
+	struct kernel_symbol symbol;
+
+	if (find_symbol(context, address, &symbol))
+		print_symbol(context, address, call_integer(context, call, 1));
+	text_string(context->out, " (");
+	text_0x(context->out, address);
+	text_char(context->out, ')');
+}
+
 /* The kernel printed the device's name, which the trace lacks. */
 static void print_device(struct print_context *context, const struct expr *call)
 {
@@ -259,6 +272,7 @@ static const struct print_helper helpers[] = {
 	{ "__print_dynamic_array", 2, .print = print_dynamic_array },
 	{ "__print_u32_array", 2, .print = print_u32_array },
 	{ "__print_raw_array", 1, .print = print_raw_array },
+	{ "__print_raw_symbol", 2, .print = print_raw_symbol },
 	{ "__builtin_expect", 2, .build = build_same },
 	{ "__builtin_constant_p", 1, .build = build_false },
 	{ "__builtin_bswap16", 1, .build = build_swap16 },
