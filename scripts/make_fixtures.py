@@ -81,6 +81,7 @@ DEMO = Recipe(
     source="v7-plain",
     convert="--file-version 7 --compression zstd",
 )
+TELLS_HZ = b"name: writeback_single_inode\n"
 
 
 def records_of(trace: Container, buffer: Buffer) -> list[Record]:
@@ -104,7 +105,11 @@ def drop_unused_formats(trace: Container, records: list[Record]) -> None:
     used = {b"%d" % trace.abi.unpack(record.payload[:2]) for record in records}
     for system in sorted(trace.formats.keys() - {"ftrace"}):
         texts = trace.formats[system]
-        texts[:] = [text for text in texts if re.findall(rb"\nID: (\d+)", text)[0] in used]
+        texts[:] = [
+            text
+            for text in texts
+            if re.findall(rb"\nID: (\d+)", text)[0] in used or text.startswith(TELLS_HZ)
+        ]
         if not texts:
             del trace.formats[system]
 

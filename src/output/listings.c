@@ -153,10 +153,7 @@ static void list_recording(const struct listing_options *options, const struct t
 			    "  Note: \"entries\" are the entries left in the kernel ring buffer "
 			    "and are not\n"
 			    "        recorded in the trace data. They should all be zero.\n\n");
-		size_t mark = out->size;
-
 		tracedat_statistics(trace, out);
-		text_string(out, out->size > mark ? "\n" : " No stats in this file\n");
 		return;
 	}
 	if (options->machine)

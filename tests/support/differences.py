@@ -52,6 +52,15 @@ TRACE_CMD_IS_WRONG = (
         r"ARG TYPE NOT FIELD BUT \d+",
         r"\w\w(?: \w\w){15}",
     ),
+    Difference(
+        "its table lacks a reason", "tlb_flush", r"(?<=reason=)(?= \(4\))", "remote ipi send"
+    ),
+    Difference(
+        "it takes a jiffy for a millisecond",
+        "jbd2_run_stats jbd2_checkpoint_stats",
+        r"\b(?:wait|request_delay|running|locked|flushing|logging|chp_time) [1-9]\d*",
+        r"\w+ [1-9]\d*",
+    ),
     Difference("it prints a probe's array as zeros", "open", r"(?<=words=\{)[0,]+", r"[\d,]+"),
     Difference("it reads on past an empty string", "open", r"(?<=path=)workload(?= flags)", ""),
     Difference(
@@ -64,12 +73,6 @@ TRACE_CMD_IS_WRONG = (
 
 ONLY_THE_KERNEL_KNOWS = (
     Difference("it hashes pointers", "*", r"\b0{8}(?!0{8})[0-9a-f]{8}\b", r"[0-9a-f]{16}"),
-    Difference(
-        "it knows the length of a jiffy",
-        "jbd2_run_stats jbd2_checkpoint_stats",
-        r"\b(?:wait|request_delay|running|locked|flushing|logging|chp_time) [1-9]\d*",
-        r"\w+ [1-9]\d*",
-    ),
 )
 
 _SHOWN = 5

@@ -89,9 +89,6 @@ TEST(conversions_are_as_snprintf)
 		const char *format = take_text(&formats);
 		size_t used = (size_t)snprintf(theirs, sizeof(theirs), "%s|", format);
 
-		/* With a precision, "%#o" gets its 0 in the kernel's way: on top of the others. */
-		if (strchr(format, '#') && strchr(format, '.') && strchr(format, 'o'))
-			continue;
 		if (strstr(format, "ll"))
 			snprintf(theirs + used, sizeof(theirs) - used, format,
 				 (unsigned long long)value);

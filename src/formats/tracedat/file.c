@@ -118,6 +118,9 @@ struct tl_error *buffer_add_cpu(struct tracedat *file, struct buffer *buffer, ui
 		return NULL;
 	}
 	file->trace.cpu_count = MAX(file->trace.cpu_count, cpu + 1);
+	if (!*buffer->instance.name &&
+	    !vector_push(&file->top_cpus, ((struct cpu_entry){ cpu, offset, size })))
+		return error_no_memory();
 	if (!size)
 		return NULL;
 	if (!range_fits(offset, size, file_size))

@@ -20,6 +20,12 @@ struct option_record {
 	struct span payload;
 };
 
+/* A line of a table of CPUs. */
+struct cpu_entry {
+	uint32_t cpu;
+	uint64_t offset, size;
+};
+
 struct buffer {
 	struct instance instance;
 	uint64_t header; /* of its section */
@@ -58,7 +64,8 @@ struct tracedat {
 	/* In the order in which they were found. */
 	VECTOR(struct section) sections;
 	VECTOR(struct option_record) options;
-	VECTOR(byte_vector) kept; /* what formats and options point into */
+	VECTOR(byte_vector) kept;          /* what formats and options point into */
+	VECTOR(struct cpu_entry) top_cpus; /* the top instance's table */
 	struct timing timing;
 };
 

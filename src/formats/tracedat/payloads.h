@@ -11,11 +11,6 @@ struct buffer_option {
 	struct cursor cpus;
 };
 
-struct cpu_entry {
-	uint32_t cpu;
-	uint64_t offset, size;
-};
-
 /* False if the option ends before its table of CPUs. */
 bool buffer_option_read(const struct tracedat *file, const struct option_record *option,
 			struct buffer_option *buffer);

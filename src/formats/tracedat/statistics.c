@@ -2,6 +2,8 @@
  * The CPUSTAT options: the text of each CPU's tracefs "stats" file at the end of the recording.
  * An option that says "Buffer: NAME" starts the options of that instance.
  */
+#include <inttypes.h>
+
 #include "formats/tracedat/file.h"
 
 /* trace-cmd reads the statistics of all instances within moments. */
@@ -51,11 +53,25 @@ static uint64_t events_kept(const struct statistics *walk)
 
 void tracedat_statistics(const struct trace *trace, struct text *out)
 {
-	vector_each(option, &tracedat_of(trace)->options) {
+	const struct tracedat *file = tracedat_of(trace);
+	size_t mark = out->size, next = 0;
+
+	vector_each(option, &file->options) {
 		if (option->id == OPTION_CPUSTAT) {
 			text_span(out, span_to_nul(option->payload));
 			text_char(out, '\n');
 		}
+	}
+	text_string(out, out->size > mark ? "\n" : " No stats in this file\n");
+	for (unsigned cpu = 0; file->top_cpus.count && cpu < trace->cpu_count; cpu++) {
+		struct cpu_entry entry = { 0 };
+
+		if (next < file->top_cpus.count && file->top_cpus.items[next].cpu == cpu)
+			entry = file->top_cpus.items[next++];
+		text_printf(out,
+			    "CPU%u data recorded at offset=0x%" PRIx64 "\n    %" PRIu64
+			    " bytes in size\n",
+			    cpu, entry.offset, entry.size);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 extern const struct trace_format tracedat_format;
 
-/* The texts of the CPUSTAT options, as trace-cmd report --stat shows them. */
+/* The CPUSTAT options and where the data lie, as trace-cmd report --stat shows them. */
 void tracedat_statistics(const struct trace *trace, struct text *out);
 bool tracedat_is_big_endian(const struct trace *trace);
 /* Of the recording machine. */

@@ -155,10 +155,13 @@ void print_integer(struct text *out, const struct conversion *conversion, uint64
 	int count = (int)(put_magnitude(digits, conversion->letter, magnitude) - digits);
 	int least = conversion->precision;
 
-	if (!as_kernel && !least && !value)
+	if (!as_kernel && !least && !value && !(conversion->letter == 'o' && conversion->alternate))
 		count = 0;
 	if (conversion->zero && !conversion->left && (as_kernel || least == AMOUNT_NONE))
 		least = MAX(least, conversion->width - (int)prefix.size);
+	/* In the C library, an octal number that has a leading zero gets no other. */
+	if (!as_kernel && conversion->letter == 'o' && conversion->precision > count)
+		prefix.size = 0;
 	text_span(out, prefix);
 	if (least > count)
 		text_fill(out, '0', (size_t)(least - count));

@@ -47,6 +47,16 @@ static void print_pointer_expression(struct print_context *context,
 		print_pointee(context, conversion, expr_bytes(expr, &context->input));
 }
 
+/* trace-cmd pads neither a constant string of the kernel nor a number that a table has no name for.
+ */
+static bool is_fitted(struct print_context *context, const struct expr *expr, size_t mark)
+{
+	expr = resolve_choices(context, expr);
+	return prints_as_kernel(context) ||
+	       (!expr->is_integer &&
+		!(expr->kind == EXPR_PRINTED && span_starts(text_since(context->out, mark), "0x")));
+}
+
 void print_piece(struct print_context *context, const struct piece *piece)
 {
 	struct conversion conversion = piece->conversion;
@@ -60,7 +70,8 @@ void print_piece(struct print_context *context, const struct piece *piece)
 					 (int32_t)expr_integer(piece->precision, &context->input));
 	if (conversion.letter == 's') {
 		print_text(context, piece->value);
-		fit_string(context->out, mark, &conversion);
+		if (is_fitted(context, piece->value, mark))
+			fit_string(context->out, mark, &conversion);
 	} else if (conversion.letter == 'p') {
 		print_pointer_expression(context, &conversion, piece->value);
 	} else {

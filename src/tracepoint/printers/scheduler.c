@@ -27,11 +27,11 @@ static void print_state(struct print_context *context, const struct expr *call)
 static const struct expr *find_state_table(const struct print_parser *outer,
 					   const struct field *field)
 {
-	struct print_parser parser = print_parser_for(outer->class, outer->dialect, outer->arena);
+
 	const struct expr *table = NULL;
 	piece_vector own = { 0 };
 
-	pieces_parse(&own, &parser, tracepoint_of(outer->class)->print_format);
+	pieces_parse_own(&own, outer);
 	vector_each(piece, &own) {
 		if (!table && piece->value && piece->value->sole_field == field)
 			table = table_find_flags(piece->value);
