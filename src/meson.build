@@ -51,6 +51,7 @@ core_sources = files(
   'model/field.c',
   'model/findings.c',
   'model/format.c',
+  'model/mapping.c',
   'model/trace.c',
   'output/ftrace.c',
   'output/lines.c',

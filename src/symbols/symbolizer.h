@@ -1,0 +1,58 @@
+/* Names, source lines and callers for the addresses of one trace. Threads share a symbolizer. */
+#pragma once
+
+#include "model/mapping.h"
+#include "model/trace.h"
+
+struct symbol_options {
+	const char *symfs;    /* a folder that stands for the traced machine's root */
+	const char *kallsyms; /* a copy of its /proc/kallsyms */
+	const char *vmlinux;
+	bool no_demangle, demangle_kernel;
+	bool debuginfod; /* may ask the servers in DEBUGINFOD_URLS */
+};
+
+struct symbolizer;
+
+/* Opens no binary yet, but fails if a file that the options name cannot be read. */
+struct tl_error *symbolizer_new(struct trace *trace, const struct symbol_options *options,
+				struct symbolizer **symbolizer);
+/* Adds one notice to the trace's findings, on the files that were needed and missing. Takes NULL.
+ */
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* All texts last as long as the symbolizer. */
+struct symbol {
+	const char *name;
+	uint64_t offset; /* of the address, from the symbol's start */
+};
+
+bool symbolizer_find(struct symbolizer *symbolizer, const struct mapping *mapping, uint64_t address,
+		     struct symbol *symbol);
+
+struct source_frame {
+	const char *function; /* NULL if unknown */
+	const char *file;     /* the whole path; NULL if unknown */
+	unsigned line;
+};
+
+/*
+ * The functions that were inlined at the address, innermost first, and last the one that holds them
+ * all. Returns how many it stored: 0 without debug information.
+ */
+size_t symbolizer_source(struct symbolizer *symbolizer, const struct mapping *mapping,
+			 uint64_t address, struct source_frame *frames, size_t capacity);
+
+/* A thread's registers and the top of its stack, as perf_event_open(2) delivers them. */
+struct user_state {
+	bool is_32_bit;
+	bool swap;
+	uint64_t register_mask;
+	struct span registers; /* a u64 for each bit of the mask */
+	struct span stack;     /* from the stack pointer up */
+};
+
+/* Stores the thread's own address and then one inside each call that led there. Returns how many.
+ */
+size_t symbolizer_unwind(struct symbolizer *symbolizer, const struct address_space *space,
+			 const struct user_state *state, uint64_t *addresses, size_t capacity);
