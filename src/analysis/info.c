@@ -52,6 +52,29 @@ static void collect(struct job *job, const void *worker)
 	}
 }
 
+/* Sets `*done` if everything is selected and the one stream's format can count it without the
+ * merge. */
+static struct tl_error *tally_directly(struct info *info, bool *done)
+{
+	const struct selection *selection = info->selection;
+	const struct session *session = selection->session;
+	struct tally tally = { 0 };
+
+	if (session->streams.count == 1 && selection->instances[0] && !selection->tests_events &&
+	    !selection->has_window) {
+		const struct stream *stream = session->streams.items[0];
+
+		TRY(stream_tally(stream, info->class_counts + stream->instance->trace->first_class,
+				 &tally));
+	}
+	if (!(*done = tally.is_done))
+		return NULL;
+	info->total = info->streams[0] = (struct stream_census){ tally.events, tally.span };
+	info->losses.events = tally.lost;
+
+	return NULL;
+}
+
 struct tl_error *info_gather(struct info *info, const struct selection *selection,
 			     struct resources resources)
 {
@@ -70,6 +93,11 @@ struct tl_error *info_gather(struct info *info, const struct selection *selectio
 	info->streams = calloc(session->streams.count + 1, sizeof(*info->streams));
 	if (!info->class_counts || !info->streams)
 		return error_no_memory();
+	bool done;
+
+	TRY(tally_directly(info, &done));
+	if (done)
+		return NULL;
 	TRY(pipeline_run(&census.job, selection, resources));
 	info->losses = loss_totals_complete(census.job.losses, selection);
 	return NULL;

@@ -104,7 +104,7 @@ static void print_instance(const struct info *info, const struct instance *insta
 	vector_each(stream, &instance->trace->streams) {
 		uint64_t events = info->streams[(*stream)->index].events;
 
-		if ((*stream)->instance == instance && events)
+		if ((*stream)->instance == instance && events && (*stream)->cpu != UNKNOWN_ID)
 			text_printf(out, "%-10s  CPU %d: %" PRIu64 "\n", "", (*stream)->cpu,
 				    events);
 	}
@@ -147,8 +147,8 @@ struct tl_error *info_print_text(const struct info *info, struct text *out)
 			    info->losses.uncounted);
 	text_string(out, counts.count ? "\n\n" : "\n");
 	vector_each(entry, &counts)
-		text_printf(out, "%10" PRIu64 "  %s:%s\n", entry->count, entry->class->system,
-			    entry->class->name);
+		text_printf(out, "%10" PRIu64 "  %s%s%s\n", entry->count,
+			    CLASS_NAME_ARGS(entry->class));
 	return NULL;
 }
 
@@ -184,7 +184,7 @@ static void json_instance(const struct info *info, const struct instance *instan
 	json_census(out, census_of(info, instance));
 	text_string(out, ", \"cpu_counts\": {");
 	vector_each(stream, &instance->trace->streams) {
-		if ((*stream)->instance != instance)
+		if ((*stream)->instance != instance || (*stream)->cpu == UNKNOWN_ID)
 			continue;
 		text_printf(out, "%s\"%d\": %" PRIu64, separator, (*stream)->cpu,
 			    info->streams[(*stream)->index].events);
@@ -229,7 +229,7 @@ struct tl_error *info_print_json(const struct info *info, struct text *out)
 	text_string(out, "],\n  \"event_counts\": {");
 	vector_each(entry, &counts) {
 		name.size = 0;
-		text_printf(&name, "%s:%s", entry->class->system, entry->class->name);
+		text_printf(&name, "%s%s%s", CLASS_NAME_ARGS(entry->class));
 		text_string(out, entry == counts.items ? "\n    " : ",\n    ");
 		text_json_string(out, text_since(&name, 0));
 		text_printf(out, ": %" PRIu64, entry->count);

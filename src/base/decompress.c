@@ -49,6 +49,23 @@ struct tl_error *decompress(struct decompressor *state, enum compression compres
 	return whole ? NULL : error_damaged("a compressed block does not unpack");
 }
 
+struct tl_error *decompress_more(struct decompressor *state, struct span *packed, byte_vector *into,
+				 bool *more)
+{
+	if ((!state->zstd && !(state->zstd = ZSTD_createDCtx())) ||
+	    !vector_reserve(into, into->count + ZSTD_DStreamOutSize()))
+		return error_no_memory();
+	ZSTD_inBuffer in = { packed->data, packed->size, 0 };
+	ZSTD_outBuffer out = { into->items, into->capacity, into->count };
+
+	if (ZSTD_isError(ZSTD_decompressStream(state->zstd, &out, &in)))
+		return error_damaged("a compressed block does not unpack");
+	*packed = span_from(*packed, in.pos);
+	into->count = out.pos;
+	*more = packed->size || out.pos == out.size;
+	return NULL;
+}
+
 void decompressor_free(struct decompressor *state)
 {
 	ZSTD_freeDCtx(state->zstd);

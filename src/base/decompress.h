@@ -1,8 +1,9 @@
-/* Blocks of zstd or zlib whose plain size is known. */
+/* zstd and zlib. */
 #pragma once
 
 #include "base/error.h"
 #include "base/span.h"
+#include "base/vector.h"
 
 enum compression {
 	COMPRESSION_NONE,
@@ -24,4 +25,10 @@ struct span compression_magic(enum compression compression);
 /* Fails with ERROR_DAMAGED unless `packed` holds exactly `size` bytes. */
 struct tl_error *decompress(struct decompressor *state, enum compression compression,
 			    struct span packed, void *into, size_t size);
+/*
+ * Takes from the next piece of a zstd stream that may never end, and appends to `into`. Call it
+ * again while it sets `*more`.
+ */
+struct tl_error *decompress_more(struct decompressor *state, struct span *packed, byte_vector *into,
+				 bool *more);
 void decompressor_free(struct decompressor *state);

@@ -10,27 +10,47 @@
 
 #define BLOCK (64 * KIB)
 
-/* Copies all that `from` gives into a file that has no name. */
-static struct tl_error *spool(struct input *input, int from)
+bool is_regular_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+struct tl_error *input_create(struct input *input, const char *path)
 {
 	const char *folder = secure_getenv("TMPDIR");
 	AUTO_FREE char *name = NULL;
-	char block[BLOCK];
 
+	*input = (struct input){ .path = path, .fd = -1 };
 	if (asprintf(&name, "%s/tracelathe.XXXXXX", folder && *folder ? folder : "/tmp") < 0) {
 		name = NULL;
 		return error_no_memory();
 	}
 	input->fd = mkostemp(name, O_CLOEXEC);
 	if (input->fd < 0 || unlink(name))
-		return error_system("cannot make a temporary copy of %s (set TMPDIR)", input->path);
+		return error_system("cannot make a temporary copy of %s (set TMPDIR)", path);
+	return NULL;
+}
+
+struct tl_error *input_append(struct input *input, struct span bytes)
+{
+	input->size += bytes.size;
+	return write_fully(input->fd, "a temporary file (set TMPDIR)", bytes);
+}
+
+/* Copies all that `from` gives. */
+static struct tl_error *spool(struct input *input, int from)
+{
+	char block[BLOCK];
+
+	TRY(input_create(input, input->path));
 	for (;;) {
 		ssize_t got = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)));
 
 		if (got <= 0)
 			return got ? error_system("cannot read %s", input->path) : NULL;
-		TRY(write_fully(input->fd, name, (struct span){ block, (size_t)got }));
-		input->size += (uint64_t)got;
+		TRY(input_append(input, (struct span){ block, (size_t)got }));
 	}
 }
 

@@ -11,8 +11,13 @@ struct input {
 	uint64_t size;
 };
 
+bool is_regular_file(const char *path);
 /* "-" is standard input. What cannot seek is first copied to a private temporary file. */
 struct tl_error *input_open(struct input *input, const char *path);
+/* An empty private file that has no name, to hold a copy of what is at `path`. Close it whatever
+ * this returns. */
+struct tl_error *input_create(struct input *input, const char *path);
+struct tl_error *input_append(struct input *input, struct span bytes);
 void input_close(struct input *input);
 
 /* Reads `size` bytes, or fewer at the end of the file, and says how many in `got`. */
@@ -28,4 +33,14 @@ struct tl_error *input_find(const struct input *input, struct span needle, uint6
 static inline struct span bytes_span(const byte_vector *bytes)
 {
 	return bytes->items ? (struct span){ bytes->items, bytes->count } : SPAN("");
+}
+
+/* `from` is not empty. */
+static inline struct tl_error *bytes_assign(byte_vector *bytes, struct span from)
+{
+	if (!vector_reserve(bytes, from.size))
+		return error_no_memory();
+	memcpy(bytes->items, from.data, from.size);
+	bytes->count = from.size;
+	return NULL;
 }

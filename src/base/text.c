@@ -57,6 +57,16 @@ void text_hex_bytes(struct text *text, struct span bytes, const char *separator)
 	}
 }
 
+void text_rough_size(struct text *text, uint64_t bytes)
+{
+	const char *unit = "BKMG";
+
+	for (; bytes >= KIB && unit[1]; bytes /= KIB)
+		unit++;
+	text_unsigned(text, bytes);
+	text_char(text, *unit);
+}
+
 void text_printf(struct text *text, const char *format, ...)
 {
 	va_list arguments;

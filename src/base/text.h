@@ -123,6 +123,9 @@ void text_pad_left(struct text *text, size_t mark, size_t width, char c);
 /* Two hexadecimal digits a byte, with `separator` between them. */
 void text_hex_bytes(struct text *text, struct span bytes, const char *separator);
 
+/* Rounded down to whole B, K, M or G. */
+void text_rough_size(struct text *text, uint64_t bytes);
+
 /* For what is printed rarely: it costs ten times the functions above. */
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 

@@ -28,7 +28,8 @@ struct command {
 	enum exit_status (*run)(const struct invocation *invocation);
 };
 
-extern const struct command report_command, info_command, dump_command, check_events_command;
+extern const struct command report_command, script_command, info_command, dump_command,
+	check_events_command;
 
 /* Sets `*helped` if it printed the help, in which case the command is done. */
 struct tl_error *command_parse(const struct invocation *invocation, const struct command_line *line,

@@ -10,10 +10,7 @@
 #define PIPE_SIZE (1 * MIB)
 
 static const struct command *const commands[] = {
-	&report_command,
-	&info_command,
-	&dump_command,
-	&check_events_command,
+	&report_command, &script_command, &info_command, &dump_command, &check_events_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)
@@ -70,6 +67,11 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version"))
 		return conclude(
 			sink_write(&invocation.out, SPAN("tracelathe " TRACELATHE_VERSION "\n")));
+	/* perf's report is another thing than ours. */
+	if (!strcmp(program_invocation_short_name, "perf") && argv[1][0] != '-' &&
+	    strcmp(argv[1], "script") != 0)
+		return conclude(error_usage(
+			"of perf's commands only 'script' is supported, not '%s'", argv[1]));
 	if (argc > 2 && !strcmp(argv[1], "help")) {
 		argv[1] = argv[2];
 		argv[2] = help_option;

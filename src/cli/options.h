@@ -20,10 +20,11 @@ struct option_group {
 	void *settings;
 };
 
-/* Ready-made `take` functions, for a bool, a const char * and a string_vector. */
+/* Ready-made `take` functions, for a bool, a const char *, a string_vector and a uint64_t. */
 struct tl_error *take_flag(void *target, const char *argument);
 struct tl_error *take_string(void *target, const char *argument);
 struct tl_error *take_item(void *target, const char *argument);
+struct tl_error *take_positive(void *target, const char *argument);
 /* For an option that has no effect here, and one that the program lacks. */
 struct tl_error *take_nothing(void *target, const char *argument);
 struct tl_error *take_refused(void *target, const char *argument);

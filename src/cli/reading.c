@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define DEFAULT_INPUT "trace.dat"
 #define AT(member) offsetof(struct reading, member)
 
 struct tl_error *take_operand_input(void *target, const char *path)
@@ -28,16 +27,6 @@ static struct tl_error *take_input(void *target, const char *path)
 static struct time_options *current_time_options(struct reading *reading)
 {
 	return reading->inputs.count ? &vector_last(&reading->inputs)->time : &reading->open.time;
-}
-
-static struct tl_error *take_positive(void *target, const char *argument)
-{
-	struct span digits = span_of(argument);
-	uint64_t *value = target;
-
-	if (!span_take_u64(&digits, 10, value) || digits.size || !*value)
-		return error_usage("'%s' is not a whole number above 0", argument);
-	return NULL;
 }
 
 static struct tl_error *take_frequency(void *target, const char *argument)
@@ -90,8 +79,7 @@ static struct tl_error *take_filter(void *target, const char *argument)
 }
 
 const struct option_spec input_options[] = {
-	{ 'i', "input", "FILE", "read this trace; - is standard input (default: " DEFAULT_INPUT ")",
-	  take_input, 0 },
+	{ 'i', "input", "FILE", "read this trace; - is standard input ", take_input, 0 },
 	{ 'q', "quiet", NULL, "leave out notices", take_flag, AT(quiet) },
 	{ 'V', "verbose", "[=LEVEL]", NULL, take_nothing, 0 },
 	{ 0 },
@@ -141,10 +129,15 @@ const struct option_spec run_options[] = {
 
 struct tl_error *reading_open(struct reading *reading)
 {
-	if (!reading->inputs.count && access(DEFAULT_INPUT, F_OK))
-		return error_failed("there is no " DEFAULT_INPUT " here; name the trace to read");
+	static const char *const usual[] = { "trace.dat", "perf.data" };
+
+	array_each(path, usual) {
+		if (!reading->inputs.count && !access(*path, F_OK))
+			TRY(take_operand_input(reading, *path));
+	}
 	if (!reading->inputs.count)
-		TRY(take_operand_input(reading, DEFAULT_INPUT));
+		return error_failed(
+			"there is no trace.dat or perf.data here; name the trace to read");
 	vector_each(input, &reading->inputs) {
 		struct open_options options = reading->open;
 

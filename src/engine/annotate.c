@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/address_spaces.h"
 #include "engine/call_depth.h"
 
 #define MAX_ORDER_NOTICES 20
@@ -19,11 +20,13 @@ enum duty {
 	DUTY_LEARN_NAMES = 1 << 1,
 	DUTY_GUESS_DEPTH = 1 << 2,
 	DUTY_OPENS_CALL = 1 << 3,
+	DUTY_LEARN_MAPPINGS = 1 << 4,
 };
 
 struct trace_state {
 	struct task_names names;
 	struct function_names functions;
+	struct address_spaces spaces;
 };
 
 struct stream_state {
@@ -50,6 +53,7 @@ struct annotator {
 	uint8_t *duties;        /* by class number */
 	bool folds;             /* some entries can be selected and folded */
 	bool learns_unselected; /* names, from events that are not selected */
+	bool names_first;       /* some events name a task as of their own moment */
 	bool has_previous;
 	int64_t previous_time;
 	unsigned order_notices;
@@ -62,6 +66,11 @@ static unsigned duties_of(const struct annotator *annotator, const struct event_
 
 	if (class->role == ROLE_LOSS)
 		return DUTY_COUNT_LOSS;
+	if (class->is_side)
+		return (naming_learns_from(options->naming, class) ? DUTY_LEARN_NAMES : 0) |
+		       (options->follow_spaces && address_spaces_learn_from(class) ?
+				DUTY_LEARN_MAPPINGS :
+				0);
 	if (options->ignored && options->ignored[class->number])
 		return 0;
 	if (class->role == ROLE_CALL && options->guess_depths)
@@ -69,7 +78,7 @@ static unsigned duties_of(const struct annotator *annotator, const struct event_
 	if (class->role == ROLE_CALL_ENTRY && options->folding &&
 	    selection_may_keep(annotator->selection, class))
 		return DUTY_OPENS_CALL;
-	return naming_learns_from(options->naming, class->role) ? DUTY_LEARN_NAMES : 0;
+	return naming_learns_from(options->naming, class) ? DUTY_LEARN_NAMES : 0;
 }
 
 static void set_up_streams(struct annotator *annotator)
@@ -99,6 +108,7 @@ struct tl_error *annotator_new(const struct selection *selection,
 		return error_no_memory();
 	annotator->selection = selection;
 	annotator->options = *options;
+	annotator->names_first = options->naming == NAMING_CURRENT;
 	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
 				       selection->needs_names || !selection->has_trace_cmd_tests;
 	annotator->traces = calloc(session->traces.count + 1, sizeof(*annotator->traces));
@@ -108,7 +118,9 @@ struct tl_error *annotator_new(const struct selection *selection,
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
 		annotator->traces[(*trace)->index].names =
-			(struct task_names){ *trace, options->naming };
+			(struct task_names){ *trace, options->naming, options->forget_at_exit };
+		annotator->traces[(*trace)->index].spaces.forgets = options->forget_at_exit;
+		annotator->names_first |= (*trace)->has_side_records;
 		vector_each(class, &(*trace)->classes) {
 			unsigned duties = duties_of(annotator, *class);
 
@@ -129,6 +141,7 @@ void annotator_free(struct annotator *annotator)
 	for (size_t i = 0; annotator->traces && i < session->traces.count; i++) {
 		task_names_free(&annotator->traces[i].names);
 		function_names_free(&annotator->traces[i].functions);
+		address_spaces_free(&annotator->traces[i].spaces);
 	}
 	for (size_t i = 0; annotator->streams && i < session->streams.count; i++) {
 		vector_free(&annotator->streams[i].guessed.calls);
@@ -147,6 +160,8 @@ static bool teaches_names(const struct annotator *annotator, const struct event_
 
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class)
 {
+	if (class->is_side)
+		return annotator->duties[class->number] != 0;
 	/* Any event at all keeps an entry and its exit apart. */
 	return annotator->folds ||
 	       (annotator->learns_unselected && teaches_names(annotator, class));
@@ -258,6 +273,8 @@ static NO_INLINE struct tl_error *follow_stream(struct annotator *annotator,
 
 	if (role == ROLE_LOSS)
 		return NULL;
+	note->user_space = address_space_of(&state->trace->spaces, event);
+	note->kernel_space = state->trace->spaces.kernel;
 	if (annotator->options.check_order)
 		check_order(annotator, state, event);
 	note->previous_tid = state->has_previous ? state->previous_tid : event->tid;
@@ -280,10 +297,13 @@ static NO_INLINE struct tl_error *do_duties(struct annotator *annotator, struct 
 
 	if (duties & DUTY_COUNT_LOSS)
 		count_loss(annotator, event);
+	if (duties & DUTY_LEARN_MAPPINGS)
+		TRY(address_spaces_learn(&state->trace->spaces, event));
 	if (duties & DUTY_GUESS_DEPTH && selected)
 		return guess_call_depth(&state->guessed, &state->trace->functions, event,
 					&note->depth);
-	if (duties & DUTY_LEARN_NAMES && (selected || annotator->learns_unselected))
+	if (duties & DUTY_LEARN_NAMES &&
+	    (selected || annotator->learns_unselected || event->class->is_side))
 		return task_names_learn_after(&state->trace->names, event);
 	return NULL;
 }
@@ -320,8 +340,8 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			  const struct merge *merge)
 {
 	const struct annotate_options *options = &annotator->options;
-	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT;
-	bool follows = options->follow_graph || options->check_order;
+	bool selects_late = annotator->selection->needs_names;
+	bool follows = options->follow_graph || options->follow_spaces || options->check_order;
 	struct event *end = batch->events + batch->count;
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
@@ -332,7 +352,7 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 
 		try_fold(state->entry, event);
 		state->entry->stream = NULL;
-		if (unlikely(names_first))
+		if (unlikely(selects_late || (duties & DUTY_LEARN_NAMES && annotator->names_first)))
 			TRY(select_by_name(annotator, state, event));
 		note->name = name_of(state, event->tid);
 		if (unlikely(follows) &&

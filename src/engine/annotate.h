@@ -18,9 +18,11 @@ enum folding {
 struct annotate_options {
 	enum naming naming;
 	enum folding folding;
-	bool guess_depths; /* of the function tracer's calls */
-	bool follow_graph; /* the depth and the previous task, for every event */
-	bool check_order;  /* notice times that go backward */
+	bool guess_depths;   /* of the function tracer's calls */
+	bool follow_graph;   /* the depth and the previous task, for every event */
+	bool follow_spaces;  /* the address spaces, for every event */
+	bool forget_at_exit; /* a task's name and mappings, as perf does */
+	bool check_order;    /* notice times that go backward */
 	/* By class number, or NULL: events that teach no names and take no part in calls. */
 	const bool *ignored;
 };

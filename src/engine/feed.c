@@ -1,5 +1,7 @@
 #include "engine/feed.h"
 
+#include "base/wide.h"
+
 struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *selection,
 				const struct annotator *annotator)
 {
@@ -49,7 +51,9 @@ void feed_free(struct feed *feed)
 static bool is_selected(struct feed *feed, const struct selection *selection,
 			const struct event *event, const struct event *end)
 {
-	if (!selection->tests_events || selection->needs_names)
+	if (!selection->tests_events)
+		return !event->class->is_side || selection_may_keep(selection, event->class);
+	if (selection->needs_names)
 		return true;
 	if (unlikely(event->class->role == ROLE_LOSS) && selection->hides_losses) {
 		bool kept_previous = feed->kept_previous;
@@ -66,12 +70,13 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 	const struct selection *selection = plan->selection;
 	bool in_instance = selection->instances[feed->reader->stream->index];
 	struct event *kept = chunk->events.items, *end = kept + chunk->events.count;
+	bool keeps_past =
+		plan->reads_past || feed->reader->stream->instance->trace->has_side_records;
 	uint16_t gap = 0;
 
 	for (struct event *event = kept; event < end; event++) {
 		bool in_window = selection_in_window(selection, event->time);
-		bool in_reach =
-			in_window || (plan->reads_past && event->time < selection->window.first);
+		bool in_reach = in_window || (keeps_past && event->time <= selection->window.last);
 
 		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
 			if (!in_reach || !plan->feeds_state[event->class->number]) {
@@ -94,14 +99,19 @@ struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 {
 	const struct selection *selection = plan->selection;
 	struct reader *reader = feed->reader;
+	const struct instance *instance = reader->stream->instance;
+	bool has_side_records = instance->trace->has_side_records;
 
-	if (!feed->started && selection->window.first > INT64_MIN && !plan->reads_past)
-		TRY(reader_format(reader)->seek(reader, scratch, selection->window.first));
+	if (!feed->started && selection->window.first > INT64_MIN &&
+	    (!plan->reads_past || has_side_records))
+		TRY(reader_seek(reader, scratch, selection->window.first));
 	feed->started = true;
-	TRY(reader_format(reader)->read(reader, scratch, chunk));
-	feed->ended = reader->finished || reader->reached > selection->window.last;
-	if (chunk->events.count && (selection->tests_events || selection->has_window ||
-				    !selection->instances[reader->stream->index]))
+	TRY(reader_read(reader, scratch, chunk));
+	feed->ended = reader->finished ||
+		      add_saturating(reader->reached, instance->shift) > selection->window.last;
+	if (chunk->events.count &&
+	    (selection->tests_events || selection->has_window || has_side_records ||
+	     !selection->instances[reader->stream->index]))
 		filter_chunk(feed, plan, chunk);
 	return NULL;
 }

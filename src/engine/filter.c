@@ -40,9 +40,10 @@ static bool mark_classes(const struct session *session, const struct name_patter
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
 			bool in_system = name_pattern_matches(system, (*class)->system);
-			bool matches = in_system == either ?
-					       either :
-					       name_pattern_matches(name, (*class)->name);
+			bool has_name =
+				name_pattern_matches(name, (*class)->name) ||
+				((*class)->alias && name_pattern_matches(name, (*class)->alias));
+			bool matches = either ? in_system || has_name : in_system && has_name;
 
 			if (matches && !class_is_remark(*class))
 				any = named[(*class)->number] = true;

@@ -24,19 +24,22 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			   *advice ? advice : "; 'tracelathe info' lists the events");
 }
 
-static bool is_named(const struct event_class *class, const char *first, const char *second)
+static bool is_named(const struct event_class *class, const char *whole, const char *first,
+		     const char *second)
 {
-	if (second)
-		return !fnmatch(first, class->system, 0) && !fnmatch(second, class->name, 0);
-	return !fnmatch(first, class->name, 0) || !fnmatch(first, class->system, 0);
+	if (!fnmatch(whole, class->name, 0) || (class->alias && !fnmatch(whole, class->alias, 0)))
+		return !class->is_side || !strpbrk(whole, "*?[");
+	return !fnmatch(first, class->system, 0) && (!second || !fnmatch(second, class->name, 0)) &&
+	       (!class->is_side || !strcmp(first, class->system));
 }
 
 struct tl_error *mark_events(const struct session *session, struct span name, bool *marks)
 {
+	AUTO_FREE char *whole = strndup(name.data, name.size);
 	AUTO_FREE char *first = strndup(name.data, name.size);
 	bool any = false;
 
-	if (!first)
+	if (!whole || !first)
 		return error_no_memory();
 	char *second = strpbrk(first, ":/");
 
@@ -44,7 +47,7 @@ struct tl_error *mark_events(const struct session *session, struct span name, bo
 		*second++ = '\0';
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			if (!class_is_remark(*class) && is_named(*class, first, second))
+			if (!class_is_remark(*class) && is_named(*class, whole, first, second))
 				any = marks[(*class)->number] = true;
 		}
 	}

@@ -74,7 +74,17 @@ static struct tl_error *compile_all_tasks(struct selection *selection,
 	return compile_tasks(&selection->tasks, &options->tasks, BY_ID | BY_NAME);
 }
 
-static struct tl_error *compile_events(struct selection *selection, const string_vector *lists)
+static bool is_asked_for(const struct event_class *class, const string_vector *names)
+{
+	vector_each(name, names) {
+		if (class->is_side && !strcmp(*name, class->name))
+			return true;
+	}
+	return false;
+}
+
+static struct tl_error *compile_events(struct selection *selection,
+				       const struct selection_options *options)
 {
 	size_t count = selection->session->class_count;
 	bool *listed = arena_array(&selection->store.arena, bool, count);
@@ -82,10 +92,15 @@ static struct tl_error *compile_events(struct selection *selection, const string
 	if (!listed ||
 	    !(selection->rules = arena_array(&selection->store.arena, struct class_rule, count)))
 		return error_no_memory();
-	for (struct items items = items_of(lists); items_next(&items);)
+	for (struct items items = items_of(&options->events); items_next(&items);)
 		TRY(mark_events(selection->session, items.item, listed));
-	for (size_t i = 0; i < count; i++)
-		selection->rules[i].is_listed = listed[i] || !lists->count;
+	vector_each(trace, &selection->session->traces) {
+		vector_each(class, &(*trace)->classes)
+			selection->rules[(*class)->number].is_listed =
+				listed[(*class)->number] ||
+				is_asked_for(*class, &options->side_records) ||
+				(!options->events.count && !(*class)->is_side);
+	}
 	return NULL;
 }
 
@@ -137,26 +152,48 @@ static struct tl_error *compile_filter(struct selection *selection, const struct
 	return NULL;
 }
 
-static struct tl_error *compile_window(struct selection *selection, const char *begin,
-				       const char *end)
+/* Narrows `span` to the range. */
+static struct tl_error *narrow(const struct selection *selection, struct time_range range,
+			       struct time_span *span)
 {
-	enum clock_unit unit = UNIT_NANOSECONDS;
+	struct time_span parsed = { INT64_MIN, INT64_MAX };
+
+	if (range.begin)
+		TRY(parse_time(range.begin, selection->trace_span, selection->unit, &parsed.first));
+	if (range.end)
+		TRY(parse_time(range.end, selection->trace_span, selection->unit, &parsed.last));
+	if (parsed.first > parsed.last)
+		return error_usage("the window begins at %s, after its end at %s", range.begin,
+				   range.end);
+	*span = (struct time_span){ MAX(span->first, parsed.first), MIN(span->last, parsed.last) };
+	return NULL;
+}
+
+static struct tl_error *compile_window(struct selection *selection,
+				       const struct selection_options *options)
+{
+	struct time_span hull = EMPTY_SPAN;
 
 	selection->window = (struct time_span){ INT64_MIN, INT64_MAX };
-	if (!(selection->has_window = begin || end))
+	if (!(selection->has_window = options->begin || options->end || options->ranges.count))
 		return NULL;
 	for (size_t i = selection->session->streams.count; i--;) {
 		if (selection->instances[i])
-			unit = selection->session->streams.items[i]->instance->clock.unit;
+			selection->unit =
+				selection->session->streams.items[i]->instance->clock.unit;
 	}
-	selection->unit = unit;
 	TRY(session_span(selection->session, selection->instances, &selection->trace_span));
-	if (begin)
-		TRY(parse_time(begin, selection->trace_span, unit, &selection->window.first));
-	if (end)
-		TRY(parse_time(end, selection->trace_span, unit, &selection->window.last));
-	if (selection->window.first > selection->window.last)
-		return error_usage("--begin %s is after --end %s", begin, end);
+	TRY(narrow(selection, (struct time_range){ options->begin, options->end },
+		   &selection->window));
+	vector_each(range, &options->ranges) {
+		struct time_span span = selection->window;
+
+		TRY(narrow(selection, *range, &span));
+		time_span_cover(&hull, span.first, span.last);
+		if (options->ranges.count > 1 && !vector_push(&selection->ranges, span))
+			return error_no_memory();
+	}
+	selection->window = options->ranges.count ? hull : selection->window;
 	return NULL;
 }
 
@@ -164,7 +201,7 @@ struct tl_error *selection_compile(struct selection *selection, const struct ses
 				   const struct selection_options *options)
 {
 	*selection = (struct selection){ .session = session };
-	TRY(compile_events(selection, &options->events));
+	TRY(compile_events(selection, options));
 	TRY(compile_instances(selection, &options->instances));
 	TRY(compile_cpus(selection, &options->cpus));
 	TRY(compile_all_tasks(selection, options));
@@ -180,7 +217,7 @@ struct tl_error *selection_compile(struct selection *selection, const struct ses
 				 options->comms.count || options->tasks.count;
 	selection->tests_events = selection->has_trace_cmd_tests || selection->tests_tasks ||
 				  options->events.count || options->filters.count;
-	return compile_window(selection, options->begin, options->end);
+	return compile_window(selection, options);
 }
 
 void selection_free(struct selection *selection)
@@ -192,18 +229,20 @@ void selection_free(struct selection *selection)
 		map_free(&(*set)->ids);
 		vector_free(&(*set)->names);
 	}
+	vector_free(&selection->ranges);
 	filter_store_free(&selection->store);
 }
 
 void selection_options_free(struct selection_options *options)
 {
-	string_vector *lists[] = { &options->events, &options->cpus, &options->instances,
-				   &options->tids,   &options->pids, &options->comms,
-				   &options->tasks };
+	string_vector *lists[] = { &options->events, &options->cpus,        &options->instances,
+				   &options->tids,   &options->pids,        &options->comms,
+				   &options->tasks,  &options->side_records };
 
 	array_each(list, lists)
 		vector_free(*list);
 	vector_free(&options->filters);
+	vector_free(&options->ranges);
 }
 
 struct tl_error *selection_check_window(const struct selection *selection)

@@ -3,11 +3,18 @@
 
 #include "engine/filter.h"
 
+/* Either end may be NULL. */
+struct time_range {
+	const char *begin, *end;
+};
+
 /* As typed. Each string of a vector is a list with commas. */
 struct selection_options {
 	string_vector events, cpus, instances, tids, pids, comms, tasks;
 	VECTOR(struct filter_spec) filters;
 	const char *begin, *end;
+	VECTOR(struct time_range) ranges; /* if there are any, only these parts of that window */
+	string_vector side_records;       /* the names of those to select as well */
 	bool no_hardirq, no_softirq;
 };
 
@@ -33,6 +40,8 @@ struct selection {
 	struct task_set tids, pids, comms, tasks;
 	unsigned excluded_irq_flags;
 	struct time_span window;
+	VECTOR(struct time_span)
+		ranges; /* only if there are several; the window then just spans them */
 	struct time_span trace_span; /* only if there is a window */
 
 	enum clock_unit unit; /* of both */
@@ -61,7 +70,12 @@ bool selection_may_read(const struct selection *selection, const struct stream *
 
 static inline bool selection_in_window(const struct selection *selection, int64_t time)
 {
-	return time >= selection->window.first && time <= selection->window.last;
+	vector_each(range, &selection->ranges) {
+		if (time >= range->first && time <= range->last)
+			return true;
+	}
+	return !selection->ranges.count && time >= selection->window.first &&
+	       time <= selection->window.last;
 }
 
 /*

@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "formats/perf/perf.h"
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {
 	&tracedat_format,
+	&perf_format,
 };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)
@@ -22,7 +24,7 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 			return NULL;
 		}
 	}
-	return error_failed("%s is not a trace.dat file", input->path);
+	return error_failed("%s is not a trace.dat or perf.data file", input->path);
 }
 
 static struct tl_error *add_file(struct session *session, const char *path,
@@ -49,12 +51,35 @@ static struct tl_error *add_file(struct session *session, const char *path,
 	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
 }
 
+/* Adds the folder's file of the format's name, if it has one that is of that format. */
+static struct tl_error *add_file_in_folder(struct session *session, const char *folder,
+					   const struct trace_format *format,
+					   const struct open_options *options)
+{
+	const char *path =
+		arena_printf(&session->arena, "%s%s%s", folder,
+			     span_ends(span_of(folder), "/") ? "" : "/", format->file_in_folder);
+	const struct trace_format *found = NULL;
+	struct input input = { .fd = -1 };
+
+	if (!path)
+		return error_no_memory();
+	if (!is_regular_file(path))
+		return NULL;
+	TRY(input_open(&input, path));
+	error_free(detect(&input, &found));
+	input_close(&input);
+	return found == format ? add_file(session, path, options) : NULL;
+}
+
 static struct tl_error *add_folder(struct session *session, const char *path,
 				   const struct open_options *options)
 {
 	size_t before = session->traces.count;
 
 	array_each(format, formats) {
+		if ((*format)->file_in_folder && session->traces.count == before)
+			TRY(add_file_in_folder(session, path, *format, options));
 		if ((*format)->open_folder && session->traces.count == before)
 			TRY((*format)->open_folder(path, options, &session->traces));
 	}
@@ -141,6 +166,7 @@ void session_free(struct session *session)
 		trace_close(*trace);
 	vector_free(&session->traces);
 	vector_free(&session->streams);
+	arena_free(&session->arena);
 }
 
 /* Covers the events of the stream's first chunk that has any, or of its last ones. */
@@ -153,11 +179,11 @@ static struct tl_error *cover_end(const struct stream *stream, bool last, struct
 	if (!reader)
 		return error_no_memory();
 	if (last)
-		TRY(reader_format(reader)->seek(reader, &scratch, INT64_MAX));
+		TRY(reader_seek(reader, &scratch, INT64_MAX));
 	while (!reader->finished && (last || span->first > span->last)) {
-		TRY(reader_format(reader)->read(reader, &scratch, &chunk));
+		TRY(reader_read(reader, &scratch, &chunk));
 		vector_each(event, &chunk.events) {
-			if (!class_is_remark(event->class))
+			if (!class_is_remark(event->class) && !event->class->is_side)
 				time_span_cover(span, event->time, event->time);
 		}
 	}
@@ -166,7 +192,12 @@ static struct tl_error *cover_end(const struct stream *stream, bool last, struct
 
 struct tl_error *stream_span(const struct stream *stream, struct time_span *span)
 {
-	*span = EMPTY_SPAN;
+	struct tally tally;
+
+	TRY(stream_tally(stream, NULL, &tally));
+	*span = tally.span;
+	if (tally.is_done)
+		return NULL;
 	TRY(cover_end(stream, false, span));
 	return cover_end(stream, true, span);
 }

@@ -6,17 +6,11 @@
 struct session {
 	trace_vector traces;
 	int argument_count;
+	struct arena arena;
 	/* Once linked. Of events with equal times, those of the earlier stream come first. */
 	VECTOR(const struct stream *) streams;
 	size_t class_count;
 };
-
-/* Both ends are included. Empty if `first` is above `last`. */
-struct time_span {
-	int64_t first, last;
-};
-
-#define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
 
 /* Opens a file, or all traces in a folder. */
 struct tl_error *session_add(struct session *session, const char *path,
@@ -32,9 +26,3 @@ struct tl_error *session_span(const struct session *session, const bool *include
 			      struct time_span *span);
 /* That of the first instance with events. */
 enum clock_unit session_unit(const struct session *session);
-
-static inline void time_span_cover(struct time_span *span, int64_t first, int64_t last)
-{
-	span->first = MIN(span->first, first);
-	span->last = MAX(span->last, last);
-}

@@ -11,10 +11,11 @@ enum naming {
 	NAMING_CURRENT, /* the name at that moment; the saved one until an event shows it */
 };
 
-/* Set `trace` and `naming`, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct task_names {
 	const struct trace *trace;
-	enum naming naming;
+	enum naming naming; /* counts for nothing where side records name the tasks */
+	bool forgets;       /* a name, when its task exits */
 	struct map learned;
 	struct intern_table strings;
 	uint64_t changes; /* goes up whenever an answer may have changed */
@@ -25,7 +26,7 @@ void task_names_free(struct task_names *names);
 /* Lasts as long as `names`. NULL if unknown. */
 const char *task_name(const struct task_names *names, int32_t tid);
 
-bool naming_learns_from(enum naming naming, enum role role);
+bool naming_learns_from(enum naming naming, const struct event_class *class);
 /* What an event says about names up to its moment, and what about the time after it. */
 struct tl_error *task_names_learn_before(struct task_names *names, const struct event *event);
 struct tl_error *task_names_learn_after(struct task_names *names, const struct event *event);

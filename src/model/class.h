@@ -8,12 +8,14 @@
 struct event_class {
 	const char *system; /* "" if the tracer has no such grouping */
 	const char *name;
+	const char *alias; /* a shorter name that selects it too; or NULL */
 	struct trace *trace;
 	uint32_t index;  /* in trace->classes */
 	uint32_t number; /* among the classes of all traces that are read together */
 	enum role role;
 	bool is_tracepoint; /* it is the start of a struct tracepoint */
-	/* Fills in what follows. Runs once, with the trace's lock held. */
+	bool is_side; /* a recorder's record about tasks or itself: selected only when asked for */
+		      /* Fills in what follows. Runs once, with the trace's lock held. */
 	void (*prepare)(struct event_class *class);
 	atomic_bool prepared;
 
@@ -37,6 +39,9 @@ static inline void class_prepare(const struct event_class *class)
 const struct field *class_field(const struct event_class *class, struct span name);
 /* The same, for use inside `prepare`. */
 const struct field *class_find_field(const struct event_class *class, struct span name);
+
+/* The arguments for printf's "%s%s%s" that give "system:name", or just the name. */
+#define CLASS_NAME_ARGS(class) (class)->system, *(class)->system ? ":" : "", (class)->name
 
 /* By system, then by name. */
 int class_compare(const struct event_class *a, const struct event_class *b);

@@ -39,6 +39,19 @@ static inline void clock_relate(struct clock *clock, enum clock_base base, int64
 	clock->offsets[base] = offset;
 }
 
+/* Both ends are included. Empty if `first` is above `last`. */
+struct time_span {
+	int64_t first, last;
+};
+
+#define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
+
+static inline void time_span_cover(struct time_span *span, int64_t first, int64_t last)
+{
+	span->first = MIN(span->first, first);
+	span->last = MAX(span->last, last);
+}
+
 /* What the user asks to be done to one trace's times. */
 struct time_options {
 	bool raw;           /* apply no correction at all */

@@ -42,6 +42,7 @@ struct annotation {
 	const char *name;          /* the task's; NULL if unknown */
 	uint64_t duration, result; /* EVENT_LEAF: from the exit */
 	bool has_result;
+	const struct address_space *user_space, *kernel_space; /* where they are followed */
 	const char *previous_name; /* call depths: the task before this one in the stream */
 	int32_t previous_tid;
 	int32_t depth; /* call depths: of a function call, or of the call that an event is inside */

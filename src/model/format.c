@@ -1,5 +1,7 @@
 #include "model/format.h"
 
+#include "base/wide.h"
+
 struct reader *reader_new(const struct stream *stream, size_t chunk_size, const bool *wanted)
 {
 	struct reader *reader = calloc(1, stream->instance->trace->format->reader_size);
@@ -15,6 +17,40 @@ void reader_free(struct reader **reader)
 		reader_format(*reader)->release(*reader);
 	free(*reader);
 	*reader = NULL;
+}
+
+struct tl_error *reader_seek(struct reader *reader, struct reader_scratch *scratch, int64_t time)
+{
+	int64_t back = (int64_t) - (uint64_t)reader->stream->instance->shift;
+
+	return reader_format(reader)->seek(reader, scratch,
+					   time == INT64_MAX ? time : add_saturating(time, back));
+}
+
+struct tl_error *reader_read(struct reader *reader, struct reader_scratch *scratch,
+			     struct chunk *chunk)
+{
+	int64_t shift = reader->stream->instance->shift;
+
+	TRY(reader_format(reader)->read(reader, scratch, chunk));
+	for (size_t i = 0; shift && i < chunk->events.count; i++)
+		chunk->events.items[i].time = add_saturating(chunk->events.items[i].time, shift);
+	return NULL;
+}
+
+struct tl_error *stream_tally(const struct stream *stream, uint64_t *class_counts,
+			      struct tally *tally)
+{
+	const struct trace_format *format = stream->instance->trace->format;
+
+	*tally = (struct tally){ .span = EMPTY_SPAN, .class_counts = class_counts };
+	if (format->tally)
+		TRY(format->tally(stream, tally));
+	if (tally->events) {
+		tally->span.first = add_saturating(tally->span.first, stream->instance->shift);
+		tally->span.last = add_saturating(tally->span.last, stream->instance->shift);
+	}
+	return NULL;
 }
 
 void reader_scratch_free(struct reader_scratch *scratch)

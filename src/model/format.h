@@ -3,6 +3,7 @@
 
 #include "base/decompress.h"
 #include "base/sink.h"
+#include "model/mapping.h"
 #include "model/trace.h"
 
 /* How many bytes from the start of a file `recognise` is shown. */
@@ -29,6 +30,14 @@ struct reader_scratch {
 	byte_vector packed;
 };
 
+/* All that a stream holds, apart from side records. */
+struct tally {
+	bool is_done;
+	uint64_t events, lost;
+	struct time_span span;
+	uint64_t *class_counts; /* by class index; or NULL */
+};
+
 struct trace_format {
 	const char *name;
 	const char *style; /* the name of the one that its own tool prints */
@@ -40,6 +49,8 @@ struct trace_format {
 	 */
 	struct tl_error *(*open)(struct input input, const struct open_options *options,
 				 struct trace **trace);
+	/* A folder that holds a file of this name and format stands for that file. May be NULL. */
+	const char *file_in_folder;
 	/*
 	 * NULL for a format that is never a folder. Appends the traces that it finds, perhaps none,
 	 * also when it fails. Their `input` has only a path.
@@ -58,6 +69,12 @@ struct trace_format {
 	struct tl_error *(*read)(struct reader *reader, struct reader_scratch *scratch,
 				 struct chunk *chunk);
 
+	/* For a format that counts much faster than it puts in order. May be NULL, or leave
+	 * `is_done` unset. */
+	struct tl_error *(*tally)(const struct stream *stream, struct tally *tally);
+	/* For events of ROLE_MAP. Leaves the mapping empty if it is of no use. */
+	struct tl_error *(*describe_mapping)(const struct event *event, struct mapping *mapping,
+					     bool *in_kernel);
 	/* Frees what a reader holds. May be NULL. */
 	void (*release)(struct reader *reader);
 
@@ -78,6 +95,13 @@ static inline const struct trace_format *reader_format(const struct reader *read
 {
 	return reader->stream->instance->trace->format;
 }
+
+/* The format's own three, on the instance's shifted times. */
+struct tl_error *reader_seek(struct reader *reader, struct reader_scratch *scratch, int64_t time);
+struct tl_error *reader_read(struct reader *reader, struct reader_scratch *scratch,
+			     struct chunk *chunk);
+struct tl_error *stream_tally(const struct stream *stream, uint64_t *class_counts,
+			      struct tally *tally);
 
 void reader_scratch_free(struct reader_scratch *scratch);
 void chunk_free(struct chunk *chunk);

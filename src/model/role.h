@@ -14,7 +14,11 @@ enum role {
 	ROLE_FORK,       /* OTHER_TID, OTHER_NAME makes TID, NAME */
 	ROLE_RENAME,     /* TID, or the running task, is called NAME from now on */
 	ROLE_EXEC,       /* TID runs the file NAME */
-	ROLE_CALL,       /* ADDRESS was called from CALLER */
+	ROLE_EXIT,       /* TID of PID ends */
+	ROLE_MAP,    /* something is mapped into the running process or the kernel; the format says
+			what */
+	ROLE_SAMPLE, /* of a counter or a clock */
+	ROLE_CALL,   /* ADDRESS was called from CALLER */
 	ROLE_CALL_ENTRY, /* ADDRESS, DEPTH */
 	ROLE_CALL_EXIT,  /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
 	ROLE_STACK,      /* belongs to the event before it in its stream */
@@ -26,6 +30,9 @@ enum part {
 	PART_NAME,
 	PART_OTHER_TID,
 	PART_OTHER_NAME,
+	PART_PID,
+	PART_OTHER_PID,
+	PART_ALREADY_RUNNING, /* a fork that the recorder made up for a task that it found */
 	PART_ADDRESS,
 	PART_CALLER,
 	PART_DEPTH,

@@ -21,7 +21,8 @@ struct instance {
 	uint32_t index;   /* in trace->instances */
 	const char *name; /* "" for the top one */
 	struct clock clock;
-	bool is_text; /* holds a latency tracer's finished text instead of streams */
+	int64_t shift; /* is added to the times that its readers give */
+	bool is_text;  /* holds a latency tracer's finished text instead of streams */
 	/* The tracer's own statistics, where it saved them. */
 	bool has_statistics;
 	uint64_t events_kept, events_lost;
@@ -45,7 +46,8 @@ struct trace {
 	const char *machine;  /* as uname -snrm; or NULL */
 	const char *recorder; /* the version of the program that wrote it; or NULL */
 	unsigned cpu_count;
-	bool knows_processes; /* else every event's pid is UNKNOWN_ID */
+	bool has_side_records; /* they name its tasks and addresses, and a seek never skips them */
+	bool knows_processes;  /* else every event's pid is UNKNOWN_ID */
 
 	VECTOR(struct event_class *) classes;
 	VECTOR(struct instance *) instances;

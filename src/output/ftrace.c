@@ -170,7 +170,7 @@ static struct tl_error *find_calls(const struct stream *stream, enum role *found
 
 	if (!reader)
 		return error_no_memory();
-	TRY(reader_format(reader)->read(reader, &scratch, &chunk));
+	TRY(reader_read(reader, &scratch, &chunk));
 	vector_each(event, &chunk.events) {
 		enum role role = event->class->role;
 

@@ -97,10 +97,12 @@ void line_print_other_event(struct print_context *context)
 	const struct trace_format *format = event->class->trace->format;
 	size_t mark = context->out->size;
 
-	text_string(context->out, event->class->name);
-	text_string(context->out, ": ");
-	if (!prints_as_kernel(context))
-		text_pad_right(context->out, mark, TRACE_CMD_NAME_COLUMNS);
+	if (!context->options->no_name) {
+		text_string(context->out, event->class->name);
+		text_string(context->out, ": ");
+		text_pad_right(context->out, mark,
+			       prints_as_kernel(context) ? 0 : TRACE_CMD_NAME_COLUMNS);
+	}
 	(format->print_payload ? format->print_payload : print_fields)(event, context->out);
 	if (prints_as_kernel(context))
 		text_char(context->out, '\n');
@@ -111,7 +113,7 @@ void line_head_fill(const struct line_job *lines, struct line_worker *worker,
 {
 	const struct event *event = context->input.event;
 	const char *name = context->note->name;
-	struct line_head *head = &worker->heads[event->stream->index % HEAD_CACHES];
+	struct line_head *head = &worker->heads[line_head_index(event)];
 	struct memo_key key = { name ? (const void *)name : lines,
 				(uint64_t)(uint32_t)event->tid << 16 | (uint16_t)event->cpu,
 				event->stream->index };
@@ -132,7 +134,7 @@ void line_head_fill(const struct line_job *lines, struct line_worker *worker,
 
 uint32_t second_cache_fill(struct second_cache *cache, int64_t time, bool nanoseconds)
 {
-	uint64_t rounding = nanoseconds ? 0 : NS_PER_US / 2;
+	uint64_t rounding = nanoseconds || cache->truncates ? 0 : NS_PER_US / 2;
 	uint64_t magnitude = (time < 0 ? -(uint64_t)time : (uint64_t)time) + rounding;
 	char seconds[DIGITS_ROOM] = "-";
 

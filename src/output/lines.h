@@ -31,6 +31,7 @@ struct line_job {
 
 /* The digits in front of the decimal point change rarely, and are kept. */
 struct second_cache {
+	bool truncates;         /* to microseconds, instead of rounding */
 	uint64_t start, length; /* of the times that round into the second */
 	char text[SECONDS_ROOM];
 	size_t size;
@@ -79,6 +80,12 @@ static inline void line_print_event(const struct line_job *lines, struct print_c
 		line_print_other_event(context);
 }
 
+/* A stream has one CPU, or else an event may have any. */
+static inline size_t line_head_index(const struct event *event)
+{
+	return (2 * event->stream->index + (unsigned)event->cpu) % HEAD_CACHES;
+}
+
 void line_head_fill(const struct line_job *lines, struct line_worker *worker,
 		    struct print_context *context);
 
@@ -96,7 +103,7 @@ static ALWAYS_INLINE char *line_start(const struct line_job *lines, struct line_
 				      struct print_context *context)
 {
 	const struct event *event = context->input.event;
-	const struct line_head *head = &worker->heads[event->stream->index % HEAD_CACHES];
+	const struct line_head *head = &worker->heads[line_head_index(event)];
 	char *at;
 
 	if (likely(head->stream == event->stream && head->tid == event->tid &&

@@ -2,9 +2,21 @@
 #pragma once
 
 #include "engine/pipeline.h"
+#include "output/perf_fields.h"
+#include "symbols/symbolizer.h"
 #include "tracepoint/print/context.h"
 
+/* What only the perf style has. */
+struct perf_options {
+	struct perf_field_choice fields;
+	struct symbol_options symbols;
+	bool header, header_only, header_details;
+	bool hide_callchains, no_inline, full_source_paths, show_losses;
+	uint64_t max_stack; /* 0 for the default */
+};
+
 struct report_options {
+	struct perf_options perf;
 	struct print_options print; /* its dialect is the style's to set */
 	bool nanoseconds;
 	bool latency_layout;
@@ -27,7 +39,7 @@ struct style {
 	struct tl_error *(*print)(struct report *report);
 };
 
-extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style;
+extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style, perf_style;
 
 /* That of the traces' own tool, or for a mix of formats, trace-cmd's. */
 const char *default_style(const struct session *session);

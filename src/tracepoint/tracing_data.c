@@ -1,6 +1,7 @@
 #include "tracepoint/tracing_data.h"
 
 #include "tracepoint/event_format.h"
+#include "tracepoint/format_list.h"
 #include "tracepoint/printers/blk.h"
 #include "tracepoint/roles.h"
 
@@ -116,6 +117,30 @@ struct tl_error *tracing_add_format(struct tracing_data *tracing, const char *sy
 	tracepoint->text = text;
 	tracepoint->offset = offset;
 	return add_tracepoint(tracing, tracepoint);
+}
+
+struct tl_error *tracing_read_formats(struct tracing_data *tracing, struct cursor *in,
+				      const char *only_system, uint64_t offset, bool in_place)
+{
+	struct format_list list = format_list_over(in, only_system);
+	struct trace *trace = tracing->trace;
+	struct listed_format format;
+	const char *system = "";
+
+	while (format_list_next(&list, &format)) {
+		uint64_t place = offset + (in_place ? (uint64_t)(format.text.data - in->start) : 0);
+
+		if (!span_is(format.system, system) &&
+		    !(system = arena_string(&trace->arena, format.system)))
+			return error_no_memory();
+		TRY(findings_absorb(&trace->findings, place,
+				    tracing_add_format(tracing, system, format.text, place)));
+	}
+	if (list.damage)
+		findings_damage(&trace->findings,
+				offset + (in_place ? (uint64_t)(list.damage - in->start) : 0),
+				"some event formats are unreadable");
+	return NULL;
 }
 
 const struct tracepoint *tracing_find(const struct tracing_data *tracing, const char *system,

@@ -9,6 +9,8 @@
 #include "tracepoint/kallsyms.h"
 #include "tracepoint/printk_table.h"
 
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+
 /* Every record starts with a u16 event id, two bytes of flags and the s32 thread id. */
 #define RECORD_TID_OFFSET 4
 #define RECORD_COMMON_SIZE 8
@@ -66,6 +68,12 @@ struct tl_error *tracing_read_task_names(struct tracing_data *tracing, struct sp
 /* `text` must last as long as the trace. ERROR_DAMAGED if it is no format. */
 struct tl_error *tracing_add_format(struct tracing_data *tracing, const char *system,
 				    struct span text, uint64_t offset);
+/*
+ * A list as in format_list.h, whose bytes must last as long as the trace. For messages, the cursor
+ * starts at `offset` in the file, or unless `in_place`, in data that were compressed there.
+ */
+struct tl_error *tracing_read_formats(struct tracing_data *tracing, struct cursor *in,
+				      const char *only_system, uint64_t offset, bool in_place);
 /* Adds what the kernel has no format file for. Call it after the last format, with `machine` set.
  */
 struct tl_error *tracing_finish(struct tracing_data *tracing);

@@ -1,8 +1,6 @@
 /* The constants of trace.dat and of the kernel's ring-buffer pages. */
 #pragma once
 
-#define TRACEDAT_MAGIC "\x17\x08\x44tracing"
-
 /* Version 6: what follows the CPU count. Each ends in a NUL. */
 #define TAG_OPTIONS "options  "
 #define TAG_FLYRECORD "flyrecord"

@@ -1,32 +1,5 @@
 /* The sections and options that say what the events mean. Both versions have the same ones. */
 #include "formats/tracedat/payloads.h"
-#include "tracepoint/format_list.h"
-
-static struct tl_error *add_formats(struct tracedat *file, const struct section *section,
-				    struct cursor *in)
-{
-	struct format_list list =
-		format_list_over(in, section->id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL);
-	bool in_place = !(section->flags & SECTION_COMPRESSED);
-	struct listed_format format;
-	const char *system = "";
-
-	while (format_list_next(&list, &format)) {
-		uint64_t offset =
-			section->offset + (in_place ? (uint64_t)(format.text.data - in->start) : 0);
-
-		if (!span_is(format.system, system) &&
-		    !(system = arena_string(&file->trace.arena, format.system)))
-			return error_no_memory();
-		TRY(absorb_damage(file, offset,
-				  tracing_add_format(&file->tracing, system, format.text, offset)));
-	}
-	if (list.damage)
-		note_damage(file,
-			    section->offset + (in_place ? (uint64_t)(list.damage - in->start) : 0),
-			    "some event formats are unreadable");
-	return NULL;
-}
 
 static struct tl_error *read_section(struct tracedat *file, const struct section *section)
 {
@@ -40,7 +13,9 @@ static struct tl_error *read_section(struct tracedat *file, const struct section
 	if (section->id == OPTION_HEADER_INFO)
 		return tracing_read_headers(&file->tracing, &in);
 	if (section->id != OPTION_CMDLINES)
-		return add_formats(file, section, &in);
+		return tracing_read_formats(
+			&file->tracing, &in, section->id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL,
+			section->offset, !(section->flags & SECTION_COMPRESSED));
 	uint64_t size = cursor_u64(&in);
 
 	return tracing_read_task_names(&file->tracing,

@@ -6,7 +6,7 @@
 
 static bool recognise(struct span head)
 {
-	return span_starts(head, TRACEDAT_MAGIC);
+	return span_starts(head, TRACING_MAGIC);
 }
 
 static struct tl_error *read_compression(struct tracedat *file, struct cursor *in)
@@ -30,7 +30,7 @@ static struct tl_error *read_header(struct tracedat *file)
 	struct cursor in;
 
 	TRY(file_peek(file, 0, room, sizeof(room), &in));
-	cursor_bytes(&in, strlen(TRACEDAT_MAGIC));
+	cursor_bytes(&in, strlen(TRACING_MAGIC));
 	struct span version = cursor_string(&in);
 
 	in.swap = file->swap = (cursor_u8(&in) != 0) != HOST_IS_BIG_ENDIAN;

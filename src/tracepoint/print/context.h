@@ -26,6 +26,7 @@ struct print_switches {
 struct print_options {
 	enum dialect dialect;
 	struct print_switches switches;
+	bool no_name;           /* leave out the "name: " in front */
 	bool raw;               /* fields instead of the print format */
 	bool no_plugins;        /* print formats instead of the special printers */
 	bool only_graph_plugin; /* the same for all but that one, which trace-cmd has built in */
@@ -42,6 +43,9 @@ struct print_context {
 	const struct tracing_data *tracing;
 	struct expr_input input;
 	const struct annotation *note;
+	/* Unless NULL, names the kernel's addresses in place of the tracing data's symbols. */
+	bool (*find_symbol)(const struct print_context *context, uint64_t address,
+			    struct kernel_symbol *symbol);
 };
 
 static inline bool prints_as_kernel(const struct print_context *context)

@@ -9,6 +9,8 @@
 bool find_symbol(const struct print_context *context, uint64_t address,
 		 struct kernel_symbol *symbol)
 {
+	if (context->find_symbol)
+		return context->find_symbol(context, address, symbol);
 	return kallsyms_find(tracing_kallsyms(context->tracing), address,
 			     prints_as_kernel(context) ? ALIAS_FIRST : ALIAS_TRACE_CMD, symbol);
 }

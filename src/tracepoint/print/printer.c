@@ -118,7 +118,7 @@ static bool gather_pieces(struct printer *printer, const struct event_class *cla
 {
 	struct print_parser parser =
 		print_parser_for(class, printer->options->dialect, &printer->arena);
-	const char *label = label_of(printer, class);
+	const char *label = printer->options->no_name ? "" : label_of(printer, class);
 	bool raw = is_raw(printer, class);
 
 	if (!label || !pieces_add_text(pieces, span_of(label)))

@@ -1,0 +1,79 @@
+#include "engine/address_spaces.h"
+
+struct process {
+	const struct address_space *space;
+	bool leader_exited;
+};
+
+void address_spaces_free(struct address_spaces *spaces)
+{
+	map_free(&spaces->processes);
+	arena_free(&spaces->arena);
+}
+
+bool address_spaces_learn_from(const struct event_class *class)
+{
+	return class->role == ROLE_MAP ||
+	       (class->parts[PART_PID] && (class->role == ROLE_FORK || class->role == ROLE_EXIT));
+}
+
+/* NULL if there is no memory. */
+static struct process *process_for(struct address_spaces *spaces, int32_t pid)
+{
+	struct process *process = map_get(&spaces->processes, (uint32_t)pid);
+
+	if (!process && (process = arena_new(&spaces->arena, struct process)) &&
+	    !map_put(&spaces->processes, (uint32_t)pid, process))
+		return NULL;
+	return process;
+}
+
+/* An exec unmaps nothing here: samples from inside it still have the old program's frames. */
+static struct tl_error *learn_mapping(struct address_spaces *spaces, const struct event *event)
+{
+	struct process *process = process_for(spaces, event->pid);
+	struct mapping mapping;
+	bool in_kernel;
+
+	if (!process)
+		return error_no_memory();
+	TRY(event->class->trace->format->describe_mapping(event, &mapping, &in_kernel));
+	if (mapping.start >= mapping.end)
+		return NULL;
+	const struct address_space **space = in_kernel ? &spaces->kernel : &process->space;
+
+	process->leader_exited &= event->tid != event->pid;
+	return (*space = address_space_add(*space, mapping, &spaces->arena)) ? NULL :
+									       error_no_memory();
+}
+
+struct tl_error *address_spaces_learn(struct address_spaces *spaces, const struct event *event)
+{
+	int32_t pid = (int32_t)event_part(event, PART_PID);
+
+	if (event->class->role == ROLE_MAP)
+		return learn_mapping(spaces, event);
+	if (pid != (int32_t)event_part(event, PART_TID))
+		return NULL;
+	const struct process *parent =
+		map_get(&spaces->processes, (uint32_t)event_part(event, PART_OTHER_PID));
+	struct process *process = process_for(spaces, pid);
+
+	if (!process)
+		return error_no_memory();
+	process->leader_exited = event->class->role == ROLE_EXIT;
+	if (event->class->role == ROLE_FORK)
+		process->space =
+			parent && !event_part(event, PART_ALREADY_RUNNING) ? parent->space : NULL;
+	return NULL;
+}
+
+const struct address_space *address_space_of(const struct address_spaces *spaces,
+					     const struct event *event)
+{
+	const struct process *process = map_get(&spaces->processes, (uint32_t)event->pid);
+
+	if (!process || (spaces->forgets && process->leader_exited && event->tid == event->pid))
+		return NULL;
+	return process->space;
+}

@@ -1,0 +1,162 @@
+#include "formats/perf/order.h"
+
+/* With more runs open than this, they get smaller windows. */
+#define FEW_RUNS 64
+#define SMALL_WINDOW (8 * KIB)
+
+/* The run that the first pass is in. */
+struct scanned_run {
+	uint64_t start, end;
+	uint64_t first, last;
+	bool has_state;
+};
+
+static bool precedes(const struct waiting_run *a, const struct waiting_run *b)
+{
+	return a->time < b->time || (a->time == b->time && a->rank < b->rank);
+}
+
+static ALWAYS_INLINE void sift_down(struct waiting_run *heap, size_t count,
+				    struct waiting_run moved)
+{
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
+		if (!precedes(&heap[child], &moved))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moved;
+}
+
+static struct tl_error *add_run(struct record_order *order, const struct scanned_run *scanned)
+{
+	if (scanned->start == scanned->end ||
+	    (!scanned->has_state && scanned->last < order->skip_before))
+		return NULL;
+	struct waiting_run added = { scanned->first, order->run_count++,
+				     calloc(1, sizeof(*added.run)) };
+
+	if (!added.run || !vector_push(&order->heap, added)) {
+		free(added.run);
+		return error_no_memory();
+	}
+	added.run->walk =
+		(struct walk){ order->file, order->scan.source, scanned->start, scanned->end };
+	size_t at = order->heap.count - 1;
+
+	for (; at && precedes(&added, &order->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
+		order->heap.items[at] = order->heap.items[(at - 1) / 2];
+	order->heap.items[at] = added;
+	return NULL;
+}
+
+/* 0, which comes first, for a record that is delivered as soon as it is met. */
+static ALWAYS_INLINE uint64_t sort_time(const struct perf_file *file, const struct record *record,
+					const struct perf_attr *attr)
+{
+	return file->has_times ? record_time(record, attr) : 0;
+}
+
+/* Finds the runs up to the end of a round. Sets `*finished` unless the source ended first. */
+static struct tl_error *scan_round(struct record_order *order, bool *finished)
+{
+	struct scanned_run run = { 0 };
+	const struct perf_attr *attr;
+	struct record record;
+
+	/* The files of a directory have no rounds in common. */
+	while ((*finished = walk_next_event(&order->scan, &record, &attr)) &&
+	       (attr || order->file->sources.count > 1)) {
+		if (!attr)
+			continue;
+		uint64_t time = sort_time(order->file, &record, attr);
+
+		if (unlikely(time < run.last || record.offset != run.end)) {
+			TRY(add_run(order, &run));
+			run = (struct scanned_run){ .start = record.offset, .first = time };
+		}
+		run.end = order->scan.next;
+		run.last = time;
+		run.has_state |= record.type != PERF_SAMPLE;
+		order->latest = MAX(order->latest, time);
+	}
+	return add_run(order, &run);
+}
+
+/* Raises the limit. */
+static struct tl_error *scan(struct record_order *order)
+{
+	for (bool finished = false;;) {
+		if (order->scan.source)
+			TRY(scan_round(order, &finished));
+		if (finished) {
+			order->limit = order->next_limit;
+			order->next_limit = order->latest;
+			return NULL;
+		}
+		if (order->next_source == order->file->sources.count) {
+			order->limit = UINT64_MAX;
+			return NULL;
+		}
+		walk_free(&order->scan);
+		order->scan =
+			walk_over(order->file, order->file->sources.items[order->next_source++]);
+	}
+}
+
+static void close_run(struct record_run *run)
+{
+	walk_free(&run->walk);
+	free(run);
+}
+
+/* Moves the top run to its next record, or closes it. */
+static ALWAYS_INLINE void step(struct record_order *order)
+{
+	struct waiting_run top = order->heap.items[0];
+	struct record_run *run = top.run;
+
+	if (likely(walk_next_event(&run->walk, &run->record, &run->attr) && run->attr)) {
+		top.time = sort_time(order->file, &run->record, run->attr);
+	} else {
+		close_run(run);
+		order->open_runs--;
+		top = order->heap.items[--order->heap.count];
+	}
+	sift_down(order->heap.items, order->heap.count, top);
+}
+
+struct tl_error *order_next(struct record_order *order, const struct record_run **run)
+{
+	if (likely(order->is_taken))
+		step(order);
+	for (;;) {
+		struct waiting_run *top = order->heap.count ? order->heap.items : NULL;
+
+		if (unlikely(!top || top->time > order->limit)) {
+			order->is_taken = false;
+			*run = NULL;
+			if (order->limit == UINT64_MAX)
+				return NULL;
+			TRY(scan(order));
+		} else if (unlikely(!top->run->walk.window_size)) {
+			top->run->walk.window_size =
+				order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW;
+			step(order);
+		} else {
+			order->is_taken = true;
+			*run = top->run;
+			return NULL;
+		}
+	}
+}
+
+void order_free(struct record_order *order)
+{
+	vector_each(waiting, &order->heap)
+		close_run(waiting->run);
+	vector_free(&order->heap);
+	walk_free(&order->scan);
+}

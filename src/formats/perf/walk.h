@@ -1,0 +1,128 @@
+/* Steps through records, a window of the file at a time. */
+#pragma once
+
+#include "formats/perf/file.h"
+
+#define WALK_WINDOW (64 * KIB)
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct span bytes; /* with the header; valid until the next step */
+	uint64_t offset;
+};
+
+struct walk {
+	struct perf_file *file;
+	const struct record_source *source;
+	uint64_t next, end;
+	size_t window_size;
+	byte_vector window;
+	struct span unread; /* the part of the window from `next` on */
+};
+
+static inline struct walk walk_over(const struct perf_file *file,
+				    const struct record_source *source)
+{
+	return (struct walk){ (struct perf_file *)file, source, source->start, source->end,
+			      WALK_WINDOW };
+}
+
+void walk_free(struct walk *walk);
+bool walk_next_slowly(struct walk *walk, struct record *record);
+
+/*
+ * False at the end. Damage goes to the findings, and the walk resumes where records make sense
+ * again. So does a failure to read, which ends it.
+ */
+static ALWAYS_INLINE bool walk_next(struct walk *walk, struct record *record)
+{
+	struct span unread = walk->unread;
+	bool swap = walk->file->swap;
+
+	if (unlikely(unread.size < RECORD_HEADER_SIZE))
+		return walk_next_slowly(walk, record);
+	uint32_t type = load_u32(unread.data, swap);
+	size_t size = load_u16(unread.data + 6, swap);
+
+	if (unlikely(type - 1 >= KERNEL_RECORD_TYPES - 1 || size < RECORD_HEADER_SIZE ||
+		     size > unread.size || size % 4))
+		return walk_next_slowly(walk, record);
+	*record = (struct record){
+		type, load_u16(unread.data + 4, swap), { unread.data, size }, walk->next
+	};
+	walk->unread = (struct span){ unread.data + size, unread.size - size };
+	walk->next += size;
+	return true;
+}
+
+PRINTF_LIKE(3, 4)
+void walk_damage(const struct walk *walk, uint64_t offset, const char *format, ...);
+
+/* What follows the header. */
+static inline struct cursor record_cursor(const struct perf_file *file, const struct record *record)
+{
+	return cursor_over(span_from(record->bytes, RECORD_HEADER_SIZE), file->swap);
+}
+
+/* A member of a sample, or of another record's trailer. */
+static ALWAYS_INLINE const char *record_member(const struct record *record, unsigned offset)
+{
+	return record->type == PERF_SAMPLE ? record->bytes.data + offset :
+					     span_end(record->bytes) - offset;
+}
+
+static ALWAYS_INLINE const struct fixed_layout *record_layout(const struct record *record,
+							      const struct perf_attr *attr)
+{
+	return record->type == PERF_SAMPLE ? &attr->sample : &attr->trailer;
+}
+
+/* The attr of one of the kernel's records. NULL if its id is unknown, or it is too short for that
+ * attr. */
+static ALWAYS_INLINE const struct perf_attr *record_attr(const struct perf_file *file,
+							 const struct record *record)
+{
+	const struct perf_attr *attr = file->attrs.items[0];
+	size_t header = record->type == PERF_SAMPLE ? 0 : RECORD_HEADER_SIZE;
+	unsigned place = record_layout(record, attr)->id;
+
+	if (file->attrs.count > 1 && place && record->bytes.size >= place + sizeof(uint64_t)) {
+		uint64_t id = load_u64(record_member(record, place), file->swap);
+		const struct perf_attr *named = map_get(&file->attr_by_id, id);
+
+		/* Records that perf made up have the id 0, and some of the kernel's one that it did
+		 * not save. */
+		attr = named || (id && record->type == PERF_SAMPLE) ? named : attr;
+	}
+	return attr && record->bytes.size >= header + record_layout(record, attr)->size ? attr :
+											  NULL;
+}
+
+/* 0 for a record that has none. */
+static ALWAYS_INLINE uint64_t record_time(const struct record *record, const struct perf_attr *attr)
+{
+	unsigned place = record_layout(record, attr)->time;
+	uint64_t time = place ? load_u64(record_member(record, place), attr->swap) : 0;
+
+	return time > INT64_MAX ? 0 : time;
+}
+
+/* Steps to the next of the kernel's records that has an attr, or to the end of a round. */
+static ALWAYS_INLINE bool walk_next_event(struct walk *walk, struct record *record,
+					  const struct perf_attr **attr)
+{
+	while (walk_next(walk, record)) {
+		*attr = NULL;
+		if (unlikely(record->type >= KERNEL_RECORD_TYPES)) {
+			if (record->type == PERF_FINISHED_ROUND)
+				return true;
+		} else if (likely((*attr = record_attr(walk->file, record)))) {
+			return true;
+		} else {
+			walk_damage(walk, record->offset,
+				    "a record fits none of the recorded events");
+		}
+	}
+	return false;
+}
