@@ -22,8 +22,9 @@ enum binary_kind {
 struct binary {
 	enum binary_kind kind;
 	uint32_t index; /* counts up from 0 in its trace */
-	const char *
-		path; /* on the traced machine, or a name such as "[kernel.kallsyms]" or "[ext4]" */
+	/* On the traced machine, or a name such as "[kernel.kallsyms]" or "[ext4]". */
+	const char *path;
+	const char *label; /* what perf shows: the path, or a module's name in brackets */
 	struct build_id build_id;
 	const char *anchor;
 	uint64_t anchor_address;

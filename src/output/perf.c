@@ -30,6 +30,8 @@ struct perf_job {
 	struct line_job lines;
 	const struct perf_options *options;
 	struct perf_trace *traces; /* by trace index */
+	/* perf widens this column as it goes, so one thread prints lines that have it. */
+	size_t *source_columns;
 	struct arena arena;
 };
 
@@ -211,7 +213,8 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 {
 	const struct perf_job *job = container_of(base, const struct perf_job, lines.job);
 	bool differences = job->lines.report->options->time_differences;
-	struct perf_line line = { line_context(&job->lines, state, out), job->options };
+	struct perf_line line = { line_context(&job->lines, state, out), job->options,
+				  .source_columns = job->source_columns };
 	const int64_t *previous = batch->has_previous ? &batch->previous_time : NULL;
 	struct line_worker *worker = state;
 
@@ -287,6 +290,8 @@ static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,
 
 		plan->fields = perf_fields_of(&job->options->fields, MIN((*attr)->type, TYPE_OTHER),
 					      *attr, tracepoint_chains);
+		if (plan->fields & SHOW_DATA_SRC)
+			job->lines.report->resources.threads = 1;
 		plan->has_chain = plan->fields & SHOW_IP && has_chain(job, *attr);
 		if (plan->fields & SHOW_TOD &&
 		    !trace->instances.items[0]->clock.reaches[BASE_EPOCH])
@@ -325,12 +330,14 @@ static struct tl_error *print_report(struct report *report)
 	const struct perf_options *options = &report->options->perf;
 	const struct session *session = report->selection->session;
 	CLEANUP(text_free) struct text heading = { 0 };
+	size_t source_columns = 0;
 	CLEANUP(perf_job_free)
 	struct perf_job job = {
 		.lines.job.process = print_batch,
 		.lines.job.annotate = { NAMING_CURRENT, .guess_depths = true, .follow_spaces = true,
 					.forget_at_exit = true },
 		.options = options,
+		.source_columns = &source_columns,
 	};
 
 	TRY(line_job_init(&job.lines, report, DIALECT_TRACE_CMD));

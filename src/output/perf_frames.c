@@ -64,7 +64,7 @@ void perf_print_binary(const struct perf_line *line, const struct mapping *mappi
 	struct text *out = line->print.out;
 
 	text_string(out, " (");
-	text_string(out, mapping ? mapping->binary->path : "[unknown]");
+	text_string(out, mapping ? mapping->binary->label : "[unknown]");
 	if (mapping && line->fields & SHOW_DSOFF) {
 		text_char(out, '+');
 		text_0x(out, offset_in_binary(mapping, address));

@@ -10,6 +10,7 @@ struct perf_line {
 	const struct perf_options *options;
 	struct symbolizer *symbolizer; /* of the event's trace */
 	uint32_t fields;
+	size_t *source_columns; /* the widest data source so far */
 	/* Set for a sample, if its fields need more than the event has. */
 	const struct perf_record *record;
 	struct perf_sample sample;
@@ -39,8 +40,8 @@ void perf_print_members_before(const struct perf_line *line);
 void perf_print_members_after(const struct perf_line *line);
 void perf_print_misc(const struct perf_record *record, struct text *out);
 
-/* perf_memory.c: where a memory access found its data. */
-void perf_print_data_source(uint64_t source, struct text *out);
+/* perf_memory.c: where a memory access found its data. Widens `columns` to fit. */
+void perf_print_data_source(uint64_t source, size_t *columns, struct text *out);
 /* perf_registers.c */
 void perf_print_registers(const struct perf_line *line, uint64_t mask, struct registers registers);
 /* perf_records.c: "PERF_RECORD_..." for an event that is no sample. */

@@ -59,7 +59,7 @@ void perf_print_members_before(const struct perf_line *line)
 	if (line->fields & SHOW_ADDR)
 		print_data_address(line);
 	if (line->fields & SHOW_DATA_SRC)
-		perf_print_data_source(sample->data_src, out);
+		perf_print_data_source(sample->data_src, line->source_columns, out);
 	if (line->fields & SHOW_WEIGHT)
 		text_printf(out, "%16" PRIu64, sample->weight);
 	if (line->fields & SHOW_INS_LAT)

@@ -3,8 +3,8 @@
 
 #include "output/perf_line.h"
 
-/* perf widens this column as it goes, which would make a line depend on those before it. */
-#define COLUMNS 88
+/* perf cuts the text here. */
+#define LONGEST_TEXT 99
 
 #define NOT_AVAILABLE 1
 #define HIT 2
@@ -96,7 +96,7 @@ static void print_tlb(struct text *out, unsigned tlb)
 	text_printf(out, "%s%s", tlb & HIT ? " hit" : "", tlb & MISS ? " miss" : "");
 }
 
-void perf_print_data_source(uint64_t source, struct text *out)
+void perf_print_data_source(uint64_t source, size_t *columns, struct text *out)
 {
 	unsigned lock = bits(source, 24, 2), blocked = bits(source, 40, 3);
 	size_t mark = out->size;
@@ -114,5 +114,7 @@ void perf_print_data_source(uint64_t source, struct text *out)
 		text_string(out, " N/A");
 	else
 		text_printf(out, "%s%s", blocked & 2 ? " Data" : "", blocked & 4 ? " Addr" : "");
-	text_pad_right(out, mark, COLUMNS);
+	out->size = MIN(out->size, mark + LONGEST_TEXT);
+	*columns = MAX(*columns, out->size - mark);
+	text_pad_right(out, mark, *columns);
 }

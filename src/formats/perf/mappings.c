@@ -47,6 +47,32 @@ static bool is_same(const struct binary *a, const struct binary *b)
 	       !memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
 }
 
+/* "ext4" for "[ext4]" and for ".../ext4.ko.xz". Empty for what is no module. */
+static struct span module_name(struct span path)
+{
+	if (span_starts(path, "[kernel") || span_starts(path, "[guest") ||
+	    span_starts(path, "[vdso"))
+		return SPAN("");
+	if (span_skip(&path, "["))
+		return span_split(&path, ']');
+	while (span_seek(&path, "/"))
+		continue;
+	struct span rest = path;
+
+	return span_seek(&rest, ".ko") ? span_between(path.data, rest.data - strlen(".ko")) :
+					 SPAN("");
+}
+
+/* perf keeps a module's path only if the table of build ids has it. */
+static const char *module_label(struct arena *arena, struct span module)
+{
+	char *label = arena_printf(arena, "[%.*s]", (int)module.size, module.data);
+
+	for (char *dash = label; dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return label;
+}
+
 /* The trace's one copy of the binary, with the header's build id if it has none. NULL if there is
  * no memory. */
 static const struct binary *share(struct perf_file *file, struct binary wanted, struct span path)
@@ -71,24 +97,11 @@ static const struct binary *share(struct perf_file *file, struct binary wanted, 
 			return NULL;
 		*binary = wanted;
 		binary->index = file->binary_count++;
-		return binary;
+		binary->label = wanted.kind == BINARY_MODULE && !recorded ?
+					module_label(&file->trace.arena, module_name(path)) :
+					wanted.path;
+		return binary->label ? binary : NULL;
 	}
-}
-
-/* "ext4" for "[ext4]" and for ".../ext4.ko.xz". Empty for what is no module. */
-static struct span module_name(struct span path)
-{
-	if (span_starts(path, "[kernel") || span_starts(path, "[guest") ||
-	    span_starts(path, "[vdso"))
-		return SPAN("");
-	if (span_skip(&path, "["))
-		return span_split(&path, ']');
-	while (span_seek(&path, "/"))
-		continue;
-	struct span rest = path;
-
-	return span_seek(&rest, ".ko") ? span_between(path.data, rest.data - strlen(".ko")) :
-					 SPAN("");
 }
 
 /* The kernel writes an underscore where a module's file has a dash. */

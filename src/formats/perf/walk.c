@@ -47,6 +47,12 @@ static void advance(struct walk *walk, uint64_t size)
 	walk->next += size;
 }
 
+/* hiperf does not pad the records that it makes up. */
+static size_t alignment(const struct perf_file *file)
+{
+	return file->is_vendor ? 1 : sizeof(uint32_t);
+}
+
 /* Sets the type, `misc`, and the size of `bytes`. False if the header makes no sense. */
 static bool parse_header(const struct perf_file *file, struct span bytes, struct record *record)
 {
@@ -60,7 +66,7 @@ static bool parse_header(const struct perf_file *file, struct span bytes, struct
 	if (record->bytes.size < RECORD_HEADER_SIZE || record->bytes.size > MAX_FEATURE_SIZE)
 		return false;
 	if (record->type < PERF_ATTR)
-		return record->type && record->bytes.size % 4 == 0;
+		return record->type && record->bytes.size % alignment(file) == 0;
 	return record->type < RECORDER_TYPES_END ||
 	       (file->is_vendor && record->type >= SIMPLEPERF_RECORDS);
 }
@@ -87,7 +93,7 @@ static void resume(struct walk *walk)
 	size_t reach = CONFIRMING_RECORDS * (size_t)LONGEST_RECORD;
 
 	do {
-		advance(walk, sizeof(uint32_t));
+		advance(walk, alignment(walk->file));
 		if (walk->unread.size < reach && walk->unread.size < walk->end - walk->next &&
 		    !hold(walk, 2 * reach) && walk->unread.size < walk->end - walk->next)
 			walk->end = walk->next + walk->unread.size;
