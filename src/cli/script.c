@@ -92,9 +92,10 @@ SHOWING(show_bpf, "ksymbol", "bpf_event")
 #define SIDE_RECORDS AT(reading.selection_options.side_records)
 
 static const struct option_spec layout_options[] = {
-	{ 'F', "fields", "[TYPE:]LIST",
+	{ 'F', "fields", "LIST",
 	  "comm, pid, tid, cpu, time, period, event, trace, ip,\nsym, symoff, dso, dsoff, srcline, "
-	  "addr, brstack and\nmore; +NAME adds and -NAME removes",
+	  "addr, brstack and\nmore; +NAME adds and -NAME removes; TYPE:LIST\nis for hw, sw, trace, "
+	  "raw or break alone",
 	  take_fields, AT(report.perf.fields) },
 	{ 0, "ns", NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 0, "reltime", NULL, "count time from the first sample", take_flag,

@@ -4,7 +4,7 @@
 #include "output/perf_line.h"
 
 #define PERIOD_COLUMNS 10
-#define FLAGS_COLUMNS 25
+#define FLAGS_COLUMNS 24
 #define HEAD_FIELDS (SHOW_COMM | SHOW_PID | SHOW_TID | SHOW_CPU)
 /* Those that need nothing from a sample but its period. */
 #define SIMPLE_FIELDS                                                                             \

@@ -56,9 +56,9 @@ static const struct {
 	{ "srcline", SHOW_SRCLINE, 0 },
 	{ "iregs", SHOW_IREGS, SAMPLE_REGS_INTR },
 	{ "uregs", SHOW_UREGS, SAMPLE_REGS_USER },
-	{ "brstack", SHOW_BRSTACK, SAMPLE_BRANCH_STACK },
-	{ "brstacksym", SHOW_BRSTACKSYM, SAMPLE_BRANCH_STACK },
-	{ "brstackoff", SHOW_BRSTACKOFF, SAMPLE_BRANCH_STACK },
+	{ "brstack", SHOW_BRSTACK, 0 },
+	{ "brstacksym", SHOW_BRSTACKSYM, 0 },
+	{ "brstackoff", SHOW_BRSTACKOFF, 0 },
 	{ "bpf-output", SHOW_BPF_OUTPUT, 0 },
 	{ "phys_addr", SHOW_PHYS_ADDR, SAMPLE_PHYS_ADDR },
 	{ "data_page_size", SHOW_DATA_PAGE_SIZE, SAMPLE_DATA_PAGE_SIZE },
@@ -146,7 +146,10 @@ static uint32_t fields_lacking(uint64_t recorded)
 uint32_t perf_fields_of(const struct perf_field_choice *choice, enum event_type type,
 			const struct perf_attr *attr, bool has_chains)
 {
-	uint32_t usual = defaults[type] | (type == TYPE_TRACEPOINT && has_chains ? LOCATION : 0);
+	bool is_chosen = choice->added[type] || choice->removed[type];
+	/* perf shows the call chains of tracepoints only if no fields were chosen for them. */
+	uint32_t usual = defaults[type] |
+			 (type == TYPE_TRACEPOINT && has_chains && !is_chosen ? LOCATION : 0);
 	uint32_t shown = ((choice->is_replaced[type] ? 0 : usual) | choice->added[type]) &
 			 ~choice->removed[type];
 

@@ -64,7 +64,9 @@ void perf_print_binary(const struct perf_line *line, const struct mapping *mappi
 	struct text *out = line->print.out;
 
 	text_string(out, " (");
-	text_string(out, mapping ? mapping->binary->label : "[unknown]");
+	text_string(out, !mapping                  ? "[unknown]" :
+			 line->fields & SHOW_DSOFF ? mapping->binary->path :
+						     mapping->binary->label);
 	if (mapping && line->fields & SHOW_DSOFF) {
 		text_char(out, '+');
 		text_0x(out, offset_in_binary(mapping, address));
@@ -92,7 +94,7 @@ static void print_source(const struct perf_line *line, const struct mapping *map
 			    source->line);
 		return;
 	}
-	text_printf(out, "%s[", base_name(mapping->binary->path));
+	text_printf(out, "%s[", base_name(mapping->binary->label));
 	text_hex(out, offset_in_binary(mapping, address), 1);
 	text_char(out, ']');
 }

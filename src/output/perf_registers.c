@@ -19,7 +19,8 @@ static const struct architecture {
 
 static struct span register_names(const struct trace *trace)
 {
-	const char *last = trace->machine ? strrchr(trace->machine, ' ') : NULL;
+	/* Pipes from before Linux 4.14 do not say. */
+	const char *last = strrchr(trace->machine ? trace->machine : " x86", ' ');
 
 	array_each(architecture, architectures) {
 		for (struct span machines = span_of(architecture->machines);

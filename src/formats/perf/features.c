@@ -54,12 +54,7 @@ static struct tl_error *read_event_names(struct perf_file *file, struct cursor *
 	uint32_t attr_size = cursor_u32(in);
 
 	for (uint32_t i = 0; i < count && !cursor_overran(in); i++) {
-		struct cursor described = cursor_over(cursor_bytes(in, attr_size), in->swap);
-
-		/* As in perf, an attr that gives its size as 0 ends the list. */
-		cursor_u32(&described);
-		if (!cursor_u32(&described))
-			break;
+		cursor_bytes(in, attr_size);
 		uint64_t id_count = cursor_u32(in);
 		struct span name = feature_string(in);
 		struct span ids = cursor_bytes(in, id_count * sizeof(uint64_t));

@@ -22,7 +22,8 @@ static const char read_names[] = "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP
 static const char branch_names[] = "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX "
 				   "NO_TX COND CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES "
 				   "TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS";
-static const char type_names[] = "hardware software tracepoint hw_cache raw breakpoint";
+static const char type_names[] =
+	"PERF_TYPE_HARDWARE software tracepoint PERF_TYPE_HW_CACHE cpu breakpoint";
 static const char hardware_names[] =
 	"CPU_CYCLES INSTRUCTIONS CACHE_REFERENCES CACHE_MISSES BRANCH_INSTRUCTIONS BRANCH_MISSES "
 	"BUS_CYCLES STALLED_CYCLES_FRONTEND "

@@ -7,7 +7,9 @@
 
 static void print_string(struct header_line *line)
 {
-	text_printf(line->out, "# %s : %.*s\n", line->label, SPAN_ARGS(feature_string(&line->in)));
+	struct span string = feature_string(&line->in);
+
+	text_printf(line->out, "# %s : %.*s\n", line->label, SPAN_ARGS(string));
 }
 
 static void print_note(struct header_line *line)
@@ -50,9 +52,9 @@ static void print_pmus(struct header_line *line)
 	text_string(line->out, count ? "# pmu mappings: " : "# pmu mappings: not available");
 	for (uint32_t i = 0; i < count && cursor_left(&line->in); i++) {
 		uint32_t type = cursor_u32(&line->in);
+		struct span name = feature_string(&line->in);
 
-		text_printf(line->out, "%s%.*s = %" PRIu32, i ? ", " : "",
-			    SPAN_ARGS(feature_string(&line->in)), type);
+		text_printf(line->out, "%s%.*s = %" PRIu32, i ? ", " : "", SPAN_ARGS(name), type);
 	}
 	text_char(line->out, '\n');
 }
