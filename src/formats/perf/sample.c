@@ -206,7 +206,8 @@ static void add_entry(struct chain *chain, uint64_t address)
 /* Returns true if it stopped where the user's part starts, as `kernel_only` asks. */
 static bool add_entries(struct chain *chain, struct span words, bool swap, bool kernel_only)
 {
-	for (const char *at = words.data; at < span_end(words); at += WORD) {
+	for (const char *at = words.data; at < span_end(words) && chain->count < chain->capacity;
+	     at += WORD) {
 		uint64_t word = load_u64(at, swap);
 
 		if (likely(word < CONTEXT_MARKERS)) {
@@ -215,6 +216,11 @@ static bool add_entries(struct chain *chain, struct span words, bool swap, bool 
 		}
 		bool is_user = word == CONTEXT_USER || word == CONTEXT_USER_DEFERRED;
 
+		/* Like perf, take any other marker for a sign that the whole chain is garbage. */
+		if (!is_user && word != CONTEXT_KERNEL && word != CONTEXT_HYPERVISOR) {
+			chain->count = 0;
+			return false;
+		}
 		chain->mode = is_user                ? MODE_USER :
 			      word == CONTEXT_KERNEL ? MODE_KERNEL :
 						       MODE_UNKNOWN;
