@@ -1,8 +1,9 @@
 #include "engine/address_spaces.h"
 
+/* Each thread has one, but only a leader's has a space. */
 struct process {
 	const struct address_space *space;
-	bool leader_exited;
+	bool has_exited;
 };
 
 void address_spaces_free(struct address_spaces *spaces)
@@ -42,38 +43,44 @@ static struct tl_error *learn_mapping(struct address_spaces *spaces, const struc
 		return NULL;
 	const struct address_space **space = in_kernel ? &spaces->kernel : &process->space;
 
-	process->leader_exited &= event->tid != event->pid;
+	process->has_exited &= event->tid != event->pid;
 	return (*space = address_space_add(*space, mapping, &spaces->arena)) ? NULL :
 									       error_no_memory();
 }
 
 struct tl_error *address_spaces_learn(struct address_spaces *spaces, const struct event *event)
 {
-	int32_t pid = (int32_t)event_part(event, PART_PID);
+	int32_t tid = (int32_t)event_part(event, PART_TID);
 
 	if (event->class->role == ROLE_MAP)
 		return learn_mapping(spaces, event);
-	if (pid != (int32_t)event_part(event, PART_TID))
-		return NULL;
 	const struct process *parent =
 		map_get(&spaces->processes, (uint32_t)event_part(event, PART_OTHER_PID));
-	struct process *process = process_for(spaces, pid);
+	struct process *process = process_for(spaces, tid);
 
 	if (!process)
 		return error_no_memory();
-	process->leader_exited = event->class->role == ROLE_EXIT;
-	if (event->class->role == ROLE_FORK)
+	process->has_exited = event->class->role == ROLE_EXIT;
+	if (event->class->role == ROLE_FORK && tid == (int32_t)event_part(event, PART_PID))
 		process->space =
 			parent && !event_part(event, PART_ALREADY_RUNNING) ? parent->space : NULL;
 	return NULL;
 }
 
-const struct address_space *address_space_of(const struct address_spaces *spaces,
+const struct address_space *address_space_of(struct address_spaces *spaces,
 					     const struct event *event)
 {
-	const struct process *process = map_get(&spaces->processes, (uint32_t)event->pid);
+	struct process *process = map_get(&spaces->processes, (uint32_t)event->pid);
 
-	if (!process || (spaces->forgets && process->leader_exited && event->tid == event->pid))
-		return NULL;
-	return process->space;
+	if (!process || !spaces->forgets)
+		return process ? process->space : NULL;
+	struct process *thread = event->tid == event->pid ?
+					 process :
+					 map_get(&spaces->processes, (uint32_t)event->tid);
+
+	/* For perf, a thread that is seen after its exit joins its process again, if that is left.
+	 */
+	if (thread)
+		thread->has_exited &= process->has_exited;
+	return thread && thread->has_exited ? NULL : process->space;
 }

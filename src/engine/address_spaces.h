@@ -16,5 +16,5 @@ void address_spaces_free(struct address_spaces *spaces);
 bool address_spaces_learn_from(const struct event_class *class);
 struct tl_error *address_spaces_learn(struct address_spaces *spaces, const struct event *event);
 /* That of the process that the event ran in. Lasts as long as `spaces`. */
-const struct address_space *address_space_of(const struct address_spaces *spaces,
+const struct address_space *address_space_of(struct address_spaces *spaces,
 					     const struct event *event);

@@ -137,7 +137,6 @@ enum read_bit {
 /* Entries of a call chain from here up are not addresses. */
 #define CONTEXT_MARKERS ((uint64_t)-4095)
 #define CONTEXT_HYPERVISOR ((uint64_t)-32)
-#define CONTEXT_HYPERVISOR ((uint64_t)-32)
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
