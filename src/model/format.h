@@ -11,6 +11,7 @@
 struct open_options {
 	struct time_options time;
 	const char *kallsyms; /* a file to take the kernel's symbols from */
+	bool is_cut;          /* the file is known to end too early */
 };
 
 /* A position in one stream. Any thread may use it, one at a time. */
@@ -64,6 +65,10 @@ struct trace_format {
 	/* Appends the payload of an event that is no tracepoint. NULL for "name=value" for each
 	 * field. */
 	void (*print_payload)(const struct event *event, struct text *out);
+	/* May append such an event as the kernel prints it, name and all. May be NULL. */
+	bool (*print_as_kernel)(const struct event *event, struct text *out);
+	/* Of a trace with a `heading`: the event's lines, or nothing if an earlier one had them. */
+	struct span (*source_of)(const struct event *event);
 	/* Writes out an instance whose `is_text` is set. */
 	struct tl_error *(*copy_text)(const struct instance *instance, const struct sink *sink);
 };

@@ -32,6 +32,12 @@ struct stream {
 	const struct instance *instance;
 	uint32_t index; /* among the streams of all traces that are read together */
 	int cpu;
+	/*
+	 * Where a file mixes all CPUs, the reader of a stream without a CPU carries their events,
+	 * each with its own CPU's stream. Reading that one gives nothing, so it states its span.
+	 */
+	bool is_carried;
+	int64_t first_time, last_time;
 };
 
 struct trace {
@@ -44,6 +50,9 @@ struct trace {
 	const char *layout;   /* the format's variant, for people */
 	const char *machine;  /* as uname -snrm; or NULL */
 	const char *recorder; /* the version of the program that wrote it; or NULL */
+	/* Of a trace that is itself a text. `heading` is NULL if the lines no longer show its
+	 * times. */
+	const char *tool_style, *heading;
 	unsigned cpu_count;
 	bool knows_processes; /* else every event's pid is UNKNOWN_ID */
 

@@ -97,6 +97,11 @@ void line_print_other_event(struct print_context *context)
 	const struct trace_format *format = event->class->trace->format;
 	size_t mark = context->out->size;
 
+	if (prints_as_kernel(context) && format->print_as_kernel &&
+	    format->print_as_kernel(event, context->out)) {
+		text_char(context->out, '\n');
+		return;
+	}
 	text_string(context->out, event->class->name);
 	text_string(context->out, ": ");
 	if (!prints_as_kernel(context))

@@ -129,7 +129,7 @@ static struct tl_error *list_cpus(const struct listing_options *options, const s
 	vector_each(stream, &trace->streams) {
 		struct time_span span;
 
-		if (*(*stream)->instance->name)
+		if (*(*stream)->instance->name || (*stream)->cpu == UNKNOWN_ID)
 			continue;
 		TRY(stream_span(*stream, &span));
 		if (span.first > span.last)
