@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "formats/ftrace_text/ftrace_text.h"
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {
 	&tracedat_format,
+	&ftrace_text_format,
 };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)
@@ -22,7 +24,8 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 			return NULL;
 		}
 	}
-	return error_failed("%s is not a trace.dat file", input->path);
+	return error_failed("%s is not a trace.dat file, nor a trace in another known format",
+			    input->path);
 }
 
 static struct tl_error *add_file(struct session *session, const char *path,
@@ -166,6 +169,10 @@ static struct tl_error *cover_end(const struct stream *stream, bool last, struct
 
 struct tl_error *stream_span(const struct stream *stream, struct time_span *span)
 {
+	if (stream->is_carried) {
+		*span = (struct time_span){ stream->first_time, stream->last_time };
+		return NULL;
+	}
 	*span = EMPTY_SPAN;
 	TRY(cover_end(stream, false, span));
 	return cover_end(stream, true, span);

@@ -28,6 +28,8 @@ struct style {
 };
 
 extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style;
+/* For a text: its own lines. Where those cannot serve, the style of the trace's tool. */
+extern const struct style original_style;
 
 /* That of the traces' own tool, or for a mix of formats, trace-cmd's. */
 const char *default_style(const struct session *session);

@@ -1,0 +1,116 @@
+#include "formats/ftrace_text/calls.h"
+
+#include <inttypes.h>
+
+/* More than a kernel has that can be traced. */
+#define MAX_FUNCTIONS 120000
+#define ADDRESS_STEP 16
+
+struct tl_error *function_address(struct text_file *file, struct span name, bool may_add,
+				  uint64_t *address)
+{
+	struct span digits = name;
+	size_t count = file->functions.meanings.count;
+
+	if (likely(*address = (uintptr_t)name_table_find(&file->functions, name)) || !name.size)
+		return NULL;
+	/* trace-cmd prints some unknown addresses without "0x". */
+	if ((span_starts(name, "0x") || name.size == 2 * sizeof(*address)) &&
+	    span_take_u64(&digits, 16, address) && !digits.size)
+		return NULL;
+	*address = may_add && count < MAX_FUNCTIONS ? (count + 1) * ADDRESS_STEP : 0;
+	if (*address && !name_table_add(&file->functions, name, (const void *)(uintptr_t)*address))
+		return error_no_memory();
+	return NULL;
+}
+
+static struct tl_error *make_symbols(struct text_file *file)
+{
+	const struct map *addresses = &file->functions.meanings;
+	struct kallsyms *table = &file->tracing.kallsyms;
+	CLEANUP(text_free) struct text text = { 0 };
+
+	for (size_t i = 0; i < addresses->capacity; i++) {
+		if (addresses->slots[i].value)
+			text_printf(&text, "%" PRIxPTR " t %s\n",
+				    (uintptr_t)addresses->slots[i].value,
+				    (const char *)(uintptr_t)addresses->slots[i].key);
+	}
+	TRY(text_error(&text));
+	if (!text.size)
+		return NULL;
+	if (!vector_reserve(&table->text, text.size))
+		return error_no_memory();
+	memcpy(table->text.items, text.data, text.size);
+	table->text.count = text.size;
+	return kallsyms_parse(table);
+}
+
+struct call_field {
+	const char *declaration;
+	size_t offset, size;
+};
+
+#define FIELD(declaration, member)                                 \
+	{                                                          \
+		declaration, offsetof(struct call_record, member), \
+			sizeof(((struct call_record *)0)->member)  \
+	}
+#define COMMON_FIELDS                                                       \
+	FIELD("unsigned char common_flags", irq_flags),                     \
+		FIELD("unsigned char common_preempt_count", preempt_count), \
+		FIELD("int common_pid", tid)
+#define RESULT_FIELD "unsigned long retval"
+
+static const struct call_format {
+	const char *name, *print_format;
+	struct call_field fields[9];
+} formats[] = {
+	[LINE_CALL] = { "function",
+			"\" %ps <-- %ps\", (void *)REC->ip, (void *)REC->parent_ip",
+			{ COMMON_FIELDS, FIELD("unsigned long ip", function),
+			  FIELD("unsigned long parent_ip", caller) } },
+	[LINE_ENTRY] = { "funcgraph_entry",
+			 "\"--> %ps (%d)\", (void *)REC->func, REC->depth",
+			 { COMMON_FIELDS, FIELD("unsigned long func", function),
+			   FIELD("int depth", depth) } },
+	[LINE_EXIT] = { "funcgraph_exit",
+			"\"<-- %ps (%d) (start: %llx  end: %llx)\", (void *)REC->func, REC->depth, "
+			"REC->calltime, REC->rettime",
+			{ COMMON_FIELDS, FIELD("unsigned long func", function),
+			  FIELD("int depth", depth), FIELD("unsigned long long calltime", start),
+			  FIELD("unsigned long long rettime", end), FIELD(RESULT_FIELD, result) } },
+};
+
+static struct tl_error *add_class(struct text_file *file, enum line_kind kind, bool results)
+{
+	const struct call_format *format = &formats[kind];
+	CLEANUP(text_free) struct text text = { 0 };
+
+	text_printf(&text, "name: %s\nID: %d\nformat:\n", format->name, (int)kind + 1);
+	for (const struct call_field *field = format->fields; field->declaration; field++) {
+		if (results || strcmp(field->declaration, RESULT_FIELD) != 0)
+			text_printf(&text, "\tfield:%s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n",
+				    field->declaration, field->offset, field->size,
+				    span_starts(span_of(field->declaration), "int "));
+	}
+	text_printf(&text, "\nprint fmt: %s\n", format->print_format);
+	TRY(text_error(&text));
+	const char *kept = arena_string(&file->trace.arena, text_since(&text, 0));
+
+	if (!kept)
+		return error_no_memory();
+	TRY(tracing_add_format(&file->tracing, "ftrace", span_of(kept), 0));
+	file->call_classes[kind] = *vector_last(&file->trace.classes);
+	class_prepare(file->call_classes[kind]);
+	return NULL;
+}
+
+struct tl_error *calls_finish(struct text_file *file, const struct call_census *census)
+{
+	for (enum line_kind kind = LINE_CALL; kind < LINE_LEAF; kind++) {
+		if (census->kinds[kind] || (kind != LINE_CALL && census->kinds[LINE_LEAF]))
+			TRY(add_class(file, kind, census->results));
+	}
+	return make_symbols(file);
+}

@@ -1,0 +1,17 @@
+/* Turns the blocks of one lane into events. */
+#pragma once
+
+#include "formats/ftrace_text/scanner.h"
+
+struct text_reader {
+	struct reader reader;
+	struct scanner scanner;
+	size_t next_block;
+};
+
+/* For struct trace_format. */
+struct tl_error *text_reader_seek(struct reader *reader, struct reader_scratch *scratch,
+				  int64_t time);
+struct tl_error *text_reader_read(struct reader *reader, struct reader_scratch *scratch,
+				  struct chunk *chunk);
+void text_reader_release(struct reader *reader);
