@@ -26,6 +26,9 @@ add_project_arguments(
 libraries = [
   dependency('threads'),
   dependency('libzstd'),
+  # Loaded only when a file needs it.
+  dependency('libarchive').partial_dependency(compile_args: true, includes: true),
+  compiler.find_library('dl', required: false),
   compiler.find_library('deflate', has_headers: 'libdeflate.h'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
 ]

@@ -7,6 +7,7 @@ enum error_kind {
 	ERROR_FAILED,
 	ERROR_USAGE,   /* what the user asked for makes no sense */
 	ERROR_DAMAGED, /* the input breaks its format's rules */
+	ERROR_FOREIGN, /* the input is no trace at all */
 	ERROR_CHECK,   /* a check that the user asked for failed */
 	ERROR_CLOSED,  /* nobody reads the output any more */
 };

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/scratch_folder.h"
 #include "base/sink.h"
 
 #define BLOCK (64 * KIB)
@@ -13,14 +14,11 @@
 /* Copies all that `from` gives into a file that has no name. */
 static struct tl_error *spool(struct input *input, int from)
 {
-	const char *folder = secure_getenv("TMPDIR");
-	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *name = scratch_template();
 	char block[BLOCK];
 
-	if (asprintf(&name, "%s/tracelathe.XXXXXX", folder && *folder ? folder : "/tmp") < 0) {
-		name = NULL;
+	if (!name)
 		return error_no_memory();
-	}
 	input->fd = mkostemp(name, O_CLOEXEC);
 	if (input->fd < 0 || unlink(name))
 		return error_system("cannot make a temporary copy of %s (set TMPDIR)", input->path);

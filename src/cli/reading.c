@@ -207,6 +207,7 @@ enum exit_status reading_conclude(struct reading *reading, struct tl_error *erro
 	bool closed = error && error->kind == ERROR_CLOSED;
 	enum exit_status status = STATUS_DONE;
 
+	error = session_hide_temporary_paths(&reading->session, error);
 	vector_each(trace, &reading->session.traces) {
 		enum exit_status found = closed ? STATUS_DONE : say_findings(reading, *trace);
 

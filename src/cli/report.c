@@ -26,7 +26,7 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 static const struct option_spec layout_options[] = {
 	{ 0, "style", "STYLE",
-	  "trace-cmd (default), trace-cmd-3.1 or ftrace;\nTRACELATHE_STYLE sets it too",
+	  "trace-cmd, trace-cmd-3.1, ftrace or original;\nTRACELATHE_STYLE sets it too",
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },

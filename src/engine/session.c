@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "engine/archives.h"
 #include "formats/ftrace_text/ftrace_text.h"
 #include "formats/tracedat/tracedat.h"
 
@@ -17,25 +18,24 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 
 	TRY(input_read(input, 0, head, sizeof(head), &size));
 	if (!size)
-		return error_failed("%s is empty", input->path);
+		return error_new(ERROR_FOREIGN, "%s is empty", input->path);
 	array_each(format, formats) {
 		if ((*format)->recognise && (*format)->recognise((struct span){ head, size })) {
 			*found = *format;
 			return NULL;
 		}
 	}
-	return error_failed("%s is not a trace.dat file, nor a trace in another known format",
-			    input->path);
+	return error_new(ERROR_FOREIGN,
+			 "%s is not a trace.dat file, nor a trace in another known format",
+			 input->path);
 }
 
-static struct tl_error *add_file(struct session *session, const char *path,
-				 const struct open_options *options)
+/* Takes over `input`. */
+static struct tl_error *add_input(struct session *session, struct input input,
+				  const struct open_options *options)
 {
 	const struct trace_format *format = NULL;
 	struct trace *trace = NULL;
-	struct input input;
-
-	TRY(input_open(&input, path));
 	struct tl_error *error = detect(&input, &format);
 
 	if (error) {
@@ -52,8 +52,30 @@ static struct tl_error *add_file(struct session *session, const char *path,
 	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
 }
 
-static struct tl_error *add_folder(struct session *session, const char *path,
-				   const struct open_options *options)
+struct tl_error *session_add_file(struct session *session, const char *path,
+				  const struct open_options *options, struct origin origin)
+{
+	struct input input;
+	bool is_packed;
+
+	TRY(input_open(&input, path));
+	input.path = origin.name ? origin.name : input.path;
+	struct tl_error *error = input_is_packed(&input, &is_packed);
+
+	if (error || is_packed) {
+		error = error ? error : archive_add(session, &input, options, origin);
+		input_close(&input);
+		return error;
+	}
+	error = add_input(session, input, options);
+	if (!error || error->kind != ERROR_FOREIGN || !origin.is_optional)
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+struct tl_error *session_search_folder(struct session *session, const char *path,
+				       const struct open_options *options)
 {
 	size_t before = session->traces.count;
 
@@ -61,9 +83,7 @@ static struct tl_error *add_folder(struct session *session, const char *path,
 		if ((*format)->open_folder && session->traces.count == before)
 			TRY((*format)->open_folder(path, options, &session->traces));
 	}
-	return session->traces.count > before ?
-		       NULL :
-		       error_failed("there is no trace in the folder %s", path);
+	return NULL;
 }
 
 struct tl_error *session_add(struct session *session, const char *path,
@@ -73,7 +93,11 @@ struct tl_error *session_add(struct session *session, const char *path,
 	struct stat status;
 	bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
 
-	TRY(is_folder ? add_folder(session, path, options) : add_file(session, path, options));
+	TRY(is_folder ? session_search_folder(session, path, options) :
+			session_add_file(session, path, options, (struct origin){ 0 }));
+	if (session->traces.count == before)
+		return error_failed("there is no trace in %s%s", is_folder ? "the folder " : "",
+				    strcmp(path, "-") != 0 ? path : "standard input");
 	for (size_t i = before; i < session->traces.count; i++)
 		session->traces.items[i]->argument = session->argument_count;
 	session->argument_count++;
@@ -144,6 +168,7 @@ void session_free(struct session *session)
 		trace_close(*trace);
 	vector_free(&session->traces);
 	vector_free(&session->streams);
+	archives_free(session);
 }
 
 /* Covers the events of the stream's first chunk that has any, or of its last ones. */

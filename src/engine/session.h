@@ -6,6 +6,7 @@
 struct session {
 	trace_vector traces;
 	int argument_count;
+	struct session_archive *archives;
 	/* Once linked. Of events with equal times, those of the earlier stream come first. */
 	VECTOR(const struct stream *) streams;
 	size_t class_count;
@@ -18,11 +19,14 @@ struct time_span {
 
 #define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
 
-/* Opens a file, or all traces in a folder. */
+/* Opens a file, or all traces in a folder or an archive. */
 struct tl_error *session_add(struct session *session, const char *path,
 			     const struct open_options *options);
 /* Call it after the last trace is added. Numbers streams and classes; pairs hosts and guests. */
 struct tl_error *session_link(struct session *session);
+/* Before they are shown: puts archives' names into the findings, and into the error that it takes
+ * over. */
+struct tl_error *session_hide_temporary_paths(struct session *session, struct tl_error *error);
 void session_free(struct session *session);
 
 /* The times of a stream's first and last event, found without reading what lies between. */

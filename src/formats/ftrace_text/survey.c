@@ -328,8 +328,9 @@ struct tl_error *survey_text(struct text_file *file, bool is_cut)
 
 	TRY(take_windows(&survey, is_cut));
 	if (!survey.has_events && !survey.has_heading)
-		return error_failed("it is text, but no trace: no line is an event as the kernel, "
-				    "systrace or trace-cmd prints one");
+		return error_new(ERROR_FOREIGN,
+				 "it is text, but no trace: no line is an event as the kernel, "
+				 "systrace or trace-cmd prints one");
 	if (!survey.has_events)
 		TRY(index_add_instance(file, SPAN(""), &top));
 	vector_each(class, &file->trace.classes)
