@@ -52,12 +52,12 @@ static bool is_selected(struct feed *feed, const struct selection *selection,
 	if (!selection->tests_events || selection->needs_names)
 		return true;
 	if (unlikely(event->class->role == ROLE_LOSS) && selection->hides_losses) {
-		bool kept_previous = feed->kept_previous;
+		bool kept_previous = feed->kept_previous[(uint8_t)event->cpu];
 
 		return ++event < end && event->flags & EVENT_STARTS_PAGE &&
 		       selection_keeps(selection, event, NULL, &kept_previous);
 	}
-	return selection_keeps(selection, event, NULL, &feed->kept_previous);
+	return selection_keeps(selection, event, NULL, &feed->kept_previous[(uint8_t)event->cpu]);
 }
 
 /* Removes the events that nothing needs, and marks those that only feed state. */

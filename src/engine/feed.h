@@ -15,7 +15,8 @@ struct feed_plan {
 struct feed {
 	struct reader *reader;
 	bool started, ended;
-	bool kept_previous;
+	bool kept_previous[UINT8_MAX +
+			   1]; /* by the low byte of the CPU: a reader may carry several */
 };
 
 /* Call feed_plan_free() whatever this returns. */
