@@ -38,6 +38,11 @@ def zstd_copy(source: Path, out: Path) -> None:
     trace_cmd("convert", "-i", source, "-o", out, "--file-version", 7, "--compression", "zstd")
 
 
+def saved_report(source: Path, out: Path) -> None:
+    with out.open("wb") as file:
+        trace_cmd("report", "-i", source, stdout=file)
+
+
 def fifty_events(source: Path, out: Path) -> None:
     """Keeps all symbols and formats, which are what makes a start slow."""
     trace_cmd("split", "-i", source, "-o", out, "-e", 50)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .inputs import Derivation, fifty_events, tenfold, zstd_copy
+from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
 
 MEMORY_TARGET_MB = 40
 
@@ -30,4 +30,6 @@ JOBS = (
     Job("report --begin 99%", "mixed.dat", ("report", "--begin", "99%")),
     Job("info", "mixed.dat", ("info",)),
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
+    Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
+    Job("report of its text", "graph.dat", REPORT, derive=saved_report),
 )

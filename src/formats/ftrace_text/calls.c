@@ -4,6 +4,7 @@
 
 /* More than a kernel has that can be traced. */
 #define MAX_FUNCTIONS 120000
+#define LONGEST_FUNCTION 512
 #define ADDRESS_STEP 16
 
 struct tl_error *function_address(struct text_file *file, struct span name, bool may_add,
@@ -18,7 +19,9 @@ struct tl_error *function_address(struct text_file *file, struct span name, bool
 	if ((span_starts(name, "0x") || name.size == 2 * sizeof(*address)) &&
 	    span_take_u64(&digits, 16, address) && !digits.size)
 		return NULL;
-	*address = may_add && count < MAX_FUNCTIONS ? (count + 1) * ADDRESS_STEP : 0;
+	may_add &= count < MAX_FUNCTIONS && name.size <= LONGEST_FUNCTION &&
+		   !memchr(name.data, '\0', name.size);
+	*address = may_add ? (count + 1) * ADDRESS_STEP : 0;
 	if (*address && !name_table_add(&file->functions, name, (const void *)(uintptr_t)*address))
 		return error_no_memory();
 	return NULL;
@@ -31,10 +34,15 @@ static struct tl_error *make_symbols(struct text_file *file)
 	CLEANUP(text_free) struct text text = { 0 };
 
 	for (size_t i = 0; i < addresses->capacity; i++) {
-		if (addresses->slots[i].value)
-			text_printf(&text, "%" PRIxPTR " t %s\n",
-				    (uintptr_t)addresses->slots[i].value,
-				    (const char *)(uintptr_t)addresses->slots[i].key);
+		const struct map_slot *slot = &addresses->slots[i];
+
+		if (!slot->value)
+			continue;
+		struct span module = span_of((const char *)(uintptr_t)slot->key);
+		struct span name = span_split(&module, ' ');
+
+		text_printf(&text, "%" PRIxPTR " t %.*s%s%.*s\n", (uintptr_t)slot->value,
+			    SPAN_ARGS(name), module.size ? "\t" : "", SPAN_ARGS(module));
 	}
 	TRY(text_error(&text));
 	if (!text.size)

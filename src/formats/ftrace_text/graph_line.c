@@ -7,13 +7,16 @@
 #define INDENT_PER_CALL 2
 
 /* What precedes the next bar, without its blanks. `rest` becomes what follows the bar. */
-static bool peek_column(struct span text, struct span *column, struct span *rest)
+static ALWAYS_INLINE bool peek_column(struct span text, struct span *column, struct span *rest)
 {
 	const char *bar = memchr(text.data, '|', MIN(text.size, WIDEST_COLUMN));
 
 	if (!bar)
 		return false;
-	*column = span_trim(span_between(text.data, bar));
+	take_blanks(&text);
+	*column = span_between(text.data, bar);
+	while (column->size && column->data[column->size - 1] == ' ')
+		column->size--;
 	*rest = span_between(bar + 1, span_end(text));
 	return true;
 }
@@ -69,6 +72,16 @@ static void read_remarks(struct call_text *call, struct span text)
 		read_result(call, text);
 }
 
+/* With its module, if it has one. */
+static ALWAYS_INLINE struct span take_function(struct span *text)
+{
+	struct span name = take_symbol(text);
+
+	if (name.size && span_starts(*text, " [") && span_seek(text, "]"))
+		name = span_between(name.data, text->data);
+	return name;
+}
+
 /* `margin` says that a column precedes the text, with blanks of its own. */
 static bool parse_call_text(struct line *line, struct span text, bool margin)
 {
@@ -77,13 +90,11 @@ static bool parse_call_text(struct line *line, struct span text, bool margin)
 
 	call->depth = (int32_t)((indent - (margin && indent)) / INDENT_PER_CALL);
 	if (take_char(&text, '}')) {
-		if (span_skip(&text, " /* "))
-			call->function = take_symbol(&text);
+		if (span_skip(&text, " /* ") && !span_starts(text, "ret="))
+			call->function = take_function(&text);
 		line->kind = LINE_EXIT;
 	} else {
-		call->function = take_symbol(&text);
-		if (span_starts(text, " ["))
-			span_seek(&text, "]");
+		call->function = take_function(&text);
 		if (!call->function.size || !take_char(&text, '('))
 			return false;
 		if (span_skip(&text, ") {"))
@@ -123,6 +134,8 @@ static void take_time_columns(struct span *text, struct line *line)
 	uint64_t micros;
 
 	take_blanks(&rest);
+	if (rest.size > 1 && rest.data[1] == ')')
+		return;
 	if (take_seconds(&rest, &line->time) && span_skip(&rest, " |")) {
 		line->time_form = TIME_SECONDS;
 		*text = rest;
@@ -149,7 +162,8 @@ static void take_context_columns(struct span *text, struct line *line)
 		line->cpu = (int32_t)cpu;
 		*text = rest;
 	}
-	if (!peek_column(*text, &column, &rest) || !column.size)
+	/* Most graphs go on with the duration. */
+	if (!peek_column(*text, &column, &rest) || !column.size || span_ends(column, " us"))
 		return;
 	if (read_task(column, &line->task, &line->tid))
 		*text = rest;

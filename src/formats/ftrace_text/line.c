@@ -241,17 +241,27 @@ static ALWAYS_INLINE void reset(struct line *line)
 	line->prefix = NULL;
 }
 
+static bool parse_event(struct line *line, struct span text)
+{
+	bool found = line_parse_columns(line, text);
+
+	if (found)
+		body_parse(line);
+	else
+		reset(line);
+	return found;
+}
+
 void line_parse(struct line *line, struct span text, bool in_graph)
 {
 	reset(line);
-	if (likely(line_parse_columns(line, text))) {
-		body_parse(line);
+	if (!in_graph && likely(parse_event(line, text)))
 		return;
-	}
-	reset(line);
 	if (graph_line_parse(line, text, in_graph))
 		return;
 	reset(line);
+	if (in_graph && parse_event(line, text))
+		return;
 	if (!parse_loss(line, text))
 		line->kind = kind_of_other(text);
 }

@@ -13,7 +13,7 @@ struct decoder {
 	const char *lead;   /* where the lines start that belong in front of the next event */
 	struct event *open; /* the event of the last record, or NULL if that was skipped */
 	size_t timeless;    /* so many losses at the end wait for the time of the next event */
-	bool skipped;
+	bool *skipped;
 };
 
 static const struct text_stream *text_stream_of(const struct stream *stream)
@@ -53,7 +53,7 @@ static struct event *add_event(struct decoder *decoder, const struct scanned *sc
 
 	if (!class || (wanted && !wanted[class->index]) ||
 	    decoder->chunk->events.count == decoder->block->events) {
-		decoder->skipped = true;
+		decoder->skipped[(uint8_t)line->cpu] = true;
 		return NULL;
 	}
 	struct text_record *record = take_room(decoder, sizeof(*record));
@@ -72,12 +72,13 @@ static struct event *add_event(struct decoder *decoder, const struct scanned *sc
 				 .tid = line->tid,
 				 .pid = line->pid,
 				 .cpu = (int16_t)line->cpu,
-				 .flags = decoder->skipped ? EVENT_AFTER_GAP : 0 };
+				 .flags = decoder->skipped[(uint8_t)line->cpu] ? EVENT_AFTER_GAP :
+										 0 };
 	if (unlikely(line->tid == UNKNOWN_ID) && line->kind != LINE_LOSS)
 		event->tid = (int32_t)((uintptr_t)map_get(&decoder->file->first_tasks,
 							  (uint64_t)line->cpu) -
 				       1);
-	decoder->skipped = false;
+	decoder->skipped[(uint8_t)line->cpu] = false;
 	return event;
 }
 
@@ -238,8 +239,12 @@ static struct tl_error *read_block(struct text_reader *lines, const struct block
 	if (!vector_reserve(&chunk->events, block->events) ||
 	    !vector_reserve(&chunk->bytes, text_room + block->events * event_room + CHUNK_SLACK))
 		return error_no_memory();
-	struct decoder decoder = { file, &lines->reader, block, chunk,
-				   chunk->bytes.items + text_room };
+	struct decoder decoder = { file,
+				   &lines->reader,
+				   block,
+				   chunk,
+				   chunk->bytes.items + text_room,
+				   .skipped = lines->skipped };
 	size_t size;
 
 	TRY(input_read(&file->trace.input, block->offset, chunk->bytes.items, block->size, &size));

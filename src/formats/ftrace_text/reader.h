@@ -7,6 +7,7 @@ struct text_reader {
 	struct reader reader;
 	struct scanner scanner;
 	size_t next_block;
+	bool skipped[UINT8_MAX + 1]; /* the last event, by the low byte of its CPU */
 };
 
 /* For struct trace_format. */

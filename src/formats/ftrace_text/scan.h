@@ -1,7 +1,7 @@
 /* Small steps over the text of a line. Each moves the span only if it succeeds. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/digits.h"
 #include "base/span.h"
 
 /* So many decimal digits cannot overflow. */
@@ -26,6 +26,14 @@ static ALWAYS_INLINE size_t take_blanks(struct span *text)
 {
 	size_t count = 0;
 
+	/* Columns and indentation are long runs, whose ends no branch predictor can guess. */
+	while (count + sizeof(uint64_t) <= text->size) {
+		uint64_t others = load_u64(text->data + count, HOST_IS_BIG_ENDIAN) ^ EACH_BYTE(' ');
+
+		count += others ? (size_t)__builtin_ctzll(others) / 8 : sizeof(uint64_t);
+		if (others)
+			break;
+	}
 	while (count < text->size && (text->data[count] == ' ' || text->data[count] == '\t'))
 		count++;
 	advance(text, count);
@@ -49,10 +57,14 @@ static ALWAYS_INLINE size_t take_digits(struct span *text, uint64_t *value)
 /* Letters, digits and '_', and the dots that compilers put in the names of functions. */
 static ALWAYS_INLINE struct span take_symbol(struct span *text)
 {
+	static const bool belongs[256] = { ['0' ... '9'] = true,
+					   ['A' ... 'Z'] = true,
+					   ['a' ... 'z'] = true,
+					   ['_'] = true,
+					   ['.'] = true };
 	struct span symbol = { text->data, 0 };
 
-	while (symbol.size < text->size &&
-	       (is_word(text->data[symbol.size]) || text->data[symbol.size] == '.'))
+	while (symbol.size < text->size && belongs[(uint8_t)text->data[symbol.size]])
 		symbol.size++;
 	advance(text, symbol.size);
 	return symbol;
