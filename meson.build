@@ -26,6 +26,7 @@ add_project_arguments(
 libraries = [
   dependency('threads'),
   dependency('libzstd'),
+  dependency('zlib'),
   # Loaded only when a file needs it.
   dependency('libarchive').partial_dependency(compile_args: true, includes: true),
   compiler.find_library('dl', required: false),

@@ -11,6 +11,7 @@ import subprocess
 import tarfile
 import time
 import zipfile
+import zlib
 
 import pytest
 
@@ -132,6 +133,29 @@ def test_cut_file_gives_its_whole_lines(packer, packed, scratch):
     assert TEXT.startswith(result.out) and len(result.out) > len(TEXT) / 2
     assert str(packed) in result.err and "cannot be unpacked further" in result.err
     assert str(scratch) not in result.err
+
+
+def test_small_cut_gzip_gives_all_that_it_holds(packed):
+    cut = gzip.compress(TEXT[:5000].encode())[:-100]
+    packed.write_bytes(cut)
+    intact = zlib.decompressobj(wbits=31).decompress(cut).decode()
+    result = tracelathe.run("report", packed)
+    assert (result.status, result.out) == (3, intact[: intact.rindex("\n") + 1])
+
+
+@pytest.mark.parametrize("packer", ["gzip", "tar.gz"])
+def test_wrong_checksum_is_damage(packer, packed):
+    raw = bytearray(PACKERS[packer](TEXT.encode()))
+    raw[-6] ^= 1
+    packed.write_bytes(raw)
+    result = tracelathe.run("report", packed)
+    assert result.status == 3 and "corrupt gzip data" in result.err
+
+
+def test_too_many_packed_files_are_refused(packed):
+    packed.write_bytes(tar([(f"{i}.gz", gzip.compress(b"x")) for i in range(300)]))
+    result = tracelathe.run("report", packed)
+    assert result.status == 1 and "more than 100000 entries" in result.err
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/libarchive.h"
 #include "base/sink.h"
@@ -13,6 +14,9 @@
 #define FREE_MIB 256
 #define MAX_RATIO 200
 #define MAX_ENTRIES 100000
+/* Each packed file has a folder and a process of its own. */
+#define ENTRIES_PER_ARCHIVE 500
+#define GZIP_MAGIC "\x1f\x8b"
 #define MAX_NESTED_FOLDERS 64
 #define BLOCK (64 * KIB)
 #define TAR_MAGIC_OFFSET 257
@@ -22,6 +26,8 @@ struct unpacker {
 	struct archive *archive;
 	struct unpack_budget *budget;
 	struct unpacked *result;
+	gzFile gzip; /* or NULL */
+	char inflated[BLOCK];
 };
 
 /* These spare all other files the loading of libarchive. */
@@ -29,7 +35,7 @@ static const struct {
 	size_t offset;
 	const char *bytes;
 } magics[] = {
-	{ 0, "\x1f\x8b" },         { 0, "\xfd\x37zXZ" },
+	{ 0, GZIP_MAGIC },         { 0, "\xfd\x37zXZ" },
 	{ 0, "\x28\xb5\x2f\xfd" }, { 0, "\x50\x2a\x4d\x18" }, /* zstd, as pzstd starts it */
 	{ 4, "1AY&SY" },                                      /* bzip2 */
 	{ 0, "PK\x03\x04" },
@@ -64,18 +70,75 @@ static struct tl_error *spend(uint64_t *left, uint64_t amount)
 	return NULL;
 }
 
+/* Why zlib has stopped, or NULL. */
+static const char *gzip_trouble(const struct unpacker *unpacker)
+{
+	int code = Z_OK;
+
+	if (unpacker->gzip)
+		gzerror(unpacker->gzip, &code);
+	return code == Z_OK ? NULL : code == Z_BUF_ERROR ? "cut short" : "corrupt gzip data";
+}
+
 static struct tl_error *note_damage(struct unpacker *unpacker)
 {
-	const char *reason = unpacker->library.error_string(unpacker->archive);
+	const char *reason = gzip_trouble(unpacker);
 	struct unpacked *result = unpacker->result;
 
 	if (result->damage)
 		return NULL;
-	result->damage_offset =
-		(uint64_t)MAX(unpacker->library.filter_bytes(unpacker->archive, -1), 0);
+	reason = reason ? reason : unpacker->library.error_string(unpacker->archive);
+	int64_t offset = unpacker->gzip ? gzoffset(unpacker->gzip) :
+					  unpacker->library.filter_bytes(unpacker->archive, -1);
+
+	result->damage_offset = (uint64_t)MAX(offset, 0);
 	result->damage = arena_printf(&result->arena, "it cannot be unpacked further (%.*s)",
 				      SPAN_ARGS(span_trim(span_of(reason ? reason : "cut short"))));
 	return result->damage ? NULL : error_no_memory();
+}
+
+/* Trouble looks like the end, so that libarchive still hands over what it has. */
+static la_ssize_t read_gzip(struct archive *archive, void *context, const void **bytes)
+{
+	struct unpacker *unpacker = context;
+	int size = gzread(unpacker->gzip, unpacker->inflated, sizeof(unpacker->inflated));
+
+	(void)archive;
+	*bytes = unpacker->inflated;
+	return MAX(size, 0);
+}
+
+/* The checksum comes after the end of a tar. */
+static struct tl_error *finish_gzip(struct unpacker *unpacker)
+{
+	const void *bytes;
+
+	for (la_ssize_t size; (size = read_gzip(NULL, unpacker, &bytes));)
+		TRY(spend(&unpacker->budget->bytes, (uint64_t)size));
+	if (!gzip_trouble(unpacker))
+		return NULL;
+	if (!unpacker->result->is_archive && unpacker->result->files.count)
+		unpacker->result->cut_file = unpacker->result->files.items[0];
+	return note_damage(unpacker);
+}
+
+/* libarchive's own gzip ignores the checksum, and drops the last 64 KiB before a cut. */
+static struct tl_error *start_gzip(struct unpacker *unpacker, const struct input *input)
+{
+	char room[sizeof(GZIP_MAGIC)];
+	struct span head = { room, 0 };
+
+	TRY(input_read(input, 0, room, sizeof(room), &head.size));
+	if (!span_starts(head, GZIP_MAGIC))
+		return NULL;
+	int fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return error_system("cannot read it");
+	if ((unpacker->gzip = gzdopen(fd, "r")))
+		return NULL;
+	close(fd);
+	return error_no_memory();
 }
 
 /*
@@ -164,7 +227,7 @@ static struct tl_error *take_entry(struct unpacker *unpacker, struct archive_ent
 	return usable ? write_entry(unpacker, path.data) : NULL;
 }
 
-static struct tl_error *take_entries(struct unpacker *unpacker, int fd)
+static struct tl_error *take_entries(struct unpacker *unpacker, const struct input *input)
 {
 	const struct libarchive *library = &unpacker->library;
 	struct archive *archive = unpacker->archive;
@@ -178,14 +241,16 @@ static struct tl_error *take_entries(struct unpacker *unpacker, int fd)
 	library->read_support_format_zip(archive);
 	library->read_support_format_raw(archive);
 	library->read_support_format_empty(archive);
-	if (lseek(fd, 0, SEEK_SET))
+	if (lseek(input->fd, 0, SEEK_SET))
 		return error_system("cannot read it");
-	int status = library->read_open_fd(archive, fd, BLOCK);
+	TRY(start_gzip(unpacker, input));
+	int status = unpacker->gzip ? library->read_open(archive, unpacker, NULL, read_gzip, NULL) :
+				      library->read_open_fd(archive, input->fd, BLOCK);
 
 	while (status >= ARCHIVE_WARN &&
 	       (status = library->read_next_header(archive, &entry)) >= ARCHIVE_WARN) {
 		if (status == ARCHIVE_EOF)
-			return NULL;
+			return unpacker->gzip ? finish_gzip(unpacker) : NULL;
 		/* It asks for a retry after a damaged header, which may have lost an entry. */
 		TRY(status == ARCHIVE_RETRY ? note_damage(unpacker) : take_entry(unpacker, entry));
 	}
@@ -202,6 +267,7 @@ struct tl_error *unpack(const struct input *input, struct unpack_budget *budget,
 {
 	struct unpacker unpacker = { .budget = budget, .result = unpacked };
 
+	TRY(spend(&budget->entries, ENTRIES_PER_ARCHIVE));
 	TRY(scratch_folder_make(&unpacked->folder));
 	TRY(libarchive_load(&unpacker.library));
 	if (!(unpacker.archive = unpacker.library.read_new()))
@@ -209,8 +275,10 @@ struct tl_error *unpack(const struct input *input, struct unpack_budget *budget,
 	/* libarchive gives no name that the thread's locale cannot express. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	locale_t before = uselocale(utf8);
-	struct tl_error *error = take_entries(&unpacker, input->fd);
+	struct tl_error *error = take_entries(&unpacker, input);
 
+	if (unpacker.gzip)
+		gzclose(unpacker.gzip);
 	unpacker.library.read_free(unpacker.archive);
 	uselocale(before);
 	if (utf8)

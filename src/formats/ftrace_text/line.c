@@ -7,7 +7,6 @@
 
 /* A label and a task's name end within this many bytes. */
 #define LONGEST_TASK_COLUMN 320
-#define TASK_COLUMNS 16
 #define LATENCY_TASK_COLUMNS 8
 #define COUNT_COLUMNS 12
 #define FEWEST_FLAGS 4

@@ -3,6 +3,10 @@
 
 #include "formats/ftrace_text/scan.h"
 
+/* A task's name is right-aligned in so many. */
+#define TASK_COLUMNS 16
+
+/* The order matters: first calls, then other events, then what belongs in front of an event. */
 enum line_kind {
 	LINE_CALL, /* of the function tracer */
 	LINE_ENTRY,

@@ -5,7 +5,6 @@
 
 #define MAX_MEMORIES 100000
 #define DEEPEST_FIRST_CALL 128
-#define TASK_COLUMNS 16
 /* In place of a depth: the memory of a CPU's task. */
 #define RUNNING_TASK 0xffff
 

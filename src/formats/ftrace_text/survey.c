@@ -100,7 +100,7 @@ static void read_heading(struct survey *survey, struct span text)
 	    take_digits(&counts, &survey->kept) && take_char(&counts, '/'))
 		take_digits(&counts, &survey->written);
 	if (survey->heading.size + text.size < LONGEST_HEADING) {
-		text_span(&survey->heading, text);
+		text_span(&survey->heading, span_to_nul(text));
 		text_char(&survey->heading, '\n');
 	}
 }
