@@ -83,7 +83,8 @@ def test_content_is_read(packer, packed):
 def test_traces_of_one_archive_merge_under_their_names(packed, scratch):
     packed.write_bytes(tar([("x/one.txt", TEXT.encode()), ("two.txt", TEXT.encode())]))
     text = tracelathe("info", packed).out
-    assert f"{packed}/x/one.txt\n" in text and f"{packed}/two.txt\n" in text
+    assert f"{packed}/x/one.txt\n" in text
+    assert f"{packed}/two.txt\n" in text
     assert str(scratch) not in text
     assert json.loads(tracelathe("info", "--format=json", packed).out)["events"] == 40000
 
@@ -130,8 +131,10 @@ def test_cut_file_gives_its_whole_lines(packer, packed, scratch):
     packed.write_bytes(whole[: len(whole) * 3 // 4])
     result = tracelathe.run("report", packed)
     assert result.status == 3
-    assert TEXT.startswith(result.out) and len(result.out) > len(TEXT) / 2
-    assert str(packed) in result.err and "cannot be unpacked further" in result.err
+    assert TEXT.startswith(result.out)
+    assert len(result.out) > len(TEXT) / 2
+    assert str(packed) in result.err
+    assert "cannot be unpacked further" in result.err
     assert str(scratch) not in result.err
 
 
@@ -149,13 +152,15 @@ def test_wrong_checksum_is_damage(packer, packed):
     raw[-6] ^= 1
     packed.write_bytes(raw)
     result = tracelathe.run("report", packed)
-    assert result.status == 3 and "corrupt gzip data" in result.err
+    assert result.status == 3
+    assert "corrupt gzip data" in result.err
 
 
 def test_too_many_packed_files_are_refused(packed):
     packed.write_bytes(tar([(f"{i}.gz", gzip.compress(b"x")) for i in range(300)]))
     result = tracelathe.run("report", packed)
-    assert result.status == 1 and "more than 100000 entries" in result.err
+    assert result.status == 1
+    assert "more than 100000 entries" in result.err
 
 
 @pytest.mark.parametrize(
@@ -171,7 +176,8 @@ def test_no_trace_inside(content, message, packed):
     packed.write_bytes(content)
     result = tracelathe.run("report", packed)
     assert result.status == 1
-    assert message in result.err and str(packed) in result.err
+    assert message in result.err
+    assert str(packed) in result.err
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -179,7 +185,8 @@ def test_nothing_is_left_after_a_signal(number, packed, scratch):
     packed.write_bytes(gzip.compress(TEXT.encode() * 3, 1))
     command = [str(TRACELATHE), "report", str(packed)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
-        assert process.stdout and process.stdout.read(1)
+        assert process.stdout
+        assert process.stdout.read(1)
         (folder,) = scratch.iterdir()
         assert folder.stat().st_mode & 0o777 == 0o700
         os.killpg(process.pid, number)

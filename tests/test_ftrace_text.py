@@ -120,7 +120,9 @@ def test_fields_are_those_of_the_trace_dat(test):
 @pytest.mark.parametrize(("command", "version"), SAVED_REPORTS)
 def test_saved_reports(command, version):
     text = trace_cmd_text(command, version)
-    assert sorted(filter(None, split_lines(report(text)))) == sorted(filter(None, split_lines(text)))
+    assert sorted(filter(None, split_lines(report(text)))) == sorted(
+        filter(None, split_lines(text))
+    )
     leaves = len(re.findall(r"funcgraph_entry:.*\(\);", text))
     assert info(text)["events"] == len(entries(text)) + leaves
 
@@ -141,7 +143,8 @@ def test_systems_cpus_and_processes_select():
         ("--comm=trace-cmd", r"^ *trace-cmd-"),
     ]:
         expected = [row for row in events(text) if re.search(pattern, row)]
-        assert expected and events(report(text, option)) == expected
+        assert expected
+        assert events(report(text, option)) == expected
 
 
 @pytest.mark.parametrize(
@@ -253,7 +256,8 @@ def test_unreadable_lines_are_counted_once():
 
 def test_other_text_is_refused():
     result = run("Dear reader,\nthis is a letter.\n")
-    assert result.status == 1 and "it is text, but no trace" in result.err
+    assert result.status == 1
+    assert "it is text, but no trace" in result.err
 
 
 @pytest.mark.parametrize("order", ["sorted", "nearly", "by CPU", "shuffled"])
@@ -283,4 +287,5 @@ def test_damage_never_crashes(name):
         raw[chance.randrange(100, len(raw))] = chance.choice(b"\0\n\r -=|()[]{}:.019xf\xff")
     for style in ("original", "ftrace", "trace-cmd"):
         result = run(decode(bytes(raw)), f"--style={style}")
-        assert result.status == 3 and result.out
+        assert result.status == 3
+        assert result.out

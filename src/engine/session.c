@@ -38,7 +38,7 @@ static struct tl_error *add_input(struct session *session, struct input input,
 	struct trace *trace = NULL;
 	struct tl_error *error = detect(&input, &format);
 
-	if (error) {
+	if (!format) {
 		input_close(&input);
 		return error;
 	}

@@ -100,16 +100,20 @@ static bool parse_syscall(struct line *line, struct span name, struct span rest)
 
 static struct span name_of_nameless(struct span body)
 {
-	bool is_wakeup_tracer = body.size && is_digit(body.data[0]);
+	/* The wakeup tracers' lines, such as "0:120:R   + [000] ...", and what trace_marker_raw
+	 * got. */
+	static const struct {
+		const char *name, *start, *inside;
+	} signs[] = {
+		{ "kernel_stack", "<stack trace>", "" }, { "user_stack", "<user stack trace>", "" },
+		{ "context_switch", "", " ==> [" },      { "wakeup", "", "   + [" },
+		{ "raw_data", "# ", " buf:" },
+	};
 
-	if (span_starts(body, "<stack trace>"))
-		return SPAN("kernel_stack");
-	if (span_starts(body, "<user stack trace>"))
-		return SPAN("user_stack");
-	if (is_wakeup_tracer && span_contains(body, " ==> ["))
-		return SPAN("context_switch");
-	if (is_wakeup_tracer && span_contains(body, "   + ["))
-		return SPAN("wakeup");
+	array_each(sign, signs) {
+		if (span_contains(body, sign->inside) && span_starts(body, sign->start))
+			return span_of(sign->name);
+	}
 	return SPAN(NAMELESS_EVENT);
 }
 

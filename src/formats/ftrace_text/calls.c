@@ -7,42 +7,59 @@
 #define LONGEST_FUNCTION 512
 #define ADDRESS_STEP 16
 
+struct function {
+	const char *name; /* perhaps with " [module]" */
+	uint64_t address;
+};
+
+static struct tl_error *add_function(struct text_file *file, struct span name, uint64_t *address)
+{
+	size_t count = file->functions.meanings.count;
+
+	if (count == MAX_FUNCTIONS || name.size > LONGEST_FUNCTION ||
+	    memchr(name.data, '\0', name.size))
+		return NULL;
+	struct function *function = arena_new(&file->trace.arena, struct function);
+
+	if (!function || !(function->name = name_table_add(&file->functions, name, function)))
+		return error_no_memory();
+	*address = function->address = (count + 1) * ADDRESS_STEP;
+	return NULL;
+}
+
 struct tl_error *function_address(struct text_file *file, struct span name, bool may_add,
 				  uint64_t *address)
 {
+	const struct function *known = name.size ? name_table_find(&file->functions, name) : NULL;
 	struct span digits = name;
-	size_t count = file->functions.meanings.count;
 
-	if (likely(*address = (uintptr_t)name_table_find(&file->functions, name)) || !name.size)
+	*address = known ? known->address : 0;
+	if (known || !name.size)
 		return NULL;
 	/* trace-cmd prints some unknown addresses without "0x". */
 	if ((span_starts(name, "0x") || name.size == 2 * sizeof(*address)) &&
 	    span_take_u64(&digits, 16, address) && !digits.size)
 		return NULL;
-	may_add &= count < MAX_FUNCTIONS && name.size <= LONGEST_FUNCTION &&
-		   !memchr(name.data, '\0', name.size);
-	*address = may_add ? (count + 1) * ADDRESS_STEP : 0;
-	if (*address && !name_table_add(&file->functions, name, (const void *)(uintptr_t)*address))
-		return error_no_memory();
-	return NULL;
+	*address = 0;
+	return may_add ? add_function(file, name, address) : NULL;
 }
 
 static struct tl_error *make_symbols(struct text_file *file)
 {
-	const struct map *addresses = &file->functions.meanings;
+	const struct map *functions = &file->functions.meanings;
 	struct kallsyms *table = &file->tracing.kallsyms;
 	CLEANUP(text_free) struct text text = { 0 };
 
-	for (size_t i = 0; i < addresses->capacity; i++) {
-		const struct map_slot *slot = &addresses->slots[i];
+	for (size_t i = 0; i < functions->capacity; i++) {
+		const struct function *function = functions->slots[i].value;
 
-		if (!slot->value)
+		if (!function)
 			continue;
-		struct span module = span_of((const char *)(uintptr_t)slot->key);
+		struct span module = span_of(function->name);
 		struct span name = span_split(&module, ' ');
 
-		text_printf(&text, "%" PRIxPTR " t %.*s%s%.*s\n", (uintptr_t)slot->value,
-			    SPAN_ARGS(name), module.size ? "\t" : "", SPAN_ARGS(module));
+		text_printf(&text, "%" PRIx64 " t %.*s%s%.*s\n", function->address, SPAN_ARGS(name),
+			    module.size ? "\t" : "", SPAN_ARGS(module));
 	}
 	TRY(text_error(&text));
 	if (!text.size)

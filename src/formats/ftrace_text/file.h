@@ -52,7 +52,7 @@ struct text_file {
 	size_t most_fields;     /* of any class */
 	size_t total_fields;    /* of all */
 	VECTOR(uint64_t) hints; /* what blocks need to know of earlier ones */
-	struct map first_tasks; /* by CPU, in a function graph: its thread's id plus 1 */
+	struct map first_tasks; /* by CPU, in a function graph: its int32_t thread id */
 	bool is_graph;          /* by its heading */
 	bool is_escaped;        /* as a JavaScript string */
 	bool has_returns;       /* carriage returns */

@@ -97,14 +97,13 @@ static bool parse_call_text(struct line *line, struct span text, bool margin)
 		call->function = take_function(&text);
 		if (!call->function.size || !take_char(&text, '('))
 			return false;
-		if (span_skip(&text, ") {"))
-			line->kind = LINE_ENTRY;
-		else if (span_skip(&text, ");") || span_seek(&text, ");"))
-			line->kind = LINE_LEAF;
-		else if (span_seek(&text, ") {"))
-			line->kind = LINE_ENTRY;
-		else
+		/* Only a call with arguments needs a search. */
+		bool is_leaf = !span_starts(text, ") {") &&
+			       (span_skip(&text, ");") || span_seek(&text, ");"));
+
+		if (!is_leaf && !span_skip(&text, ") {") && !span_seek(&text, ") {"))
 			return false;
+		line->kind = is_leaf ? LINE_LEAF : LINE_ENTRY;
 	}
 	if (text.size)
 		read_remarks(call, text);

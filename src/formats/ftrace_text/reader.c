@@ -44,6 +44,13 @@ static const struct stream *stream_of(const struct decoder *decoder, int32_t cpu
 	return known ? &instance->cpus.items[cpu]->stream : decoder->reader->stream;
 }
 
+static int32_t first_task(const struct text_file *file, int32_t cpu)
+{
+	const int32_t *tid = map_get(&file->first_tasks, (uint64_t)cpu);
+
+	return tid ? *tid : UNKNOWN_ID;
+}
+
 /* NULL if the event is not wanted. The limits matter only if the file changes while it is open. */
 static struct event *add_event(struct decoder *decoder, const struct scanned *scanned,
 			       const struct event_class *class)
@@ -75,9 +82,7 @@ static struct event *add_event(struct decoder *decoder, const struct scanned *sc
 				 .flags = decoder->skipped[(uint8_t)line->cpu] ? EVENT_AFTER_GAP :
 										 0 };
 	if (unlikely(line->tid == UNKNOWN_ID) && line->kind != LINE_LOSS)
-		event->tid = (int32_t)((uintptr_t)map_get(&decoder->file->first_tasks,
-							  (uint64_t)line->cpu) -
-				       1);
+		event->tid = first_task(decoder->file, line->cpu);
 	decoder->skipped[(uint8_t)line->cpu] = false;
 	return event;
 }

@@ -60,7 +60,7 @@ static struct tl_error *recall(struct scanner *scanner, struct memory *memory)
 /* The first banner of a CPU tells whose the lines before it were. */
 static struct tl_error *name_first_task(struct scanner *scanner, const struct line *line)
 {
-	const void *task = (const void *)((uintptr_t)line->previous.tid + 1);
+	struct text_file *file = scanner->file;
 
 	for (int32_t depth = 0; depth < DEEPEST_FIRST_CALL; depth++) {
 		struct memory *from = memory_of(scanner, UNKNOWN_ID, line->cpu, depth);
@@ -70,10 +70,14 @@ static struct tl_error *name_first_task(struct scanner *scanner, const struct li
 			return error_no_memory();
 		*to = *from;
 	}
-	if (!scanner->is_surveying || map_get(&scanner->file->first_tasks, (uint64_t)line->cpu))
+	if (!scanner->is_surveying || map_get(&file->first_tasks, (uint64_t)line->cpu))
 		return NULL;
-	return map_put(&scanner->file->first_tasks, (uint64_t)line->cpu, task) ? NULL :
-										 error_no_memory();
+	int32_t *tid = arena_new(&file->trace.arena, int32_t);
+
+	if (!tid || !map_put(&file->first_tasks, (uint64_t)line->cpu, tid))
+		return error_no_memory();
+	*tid = line->previous.tid;
+	return NULL;
 }
 
 /* Without a column for the task, a function graph names it only when it changes. */
