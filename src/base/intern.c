@@ -3,9 +3,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* A different string with the same hash takes the next free key. */
-static const char *look_up(const struct intern_table *table, struct span text, uint64_t *key)
+/* Sets `*key` to where the string is, or belongs. */
+static const char *search(const struct intern_table *table, struct span text, uint64_t *key)
 {
+	/* A different string with the same hash takes the next free key. */
 	for (*key = XXH3_64bits(text.data, text.size);; ++*key) {
 		const char *known = map_get(&table->strings, *key);
 
@@ -14,22 +15,22 @@ static const char *look_up(const struct intern_table *table, struct span text, u
 	}
 }
 
-const char *intern_find(const struct intern_table *table, struct span text)
-{
-	uint64_t key;
-
-	return look_up(table, text, &key);
-}
-
 const char *intern(struct intern_table *table, struct span text)
 {
 	uint64_t key;
-	const char *known = look_up(table, text, &key);
+	const char *known = search(table, text, &key);
 
 	if (known)
 		return known;
 	known = arena_string(&table->arena, text);
 	return known && map_put(&table->strings, key, known) ? known : NULL;
+}
+
+const char *intern_find(const struct intern_table *table, struct span text)
+{
+	uint64_t key;
+
+	return search(table, text, &key);
 }
 
 void intern_free(struct intern_table *table)

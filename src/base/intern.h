@@ -11,6 +11,6 @@ struct intern_table {
 
 /* `text` holds no NUL. NULL if there is no memory. */
 const char *intern(struct intern_table *table, struct span text);
-/* NULL if the table lacks it. Threads may share a table that no longer changes. */
+/* NULL unless the string is in the table already. */
 const char *intern_find(const struct intern_table *table, struct span text);
 void intern_free(struct intern_table *table);
