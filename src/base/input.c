@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/scratch_folder.h"
 #include "base/sink.h"
 
 #define BLOCK (64 * KIB)
@@ -19,14 +20,11 @@ bool is_regular_file(const char *path)
 
 struct tl_error *input_create(struct input *input, const char *path)
 {
-	const char *folder = secure_getenv("TMPDIR");
-	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *name = scratch_template();
 
 	*input = (struct input){ .path = path, .fd = -1 };
-	if (asprintf(&name, "%s/tracelathe.XXXXXX", folder && *folder ? folder : "/tmp") < 0) {
-		name = NULL;
+	if (!name)
 		return error_no_memory();
-	}
 	input->fd = mkostemp(name, O_CLOEXEC);
 	if (input->fd < 0 || unlink(name))
 		return error_system("cannot make a temporary copy of %s (set TMPDIR)", path);

@@ -26,8 +26,7 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 static const struct option_spec layout_options[] = {
 	{ 0, "style", "STYLE",
-	  "trace-cmd, trace-cmd-3.1, ftrace or perf (default:\nthat of the trace's tool, or "
-	  "TRACELATHE_STYLE)",
+	  "trace-cmd, trace-cmd-3.1, ftrace, perf or original\n(default: the trace's own, or TRACELATHE_STYLE)",
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },

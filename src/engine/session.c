@@ -2,12 +2,15 @@
 
 #include <sys/stat.h>
 
+#include "engine/archives.h"
+#include "formats/ftrace_text/ftrace_text.h"
 #include "formats/perf/perf.h"
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {
 	&tracedat_format,
 	&perf_format,
+	&ftrace_text_format,
 };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)
@@ -17,27 +20,27 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 
 	TRY(input_read(input, 0, head, sizeof(head), &size));
 	if (!size)
-		return error_failed("%s is empty", input->path);
+		return error_new(ERROR_FOREIGN, "%s is empty", input->path);
 	array_each(format, formats) {
 		if ((*format)->recognise && (*format)->recognise((struct span){ head, size })) {
 			*found = *format;
 			return NULL;
 		}
 	}
-	return error_failed("%s is not a trace.dat or perf.data file", input->path);
+	return error_new(ERROR_FOREIGN,
+			 "%s is not a trace.dat file, nor a trace in another known format",
+			 input->path);
 }
 
-static struct tl_error *add_file(struct session *session, const char *path,
-				 const struct open_options *options)
+/* Takes over `input`. */
+static struct tl_error *add_input(struct session *session, struct input input,
+				  const struct open_options *options)
 {
 	const struct trace_format *format = NULL;
 	struct trace *trace = NULL;
-	struct input input;
-
-	TRY(input_open(&input, path));
 	struct tl_error *error = detect(&input, &format);
 
-	if (error) {
+	if (!format) {
 		input_close(&input);
 		return error;
 	}
@@ -49,6 +52,28 @@ static struct tl_error *add_file(struct session *session, const char *path,
 		return NULL;
 	trace_close(trace);
 	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
+}
+
+struct tl_error *session_add_file(struct session *session, const char *path,
+				  const struct open_options *options, struct origin origin)
+{
+	struct input input;
+	bool is_packed;
+
+	TRY(input_open(&input, path));
+	input.path = origin.name ? origin.name : input.path;
+	struct tl_error *error = input_is_packed(&input, &is_packed);
+
+	if (error || is_packed) {
+		error = error ? error : archive_add(session, &input, options, origin);
+		input_close(&input);
+		return error;
+	}
+	error = add_input(session, input, options);
+	if (!error || error->kind != ERROR_FOREIGN || !origin.is_optional)
+		return error;
+	error_free(error);
+	return NULL;
 }
 
 /* Adds the folder's file of the format's name, if it has one that is of that format. */
@@ -69,10 +94,10 @@ static struct tl_error *add_file_in_folder(struct session *session, const char *
 	TRY(input_open(&input, path));
 	error_free(detect(&input, &found));
 	input_close(&input);
-	return found == format ? add_file(session, path, options) : NULL;
+	return found == format ? session_add_file(session, path, options, (struct origin){ 0 }) : NULL;
 }
 
-static struct tl_error *add_folder(struct session *session, const char *path,
+struct tl_error *session_search_folder(struct session *session, const char *path,
 				   const struct open_options *options)
 {
 	size_t before = session->traces.count;
@@ -83,9 +108,7 @@ static struct tl_error *add_folder(struct session *session, const char *path,
 		if ((*format)->open_folder && session->traces.count == before)
 			TRY((*format)->open_folder(path, options, &session->traces));
 	}
-	return session->traces.count > before ?
-		       NULL :
-		       error_failed("there is no trace in the folder %s", path);
+	return NULL;
 }
 
 struct tl_error *session_add(struct session *session, const char *path,
@@ -95,7 +118,11 @@ struct tl_error *session_add(struct session *session, const char *path,
 	struct stat status;
 	bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
 
-	TRY(is_folder ? add_folder(session, path, options) : add_file(session, path, options));
+	TRY(is_folder ? session_search_folder(session, path, options) :
+			session_add_file(session, path, options, (struct origin){ 0 }));
+	if (session->traces.count == before)
+		return error_failed("there is no trace in %s%s", is_folder ? "the folder " : "",
+				    strcmp(path, "-") != 0 ? path : "standard input");
 	for (size_t i = before; i < session->traces.count; i++)
 		session->traces.items[i]->argument = session->argument_count;
 	session->argument_count++;
@@ -166,6 +193,7 @@ void session_free(struct session *session)
 		trace_close(*trace);
 	vector_free(&session->traces);
 	vector_free(&session->streams);
+	archives_free(session);
 	arena_free(&session->arena);
 }
 
@@ -192,6 +220,10 @@ static struct tl_error *cover_end(const struct stream *stream, bool last, struct
 
 struct tl_error *stream_span(const struct stream *stream, struct time_span *span)
 {
+	if (stream->is_carried) {
+		*span = (struct time_span){ stream->first_time, stream->last_time };
+		return NULL;
+	}
 	struct tally tally;
 
 	TRY(stream_tally(stream, NULL, &tally));
