@@ -1,7 +1,14 @@
-"""The two algorithms of trace.dat. zstd goes through its program, so Python needs no package."""
+"""Compression and archives. zstd goes through its program, so Python needs no package."""
 
+import atexit
+import io
+import shutil
 import subprocess
+import tarfile
+import tempfile
 import zlib
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 
@@ -26,3 +33,28 @@ def write_zst(path: Path, raw: bytes) -> None:
 
 def read_zst(path: Path) -> bytes:
     return _zstd(path.read_bytes(), "-d")
+
+
+def _anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid = entry.gid = entry.mtime = 0
+    entry.uname = entry.gname = ""
+    return entry
+
+
+def pack_archive(path: Path, folder: Path, names: Iterable[str]) -> None:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name in sorted(names):
+            archive.add(folder / name, name, filter=_anonymous)
+    write_zst(path, packed.getvalue())
+
+
+@cache
+def unpack_archive(path: Path) -> Path:
+    """Into a folder that lasts as long as this process."""
+    folder = Path(tempfile.mkdtemp(prefix="tracelathe-fixtures.")).resolve()
+    atexit.register(shutil.rmtree, folder)
+    with tarfile.open(fileobj=io.BytesIO(read_zst(path))) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
+    return folder

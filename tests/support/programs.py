@@ -81,6 +81,15 @@ def trace_cmds() -> dict[str, Program]:
     return found
 
 
+@cache
+def reference_perf() -> Program | None:
+    """The release whose text is the perf style."""
+    for command in ((str(SHARED / "tools/reference"), "perf"), ("perf",)):
+        if shutil.which(command[0]) and " 6.12." in Program(command).run("--version").out:
+            return Program(command)
+    return None
+
+
 def unpack_shared(folder: str) -> Path:
     """Unpacks "corpus" or "bench" of ../shared into the cache, and returns where."""
     return Path(Program((str(SHARED / "tools/unpack"),))(SHARED / folder).out.strip())
