@@ -7,8 +7,10 @@ import pytest
 from tests.support.abi import ALL_ABIS, BIG_64, LITTLE_64
 from tests.support.kernel_events import SCHED_SWITCH
 from tests.support.perf_data import (
+    DEFER_CALLCHAIN,
     IN_KERNEL,
     IN_USER,
+    SAMPLE_ID_ALL,
     USER_DEFERRED,
     USUAL,
     Attr,
@@ -186,7 +188,7 @@ def test_a_window_keeps_the_names_from_before_it(perf):
 
 
 def test_deferred_frames_join_their_sample(perf):
-    r = Recording([Attr(fields=USUAL | Bit.CALLCHAIN)])
+    r = Recording([Attr(fields=USUAL | Bit.CALLCHAIN, flags=(SAMPLE_ID_ALL, DEFER_CALLCHAIN))])
     data = r.sample(1, KERNEL, callchain=[4, IN_KERNEL, KERNEL, USER_DEFERRED, 99])
     data += r.side(Kind.DEFERRED_CALLCHAIN, 2, r.words(98, 1, 0xBAD))
     data += r.side(Kind.DEFERRED_CALLCHAIN, 3, r.words(99, 2, 0xA, 0xB))

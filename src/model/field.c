@@ -10,8 +10,10 @@ uint64_t field_integer_slowly(const struct field *field, const struct event *eve
 
 static void print_integer(const struct field *field, uint64_t value, struct text *out)
 {
-	if (field->is_signed)
-		text_signed(out, (int64_t)value);
+	if (field->is_hex)
+text_0x(out, value);
+else if (field->is_signed)
+ text_signed(out, (int64_t)value);
 	else
 		text_unsigned(out, value);
 }

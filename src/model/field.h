@@ -28,6 +28,7 @@ struct field {
 	uint32_t offset, size;
 	uint8_t element_size; /* 1, 2, 4 or 8 */
 	bool is_signed;
+	bool is_hex; /* an address, or the like */
 	bool swap;
 	bool is_common; /* every event of the tracer has it */
 	/* Set by field_make_integer(). */

@@ -244,6 +244,7 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 			print_side_record(job, worker, &line, plan, time);
 		else
 			print_event(job, worker, &line, plan, time);
+		TRY(pipeline_limit_text(out));
 	}
 	return NULL;
 }

@@ -64,8 +64,7 @@ static struct tl_error *read_file(struct perf_file *file, const struct open_opti
 	if (options->kallsyms && trace->tracing)
 		TRY(tracing_use_kallsyms(trace->tracing, options->kallsyms));
 	if (file->has_feature[FEATURE_AUXTRACE] || file->any_sample_type & SAMPLE_AUX)
-		findings_notice(&trace->findings,
-				"its hardware trace (AUX data) is skipped; perf can decode it");
+		findings_notice(&trace->findings, AUX_NOTICE);
 	/* Without times on the other records, no order is better than that of the file. */
 	file->has_times = file->attrs.items[0]->trailer.time != 0;
 	file->stream = (struct stream){ &file->instance, .cpu = UNKNOWN_ID };

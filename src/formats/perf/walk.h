@@ -4,6 +4,7 @@
 #include "formats/perf/file.h"
 
 #define WALK_WINDOW (64 * KIB)
+#define AUX_NOTICE "its hardware trace (AUX data) is skipped; perf can decode it"
 
 struct record {
 	uint32_t type;
