@@ -6,6 +6,8 @@
 
 /* No ring-buffer page is larger. */
 #define MAX_RECORD_SIZE (1 * MIB)
+/* The word that says where a dynamic field lies. */
+#define LOCATION_SIZE 4
 
 /* "unsigned long caller[8]" or "__data_loc char[] name", taken apart. */
 struct declaration {
@@ -107,7 +109,11 @@ static bool parse_field(struct tracing_data *tracing, struct span line, struct f
 		return false;
 	}
 	interpret(field, declared, tracing->long_size);
-	return field->place == PLACE_FIXED || field->place == PLACE_TAIL || size == 2 || size == 4;
+	if (field->place == PLACE_FIXED || field->place == PLACE_TAIL || size == 2)
+		return true;
+	/* Synthetic events pad the word to eight bytes, and a probe may have an array of them. */
+	field->size = LOCATION_SIZE;
+	return size && size % LOCATION_SIZE == 0;
 }
 
 static size_t count_lines(struct span text)

@@ -94,6 +94,9 @@ static bool add_own(piece_vector *pieces, struct print_parser *parser, bool raw)
 	if (parsed && !raw && !pieces_find_unknown(&own)) {
 		if (parser->dialect & DIALECTS_KERNEL)
 			probe_name_addresses(&own);
+		if (parser->dialect & DIALECTS_KERNEL &&
+		    !strcmp(parser->class->system, "synthetic"))
+			synthetic_drop_commas(&own);
 		vector_each(piece, &own)
 			added = added && vector_push(pieces, *piece);
 	} else {

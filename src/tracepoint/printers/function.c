@@ -138,12 +138,30 @@ static void print_user_stack(struct print_context *context, const struct expr *c
 	}
 }
 
+/* A stack as a field of a synthetic event. Some kernels put the number of frames first. */
+static void print_stack_field(struct print_context *context, const struct expr *call)
+{
+	struct span bytes = call_bytes(context, call, 0);
+	struct cursor in = cursor_over(bytes, context->tracing->swap);
+	uint64_t address;
+
+	text_string(context->out, "STACK:\n");
+	while ((address = cursor_unsigned(&in, context->tracing->long_size))) {
+		if (address < bytes.size)
+			continue;
+		text_string(context->out, "=> ");
+		print_symbol(context, address, true);
+		text_char(context->out, '\n');
+	}
+}
+
 static const struct print_helper helpers[] = {
 	{ "__print_ip", 1, .print = print_ip },
 	{ "__print_call", 2, .print = print_call, .varies = true },
 	{ "__print_time_before", 1, .print = print_time_before, .varies = true },
 	{ "__print_stack", 2, .print = print_stack, .varies = true },
 	{ "__print_user_stack", 1, .print = print_user_stack, .varies = true },
+	{ "__get_stacktrace", 1, .print = print_stack_field },
 	{ 0 },
 };
 

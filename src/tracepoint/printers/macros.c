@@ -9,6 +9,24 @@ static const struct expr *build_same(struct print_parser *parser,
 	return arguments[0];
 }
 
+/* A probe's array of strings is an array of location words, and is printed as __get_str(a[1]). */
+static const struct expr *build_string(struct print_parser *parser,
+				       const struct expr *const *arguments)
+{
+	const struct expr *array = arguments[0]->kind == EXPR_ELEMENT ? arguments[0]->left : NULL;
+
+	if (!array || array->field->place != PLACE_DYNAMIC || !array->left ||
+	    array->left->kind != EXPR_CONSTANT)
+		return arguments[0];
+	struct field *element = arena_new(parser->arena, struct field);
+
+	if (!element)
+		return NULL;
+	*element = *array->field;
+	element->offset += (uint32_t)(array->left->value / array->type.size) * element->size;
+	return expr_field(parser->arena, element);
+}
+
 static uint64_t compute_length(const struct expr *expr, const struct expr_input *input)
 {
 	return expr_bytes(expr->left, input).size;
@@ -253,7 +271,7 @@ static void print_on_off(struct print_context *context, const struct expr *call)
 }
 
 static const struct print_helper helpers[] = {
-	{ "__get_str", 1, .build = build_same },
+	{ "__get_str", 1, .build = build_string },
 	{ "__get_rel_str", 1, .build = build_same },
 	{ "__get_dynamic_array", 1, .build = build_same },
 	{ "__get_rel_dynamic_array", 1, .build = build_same },

@@ -28,3 +28,11 @@ void probe_name_addresses(piece_vector *own)
 		show_symbol(&own->items[1], function, "%ps");
 	}
 }
+
+void synthetic_drop_commas(piece_vector *own)
+{
+	vector_each(piece, own) {
+		if (span_starts(piece->literal, ", "))
+			span_skip(&piece->literal, ",");
+	}
+}

@@ -5,3 +5,5 @@
 
 /* If `own` is a probe's format, makes it print its addresses as the kernel does. */
 void probe_name_addresses(piece_vector *own);
+/* The kernel prints a synthetic event without the commas of its format. */
+void synthetic_drop_commas(piece_vector *own);
