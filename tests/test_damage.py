@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 
 import pytest
 
@@ -106,6 +107,24 @@ def test_spoiled_chunk_costs_that_chunk_at_most(victim, offset, raw):
     victim.overwrite(block.offset + offset, raw)
     maybe = set(victim.events_in([block]))
     assert [n for n in victim.salvaged() if n not in maybe] == victim.events_outside(block)
+
+
+@pytest.mark.parametrize("start", [b"options  \0", b"flyrecord\0"])
+def test_version_6_without_its_table_of_cpus(dat, start):
+    victim = Victim(dat, 6, "none")
+    offset = victim.raw.index(start)
+    victim.overwrite(offset, bytes(victim.blocks[0].offset - offset))
+    assert victim.salvaged() == victim.events_outside()
+
+
+@each(PLAIN + COMPRESSED)
+@pytest.mark.parametrize("cpu", [0, 1, 2])
+def test_cpu_that_its_table_calls_empty(victim, cpu):
+    first, *_, last = (block for block in victim.blocks if block.cpu == cpu)
+    start = first.offset // 4096 * 4096
+    entry = struct.pack("<QQ", start, last.offset + last.size - start)
+    victim.overwrite(victim.raw.index(entry) + 8, bytes(8))
+    assert victim.salvaged() == victim.events_outside()
 
 
 def test_page_dated_before_its_predecessor(dat):

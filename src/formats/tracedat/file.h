@@ -114,6 +114,9 @@ struct tl_error *version6_read(struct tracedat *file);
 struct tl_error *version7_read(struct tracedat *file);
 /* Adds a buffer for a section of pages that no BUFFER option describes. */
 struct tl_error *salvage_buffer(struct tracedat *file, const struct section *section);
+/* Adds the pages between `offset` and `end` that the streams from `first_stream` on leave out. */
+struct tl_error *salvage_unlisted(struct tracedat *file, struct buffer *buffer, size_t first_stream,
+				  uint64_t offset, uint64_t end);
 
 /* After this the tables can be asked for, even if the file ends inside its header. */
 void metadata_init(struct tracedat *file);

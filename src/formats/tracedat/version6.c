@@ -237,12 +237,24 @@ static struct tl_error *read_instances(struct tracedat *file, unsigned top_cpu_c
 	return NULL;
 }
 
+/* For a file whose table of CPUs is destroyed. The pages lie somewhere after `offset`. */
+static struct tl_error *search_pages(struct tracedat *file, uint64_t offset)
+{
+	struct buffer *buffer = buffer_find(file, SPAN(""));
+
+	if (!buffer)
+		TRY(buffer_add(file, SPAN(""), SPAN(""), 0, &buffer));
+	return salvage_unlisted(file, buffer, 0, offset, file->trace.input.size);
+}
+
 struct tl_error *version6_read(struct tracedat *file)
 {
 	uint64_t offset = file->header_size;
 	bool has_pages, has_text;
 
 	TRY(find_formats(file, &offset));
+	uint64_t tables = offset;
+
 	TRY(find_tables(file, &offset));
 	unsigned cpu_count = file->trace.cpu_count;
 	uint64_t options = offset;
@@ -260,7 +272,8 @@ struct tl_error *version6_read(struct tracedat *file)
 		if (offset >= file->trace.input.size) {
 			note_damage(file, file->trace.input.size,
 				    "the file ends before its events begin");
-			return metadata_read(file);
+			TRY(metadata_read(file));
+			return search_pages(file, tables);
 		}
 		note_damage(file, options, "the options are unreadable");
 		TRY(has_tag(file, offset, TAG_LATENCY, &has_text));
@@ -269,5 +282,7 @@ struct tl_error *version6_read(struct tracedat *file)
 	if (has_text)
 		return read_latency(file, offset);
 	TRY(absorb_damage(file, offset, read_flyrecord(file, SPAN(""), offset, cpu_count)));
-	return read_instances(file, cpu_count);
+	TRY(read_instances(file, cpu_count));
+	/* Without instances, nothing but the CPUs' pages follows their table. */
+	return file->trace.instances.count > 1 ? NULL : search_pages(file, offset);
 }

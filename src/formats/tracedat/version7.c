@@ -234,6 +234,7 @@ static struct tl_error *read_buffer_section(struct tracedat *file, struct buffer
 
 static struct tl_error *read_buffer(struct tracedat *file, const struct option_record *option)
 {
+	size_t first_stream = file->trace.streams.count;
 	struct buffer_option said;
 	struct cpu_entry entry;
 	struct buffer *buffer;
@@ -249,6 +250,10 @@ static struct tl_error *read_buffer(struct tracedat *file, const struct option_r
 			  read_buffer_section(file, buffer, option->id)));
 	while (buffer_option_next(&said, &entry))
 		TRY(buffer_add_cpu(file, buffer, entry.cpu, entry.offset, entry.size));
+	if (option->id == OPTION_BUFFER)
+		TRY(salvage_unlisted(file, buffer, first_stream, buffer->text_offset,
+				     buffer->text_offset +
+					     MIN(buffer->text_size, file->trace.input.size)));
 	return said.cpus_left ? error_damaged("a BUFFER option ends inside its table of CPUs") :
 				NULL;
 }
