@@ -122,3 +122,23 @@ def test_malformed_filter_is_refused(jobs, option, text):
     assert result.status in (1, 2)
     assert result.err
     assert "n=" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("tail", "kept"), [("", range(0, 400, 3)), (" && n < 30 || n == 31", [*range(0, 30, 3), 31])]
+)
+def test_long_list_of_alternatives(dat, tail, kept):
+    trace = Trace()
+    for n in range(400):
+        trace.cpu(0).add(SECOND + n, TICK(n=n))
+    alternatives = "||".join(f"n=={n}" for n in range(0, 6000, 3))
+    assert numbers(report("-F", f"tick: {alternatives}{tail}", trace.write(dat))) == list(kept)
+
+
+def test_one_name_in_different_places(dat):
+    trace = Trace()
+    layouts = [["int n", "int k"], ["int n", "int k"], ["int k", "int n"], ["int n", "short k"]]
+    for n, fields in enumerate([*layouts, ["int n"]]):
+        event = EventFormat("work", f"e{n}", fields, '"n=%d", REC->n')
+        trace.cpu(0).add(SECOND, event(n=n, **({"k": -9} if len(fields) > 1 else {})))
+    assert numbers(report("--filter", "work: k == -9", trace.write(dat))) == [0, 1, 2, 3]

@@ -138,6 +138,30 @@ static struct tl_error *check_name(const struct filter_spec *spec, const struct 
 				 suggest_sentence(&near)));
 }
 
+static bool reads_alike(const struct field *a, const struct field *b)
+{
+	if (!a || !b)
+		return a == b;
+	return a->place != PLACE_COMPUTED && a->place == b->place && a->kind == b->kind &&
+	       a->offset == b->offset && a->size == b->size && a->is_signed == b->is_signed &&
+	       a->element_size == b->element_size && a->swap == b->swap;
+}
+
+/* Most events can share a test of their common fields, which is large if it lists many tasks. */
+static bool shares_test(const struct event_class *a, const struct event_class *b,
+			struct span expression)
+{
+	if (!a || a->trace != b->trace)
+		return false;
+	for (struct lexer lexer = lexer_over(expression); lexer.kind != TOKEN_END;
+	     lexer_take(&lexer)) {
+		if (lexer.kind == TOKEN_NAME &&
+		    !reads_alike(class_field(a, lexer.token), class_field(b, lexer.token)))
+			return false;
+	}
+	return true;
+}
+
 static struct tl_error *compile(const struct filter_spec *spec, const struct session *session,
 				struct filter_store *store, const struct expr **tests, bool *named)
 {
@@ -155,6 +179,10 @@ static struct tl_error *compile(const struct filter_spec *spec, const struct ses
 		vector_each(class, &(*trace)->classes) {
 			if (!applies(spec, *class, named))
 				continue;
+			if (shares_test(parser.class, *class, expression)) {
+				tests[(*class)->number] = tests[parser.class->number];
+				continue;
+			}
 			parser.class = *class;
 			TRY(filter_parse(&parser, expression, &tests[(*class)->number]));
 			mismatched |= parser.mismatched;

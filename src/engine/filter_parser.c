@@ -3,6 +3,8 @@
 #include "tracepoint/tracing_data.h"
 
 #define MAX_NESTING 100
+/* A longer chain of one operator is cut into groups, to keep its tree shallow. */
+#define LONGEST_GROUP 100
 
 static const struct expr *parse_logic(struct filter_parser *parser);
 
@@ -265,8 +267,9 @@ static const struct expr *join(struct filter_parser *parser, enum expr_operator 
 static const struct expr *parse_logic(struct filter_parser *parser)
 {
 	const struct expr *left = parse_term(parser);
+	const struct expr *groups = NULL; /* joined by `chained`, as `left` is to be */
 	bool after_or = false;
-	enum expr_operator op;
+	enum expr_operator op, chained = OP_OR;
 
 	while (left && expr_operator_by_symbol(parser->lexer.token, &op) && op <= OP_AND) {
 		if (op == OP_AND && after_or && !parser->spec->as_trace_cmd)
@@ -277,9 +280,21 @@ static const struct expr *parse_logic(struct filter_parser *parser)
 		after_or |= op == OP_OR;
 		left = as_truth(parser, left);
 		lexer_take(&parser->lexer);
-		left = join(parser, op, left, as_truth(parser, parse_term(parser)));
+		if (groups && op != chained) {
+			left = join(parser, chained, groups, left);
+			groups = NULL;
+		}
+		const struct expr *right = as_truth(parser, parse_term(parser));
+
+		if (left && left->depth >= LONGEST_GROUP) {
+			chained = op;
+			groups = groups ? join(parser, op, groups, left) : left;
+			left = groups ? right : NULL;
+		} else {
+			left = join(parser, op, left, right);
+		}
 	}
-	return left;
+	return groups ? join(parser, chained, groups, left) : left;
 }
 
 struct tl_error *filter_parse(struct filter_parser *parser, struct span source,
