@@ -31,6 +31,7 @@ struct lane {
 };
 
 struct slot {
+	struct pipeline *pipeline;
 	struct batch batch;
 	struct text text;
 	/* The chunks that the merge used up while it made this batch. Earlier batches use them too.
@@ -206,6 +207,7 @@ static struct slot *open_slot(struct pipeline *pipeline)
 		return NULL;
 	pipeline->spare_slots = slot->next;
 	slot->next = NULL;
+	slot->pipeline = pipeline;
 	slot->processed = false;
 	*(pipeline->first_slot ? &pipeline->last_slot->next : &pipeline->first_slot) = slot;
 	pipeline->last_slot = slot;
@@ -246,6 +248,24 @@ static void process_step(struct pipeline *pipeline, struct worker *worker, struc
 		fail(pipeline, error);
 	}
 	slot->processed = true;
+}
+
+struct tl_error *pipeline_drain(struct text *out)
+{
+	struct slot *slot = container_of(out, struct slot, text);
+	struct pipeline *pipeline = slot->pipeline;
+
+	pthread_mutex_lock(&pipeline->lock);
+	while (pipeline->first_slot != slot && !pipeline->error)
+		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+	bool failed = pipeline->error;
+
+	pthread_mutex_unlock(&pipeline->lock);
+	/* Nobody else writes while the first batch is unfinished. */
+	if (!failed && pipeline->job->sink)
+		return sink_flush(pipeline->job->sink, out);
+	out->size = 0;
+	return NULL;
 }
 
 /* Writes the batches whose turn has come, unless another thread is at it and will. */

@@ -10,6 +10,8 @@
 
 #include "engine/annotate.h"
 
+#define LONGEST_BATCH_TEXT (1 * MIB)
+
 /* What a run may use. 0 stands for the default. */
 struct resources {
 	uint64_t threads;
@@ -33,3 +35,12 @@ struct job {
 
 struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
 			      struct resources resources);
+
+/* Waits for the batch's turn, and writes what `process` has put in `out` so far. */
+struct tl_error *pipeline_drain(struct text *out);
+
+/* For `process` to call between lines: a format can make any amount of text of a small event. */
+static ALWAYS_INLINE struct tl_error *pipeline_limit_text(struct text *out)
+{
+	return unlikely(out->size > LONGEST_BATCH_TEXT) ? pipeline_drain(out) : NULL;
+}

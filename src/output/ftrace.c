@@ -157,6 +157,7 @@ static struct tl_error *print_batch(const struct job *job, void *worker, const s
 			print_graph_line(lines, worker, &context);
 		else
 			print_event_line(lines, worker, &context);
+		TRY(pipeline_limit_text(out));
 	}
 	return NULL;
 }

@@ -172,6 +172,7 @@ static struct tl_error *print_batch(const struct job *base, void *worker, const 
 		context.note = &batch->notes[i];
 		print_line(job, worker, &context, previous);
 		previous = &event->time;
+		TRY(pipeline_limit_text(out));
 	}
 	return NULL;
 }

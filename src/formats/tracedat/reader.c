@@ -6,6 +6,8 @@
 #define SUSPICIOUS_LEAP ((uint64_t)16 * NS_PER_MS)
 /* Interrupts leave events a little out of order. */
 #define TOLERATED_OVERLAP ((uint64_t)NS_PER_MS)
+/* What trace-cmd compresses at once. */
+#define USUAL_BLOCK_PAGES 10
 
 static struct page_reader *page_reader_of(struct reader *reader)
 {
@@ -63,9 +65,8 @@ static struct tl_error *drop_future_events(struct page_reader *pages, struct pag
 }
 
 static struct tl_error *read_page(struct page_reader *pages, struct page_decoder *decoder,
-				  struct span block, size_t position)
+				  struct span page, struct span block, size_t position)
 {
-	struct span page = span_first(span_from(block, position), pages->source.unit);
 	const struct event *first = decoder->next;
 	struct page_header header;
 
@@ -89,6 +90,40 @@ static struct tl_error *read_page(struct page_reader *pages, struct page_decoder
 	return NULL;
 }
 
+/*
+ * With many streams, the events of a whole compressed block for each would break the memory
+ * budget. The reader then keeps the block, and hands out a few of its pages at a time.
+ */
+static struct tl_error *take_pages(struct page_reader *pages, struct reader_scratch *scratch,
+				   byte_vector *bytes)
+{
+	struct block_source *source = &pages->source;
+	size_t wanted = pages->reader.chunk_size;
+
+	if (!source->compressed || !wanted || wanted >= (size_t)USUAL_BLOCK_PAGES * source->unit)
+		return blocks_read(source, wanted, scratch, bytes);
+	if (pages->taken == pages->block.count) {
+		pages->taken = 0;
+		TRY(blocks_read(source, wanted, scratch, &pages->block));
+	}
+	/* The block itself takes most of the stream's share. */
+	size_t size = MIN(MAX(wanted / 4 / source->unit, 1) * source->unit,
+			  pages->block.count - pages->taken);
+
+	if (!vector_reserve(bytes, size + CHUNK_SLACK))
+		return error_no_memory();
+	if (size)
+		memcpy(bytes->items, pages->block.items + pages->taken, size);
+	bytes->count = size;
+	pages->taken += size;
+	return NULL;
+}
+
+void page_reader_release(struct reader *reader)
+{
+	vector_free(&page_reader_of(reader)->block);
+}
+
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk)
 {
@@ -99,15 +134,22 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 					.skipping = pages->skipping };
 
 	chunk->events.count = 0;
-	if ((reader->finished = blocks_finished(source)))
+	if ((reader->finished = blocks_finished(source) && pages->taken == pages->block.count))
 		return NULL;
-	TRY(blocks_read(source, reader->chunk_size, scratch, &chunk->bytes));
-	for (size_t position = 0; position < chunk->bytes.count; position += source->unit) {
+	TRY(take_pages(pages, scratch, &chunk->bytes));
+	struct span bytes = bytes_span(&chunk->bytes);
+	struct span block =
+		pages->taken ? span_from(bytes_span(&pages->block), pages->taken - bytes.size) :
+			       bytes;
+
+	for (size_t position = 0; position < bytes.size; position += source->unit) {
+		struct span page = span_first(span_from(bytes, position), source->unit);
+
 		if (!vector_reserve(&chunk->events,
 				    chunk->events.count + page_capacity(source->unit)))
 			return error_no_memory();
 		decoder.next = chunk->events.items + chunk->events.count;
-		TRY(read_page(pages, &decoder, bytes_span(&chunk->bytes), position));
+		TRY(read_page(pages, &decoder, page, block, position));
 		chunk->events.count = (size_t)(decoder.next - chunk->events.items);
 	}
 	pages->skipping = decoder.skipping;

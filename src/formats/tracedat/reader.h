@@ -8,9 +8,12 @@ struct page_reader {
 	struct block_source source; /* set up at first use */
 	uint64_t page_time;         /* of the last page that had events */
 	bool skipping;
+	byte_vector block; /* an unpacked one that is handed out in parts */
+	size_t taken;      /* how much of it has been */
 };
 
 struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *scratch,
 				  int64_t time);
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
+void page_reader_release(struct reader *reader);

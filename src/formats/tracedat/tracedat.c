@@ -147,5 +147,6 @@ const struct trace_format tracedat_format = {
 	.reader_size = sizeof(struct page_reader),
 	.seek = page_reader_seek,
 	.read = page_reader_read,
+	.release = page_reader_release,
 	.copy_text = copy_text,
 };

@@ -1,0 +1,68 @@
+"""Peak memory follows neither the number of streams and events nor the length of lines."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.demo import TICK, numbers, report, ticks
+from tests.support.events import EventFormat
+from tests.support.programs import TRACELATHE, tracelathe
+from tests.support.synthetic import SECOND, Trace
+
+LIMIT = 40 * 10**6
+unsanitized = pytest.mark.skipif(
+    TRACELATHE.parent.name in ("asan", "tsan"), reason="sanitizers take memory of their own"
+)
+
+
+def peak_while_printing(*args):
+    """wait4() would count this process's memory too, so ask while the output holds it back."""
+    peak, command = 0, [TRACELATHE, "report", "--threads", "2", *args]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.stdout and process.stdout.read(1 << 20):
+            _, _, after = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")
+            peak = max(peak, int(after.split()[0]) * 1024 if after else 0)
+    assert (process.returncode, peak > 0) == (0, True)
+    return peak
+
+
+def long_lines(dat, count):
+    event, trace = EventFormat("demo", "wide", ["int n"], '"n=%-30000d|", REC->n'), Trace()
+    for n in range(count):
+        trace.cpu(n % 2).add(SECOND + n, event(n=n))
+    return trace.write(dat)
+
+
+@unsanitized
+def test_many_compressed_cpus(dat):
+    trace = ticks([SECOND + n for n in range(3000)], compression="zstd")
+    trace.top.cpus.update(dict.fromkeys(range(300), trace.cpu(0)))
+    assert peak_while_printing(trace.write(dat)) < LIMIT
+
+
+@unsanitized
+@pytest.mark.parametrize("style", ["trace-cmd", "ftrace"])
+def test_long_lines(dat, style):
+    assert peak_while_printing("--style", style, long_lines(dat, 4000)) < LIMIT
+
+
+def test_long_lines_keep_their_order(dat):
+    lines = tracelathe("report", "--threads", 4, long_lines(dat, 2500)).lines[1:]
+    assert [int(line.partition("n=")[2][:9]) for line in lines] == list(range(2500))
+
+
+@pytest.mark.parametrize("first", [0, 7777])
+def test_block_that_is_read_in_parts(dat, first):
+    path = ticks([SECOND + n for n in range(9000)], compression="zstd").write(dat)
+    printed = report("--memory", "10k", "--begin", f"{SECOND + first}ns", path)
+    assert numbers(printed) == list(range(first, 9000))
+
+
+@unsanitized
+def test_long_filter_on_every_event(dat):
+    trace = ticks([SECOND + n for n in range(50_000)])
+    for n in range(1000):
+        trace.declare(EventFormat("demo", f"e{n}", TICK.fields, TICK.print_fmt))
+    tasks = "||".join(f"common_pid=={n}" for n in range(200))
+    assert peak_while_printing("-F", f".*: {tasks}", trace.write(dat)) < LIMIT
