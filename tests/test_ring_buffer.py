@@ -38,6 +38,16 @@ def test_absolute_time(dat, abi, epoch):
     assert report(trace.write(dat))[1].ns == epoch + 500 * SECOND + 7
 
 
+@pytest.mark.parametrize("now", [1000 * SECOND, 1_800_000_000 * SECOND], ids=["mono", "tai"])
+def test_clock_that_is_set_back_is_no_damage(dat, abi, now):
+    trace, then = ticks([now], abi=abi), now - 100 * SECOND
+    trace.cpu(0).set_clock_back(then)
+    trace.cpu(0).add(then + 7, TICK())
+    trace.cpu(0).new_page(then + 9)
+    trace.cpu(0).add(then + 9, TICK())
+    assert [entry.ns for entry in report(trace.write(dat))] == [now, then + 7, then + 9]
+
+
 def test_discarded_event_still_advances_time(dat, abi):
     trace = ticks([SECOND], abi=abi)
     trace.cpu(0).discard(SECOND + 100, size=24)

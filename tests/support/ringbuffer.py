@@ -96,6 +96,11 @@ class RingBuffer:
         self._add_time(ABSOLUTE_TIME, time % (1 << 59))
         self._time = time
 
+    def set_clock_back(self, time: int) -> None:
+        """The kernel stays on its page, and writes the new time in full."""
+        self._time = time
+        self.absolute_time(time)
+
     def pad_to_end(self) -> None:
         """Fills the page with one padding record and junk, all counted as committed."""
         rest = self._room() - 4

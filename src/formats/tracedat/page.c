@@ -24,7 +24,10 @@ static uint64_t absolute_time(uint64_t before, uint64_t low_bits)
 	uint64_t high_bits = before & ~(ABSOLUTE_TIME_RANGE - 1);
 	uint64_t time = high_bits | low_bits;
 
-	return high_bits && time < before ? time + ABSOLUTE_TIME_RANGE : time;
+	/* A small step back is a clock that was set, and no carry into the high bits. */
+	bool wrapped = high_bits && time < before && before - time > ABSOLUTE_TIME_RANGE / 2;
+
+	return wrapped ? time + ABSOLUTE_TIME_RANGE : time;
 }
 
 struct record {

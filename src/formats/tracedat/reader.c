@@ -86,7 +86,8 @@ static struct tl_error *read_page(struct page_reader *pages, struct page_decoder
 	if (decoder->complaint)
 		complain(pages, position, decoder->complaint);
 	else if (page_data_size(&header))
-		pages->page_time = header.time;
+		pages->page_time =
+			MIN(header.time, decoder->last_time); /* clocks can be set back */
 	return NULL;
 }
 
