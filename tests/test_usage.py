@@ -85,3 +85,9 @@ def test_strict_fails_on_lost_events_after_printing_all(name, status):
 def test_demo_trace_prints_without_a_notice():
     result = tracelathe("report", ROOT / "examples/demo.dat")
     assert (len(entries(result.out)), result.err) == (40, "")
+
+
+@pytest.mark.parametrize("option", ["--event", "--cpu", "--instance", "--tid"])
+def test_empty_list_is_refused(option):
+    result = tracelathe.run("report", option, "", recording("marker"))
+    assert (result.status, result.out, "empty" in result.err) == (2, "", True)

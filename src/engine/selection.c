@@ -160,10 +160,23 @@ static struct tl_error *compile_window(struct selection *selection, const char *
 	return NULL;
 }
 
+/* An empty list is mostly a variable that was not set, and would quietly select nothing. */
+static struct tl_error *refuse_empty(const char *option, const string_vector *lists)
+{
+	struct items items = items_of(lists);
+
+	if (lists->count && !items_next(&items))
+		return error_usage("the list of %s is empty", option);
+	return NULL;
+}
+
 struct tl_error *selection_compile(struct selection *selection, const struct session *session,
 				   const struct selection_options *options)
 {
 	*selection = (struct selection){ .session = session };
+	TRY(refuse_empty("--event", &options->events));
+	TRY(refuse_empty("--cpu", &options->cpus));
+	TRY(refuse_empty("--instance", &options->instances));
 	TRY(compile_events(selection, &options->events));
 	TRY(compile_instances(selection, &options->instances));
 	TRY(compile_cpus(selection, &options->cpus));
