@@ -148,3 +148,8 @@ def test_ts_check_tells_of_time_going_back(dat):
 
     assert "backward" in said(stepping_back())
     assert "backward" not in said(ticks([SECOND, 2 * SECOND]))
+
+
+def test_ts_diff_counts_as_the_clock_does(dat):
+    ticks([1000, 63_681], clock="x86-tsc").write(dat)
+    assert "(+62681)" in tracelathe("report", "--ts-diff", dat).lines[-1]
