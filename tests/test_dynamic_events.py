@@ -11,7 +11,7 @@ SYMBOLS = {0x81000000: "__schedule", 0x81000BF0: "do_idle", 0x81000E90: "last"}
 
 
 def written(dat, event, real_fields):
-    """`real_fields` gives the text of fields that the writer cannot lay out, for their stand-ins."""
+    """`real_fields` maps stand-ins to the fields that the writer cannot lay out."""
     trace = Trace(symbols=SYMBOLS)
     trace.cpu(0).add(SECOND, event)
     container = trace.container()

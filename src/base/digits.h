@@ -83,6 +83,7 @@ static inline char *put_hex(char *at, uint64_t value, unsigned least)
 {
 	unsigned needed = 16 - (unsigned)__builtin_clzll(value | 1) / 4;
 	unsigned count = MAX(needed, least);
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): `needed` is never 0 */
 	hex_characters characters = to_hex_characters(value << (64 - 4 * count));
 
 	memcpy(at, &characters, sizeof(characters));

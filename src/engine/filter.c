@@ -151,7 +151,7 @@ static bool reads_alike(const struct field *a, const struct field *b)
 static bool shares_test(const struct event_class *a, const struct event_class *b,
 			struct span expression)
 {
-	if (!a || a->trace != b->trace)
+	if (a->trace != b->trace)
 		return false;
 	for (struct lexer lexer = lexer_over(expression); lexer.kind != TOKEN_END;
 	     lexer_take(&lexer)) {
@@ -179,7 +179,7 @@ static struct tl_error *compile(const struct filter_spec *spec, const struct ses
 		vector_each(class, &(*trace)->classes) {
 			if (!applies(spec, *class, named))
 				continue;
-			if (shares_test(parser.class, *class, expression)) {
+			if (parser.class && shares_test(parser.class, *class, expression)) {
 				tests[(*class)->number] = tests[parser.class->number];
 				continue;
 			}

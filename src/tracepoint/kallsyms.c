@@ -24,7 +24,7 @@ static bool take_address(struct span *line, uint64_t *address)
 	*address = (uint64_t)eight_hex_digits(line->data) << 32 | eight_hex_digits(line->data + 8);
 	hex_characters expected = to_hex_characters(*address);
 
-	if (memcmp(&expected, line->data, sizeof(expected)) != 0)
+	if (memcmp((const char *)&expected, line->data, sizeof(expected)) != 0)
 		return span_take_u64(line, 16, address);
 	*line = span_from(*line, sizeof(expected));
 	return true;

@@ -113,7 +113,7 @@ static struct tl_error *take_pages(struct page_reader *pages, struct reader_scra
 
 	if (!vector_reserve(bytes, size + CHUNK_SLACK))
 		return error_no_memory();
-	if (size)
+	if (size) /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): reserved above */
 		memcpy(bytes->items, pages->block.items + pages->taken, size);
 	bytes->count = size;
 	pages->taken += size;
