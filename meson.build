@@ -32,6 +32,11 @@ libraries = [
   compiler.find_library('dl', required: false),
   compiler.find_library('deflate', has_headers: 'libdeflate.h'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('liblzma'),
+  compiler.find_library('iberty'),
+  compiler.find_library('dl', required: false),
 ]
 
 subdir('src')

@@ -116,3 +116,11 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 	}
 	return NULL;
 }
+
+const struct mapping *address_space_pop(const struct address_space **space)
+{
+	const struct mapping *newest = &(*space)->mapping;
+
+	*space = (*space)->before;
+	return newest;
+}

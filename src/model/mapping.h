@@ -44,3 +44,5 @@ const struct address_space *address_space_add(const struct address_space *space,
 					      struct mapping mapping, struct arena *arena);
 /* NULL if nothing is mapped there. */
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+/* The newest mapping of a space that is not empty, which becomes the space before it. */
+const struct mapping *address_space_pop(const struct address_space **space);

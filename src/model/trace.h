@@ -63,6 +63,8 @@ struct trace {
 	VECTOR(struct stream *) streams;
 	struct map saved_names;       /* thread id to the last name that the tracer saw */
 	struct tracing_data *tracing; /* what the kernel's tracer defined; or NULL */
+	/* Known before any event with an address in it or its modules; or NULL. */
+	const struct binary *_Atomic kernel;
 
 	/* Virtual machines. Ids are 0 where the trace has none. */
 	uint64_t id, host_id;

@@ -17,8 +17,7 @@ struct symbolizer;
 /* Opens no binary yet, but fails if a file that the options name cannot be read. */
 struct tl_error *symbolizer_new(struct trace *trace, const struct symbol_options *options,
 				struct symbolizer **symbolizer);
-/* Adds one notice to the trace's findings, on the files that were needed and missing. Takes NULL.
- */
+/* Takes NULL. Adds to the trace's findings one notice on the files that were needed in vain. */
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /* All texts last as long as the symbolizer. */
@@ -31,17 +30,24 @@ bool symbolizer_find(struct symbolizer *symbolizer, const struct mapping *mappin
 		     struct symbol *symbol);
 
 struct source_frame {
-	const char *function; /* NULL if unknown */
+	const char *function; /* NULL if unknown, or if only its symbol names it in full */
 	const char *file;     /* the whole path; NULL if unknown */
 	unsigned line;
 };
 
-/*
- * The functions that were inlined at the address, innermost first, and last the one that holds them
- * all. Returns how many it stored: 0 without debug information.
+/* The functions that were inlined at an address, innermost first, and last the one with them all.
  */
-size_t symbolizer_source(struct symbolizer *symbolizer, const struct mapping *mapping,
-			 uint64_t address, struct source_frame *frames, size_t capacity);
+struct source_frames {
+	size_t count;
+	struct source_frame frames[];
+};
+
+/* NULL or empty without debug information. */
+const struct source_frames *symbolizer_source(struct symbolizer *symbolizer,
+					      const struct mapping *mapping, uint64_t address);
+/* As addr2line and objdump take it; or, if the file was not found, the offset in it. */
+uint64_t symbolizer_link_address(struct symbolizer *symbolizer, const struct mapping *mapping,
+				 uint64_t address);
 
 /* A thread's registers and the top of its stack, as perf_event_open(2) delivers them. */
 struct user_state {
@@ -52,7 +58,6 @@ struct user_state {
 	struct span stack;     /* from the stack pointer up */
 };
 
-/* Stores the thread's own address and then one inside each call that led there. Returns how many.
- */
+/* Stores the thread's address, then one inside each call that led there. Returns how many. */
 size_t symbolizer_unwind(struct symbolizer *symbolizer, const struct address_space *space,
 			 const struct user_state *state, uint64_t *addresses, size_t capacity);
