@@ -1,5 +1,7 @@
 """Times commands, and measures their memory."""
 
+import contextlib
+import ctypes
 import os
 import subprocess
 import tempfile
@@ -9,6 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 Command = Sequence[str]
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class Times(NamedTuple):
@@ -19,7 +22,18 @@ class Times(NamedTuple):
         return Times(self.cpu - other.cpu, self.wall - other.wall)
 
 
+def _orphans_cpu() -> float:
+    """perf leaves its addr2line processes behind, so their time is not in its own."""
+    seconds = 0.0
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            usage = os.wait3(0)[2]
+            seconds += usage.ru_utime + usage.ru_stime
+    return seconds
+
+
 def run_once(command: Command) -> Times:
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -31,7 +45,7 @@ def run_once(command: Command) -> Times:
         if child.returncode:
             messages.seek(0)
             raise subprocess.CalledProcessError(child.returncode, command, stderr=messages.read())
-    return Times(usage.ru_utime + usage.ru_stime, wall)
+    return Times(usage.ru_utime + usage.ru_stime + _orphans_cpu(), wall)
 
 
 def interleaved(commands: Sequence[Command], repetitions: int) -> list[Times]:
