@@ -206,13 +206,14 @@ const struct source_frames *sources_find(struct sources *sources, uint64_t addre
 
 	if (!found || sources->out_of_memory)
 		return NULL;
-	for (; found->count < count; found->count++) {
-		if (found->count)
-			line = call_site(&unit->die, &scopes[depth]->die);
+	found->count = count;
+	for (size_t i = 0; i < count; i++) {
+		struct source_frame *frame = &found->frames[i];
+
+		*frame = i ? call_site(&unit->die, &scopes[depth - i]->die) : line;
+		frame->file = whole_path(sources, &unit->die, frame->file);
 		if (depth)
-			line.function = function_name(sources, &unit->die, &scopes[--depth]->die);
-		line.file = whole_path(sources, &unit->die, line.file);
-		found->frames[found->count] = line;
+			frame->function = function_name(sources, &unit->die, &scopes[depth - i - 1]->die);
 	}
 	return found;
 }
