@@ -213,7 +213,8 @@ const struct source_frames *sources_find(struct sources *sources, uint64_t addre
 		*frame = i ? call_site(&unit->die, &scopes[depth - i]->die) : line;
 		frame->file = whole_path(sources, &unit->die, frame->file);
 		if (depth)
-			frame->function = function_name(sources, &unit->die, &scopes[depth - i - 1]->die);
+			frame->function =
+				function_name(sources, &unit->die, &scopes[depth - i - 1]->die);
 	}
 	return found;
 }

@@ -8,9 +8,6 @@
 #include "symbols/text_symbols.h"
 #include "symbols/unwind.h"
 
-/* How many of a process's mappings are asked for a file before its stack is given up. */
-#define MOST_MAPPINGS_TRIED 64
-
 struct symbolizer {
 	struct trace *trace;
 	struct program_context context;
@@ -21,6 +18,9 @@ struct symbolizer {
 	pthread_mutex_t lock;
 	struct shared_map by_index;
 	struct program *programs;
+	struct shared_map spaces_with_files;
+	atomic_bool has_whole_kernel;
+	struct mapping whole_kernel;
 
 	pthread_mutex_t kallsyms_lock;
 	atomic_bool tried_kallsyms;
@@ -123,6 +123,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		program_free(program);
 	}
 	shared_map_free(&symbolizer->by_index);
+	shared_map_free(&symbolizer->spaces_with_files);
 	vector_free(&symbolizer->kallsyms.kernel);
 	vector_free(&symbolizer->kallsyms.modules);
 	vector_free(&symbolizer->kallsyms_text);
@@ -247,6 +248,22 @@ bool symbolizer_find(struct symbolizer *symbolizer, const struct mapping *mappin
 	return found != NULL;
 }
 
+const struct mapping *symbolizer_kernel_mapping(struct symbolizer *symbolizer, uint64_t address)
+{
+	const struct binary *kernel = symbolizer->trace->kernel;
+	struct symbol symbol;
+
+	if (!kernel)
+		return NULL;
+	if (once_begin(&symbolizer->has_whole_kernel, &symbolizer->lock)) {
+		symbolizer->whole_kernel = (struct mapping){ 0, UINT64_MAX, 0, kernel };
+		once_end(&symbolizer->has_whole_kernel, &symbolizer->lock);
+	}
+	return symbolizer_find(symbolizer, &symbolizer->whole_kernel, address, &symbol) ?
+		       &symbolizer->whole_kernel :
+		       NULL;
+}
+
 const struct source_frames *symbolizer_source(struct symbolizer *symbolizer,
 					      const struct mapping *mapping, uint64_t address)
 {
@@ -284,16 +301,31 @@ static const struct frame_rule *rule_at(struct symbolizer *symbolizer,
 	return NULL;
 }
 
+static const bool answers[] = { false, true };
+
+/* Answers are kept, as a process can have thousands of mappings, and each version shares its past.
+ */
 static bool has_any_file(struct symbolizer *symbolizer, const struct address_space *space)
 {
-	for (unsigned tried = 0; space && tried < MOST_MAPPINGS_TRIED; tried++) {
-		const struct mapping *mapping = address_space_pop(&space);
+	struct shared_map *known = &symbolizer->spaces_with_files;
+	const bool *answer = NULL;
+
+	for (const struct address_space *rest = space; rest && !answer;) {
+		answer = shared_map_get(known, (uintptr_t)rest);
+		const struct mapping *mapping = address_space_pop(&rest);
 		struct program *program = program_of(symbolizer, mapping);
 
 		if (program && mapping->binary->kind == BINARY_FILE && program_locate(program))
-			return true;
+			answer = &answers[true];
 	}
-	return false;
+	answer = answer ?: &answers[false];
+	if (!shared_map_get(known, (uintptr_t)space)) {
+		pthread_mutex_lock(&symbolizer->lock);
+		if (!shared_map_get(known, (uintptr_t)space))
+			shared_map_add(known, (uintptr_t)space, answer);
+		pthread_mutex_unlock(&symbolizer->lock);
+	}
+	return *answer;
 }
 
 size_t symbolizer_unwind(struct symbolizer *symbolizer, const struct address_space *space,

@@ -29,6 +29,9 @@ struct symbol {
 bool symbolizer_find(struct symbolizer *symbolizer, const struct mapping *mapping, uint64_t address,
 		     struct symbol *symbol);
 
+/* For the kernel's start-up code and data, which its recorded mapping leaves out; else NULL. */
+const struct mapping *symbolizer_kernel_mapping(struct symbolizer *symbolizer, uint64_t address);
+
 struct source_frame {
 	const char *function; /* NULL if unknown, or if only its symbol names it in full */
 	const char *file;     /* the whole path; NULL if unknown */
