@@ -144,7 +144,8 @@ def test_aliases_and_sizes(tmp_path, data):
 def test_names_all_over_a_program_are_perfs(perf, tmp_path, data, compiler, source, flags):
     program = compile_program(compiler, source, tmp_path / "program", *flags.split())
     mapping = code_mapping(program, 0 if flags.endswith(("-no-pie", "-static")) else BASE)
-    write_addresses(data, [mapping], range(mapping.start, mapping.end, 7))
+    size = int(re.findall(r"(\w+) R E", tool("readelf")("-lW", program).out)[0], 16)
+    write_addresses(data, [mapping], range(mapping.start, mapping.start + size, 7))
     assert script(data, "ip,sym,symoff,dso").lines == perf("-i", data, "-Fip,sym,symoff,dso").lines
 
 
@@ -439,9 +440,8 @@ def test_unusual_frames(calls, data, route, caller):
 def test_stack_from_inside_a_stub(calls, data):
     state = record(data, calls)
     callers = frames(data)[3:]
-    mapping = next(mapping for mapping in state.mappings if mapping.path == str(calls))
     stub = re.findall(r"(\w+) <qsort@plt>:", tool("objdump")("-d", calls).out)[0]
-    stub = int(stub, 16) + mapping.start - code_mapping(calls, 0).start
+    stub = int(stub, 16) + min(m.start for m in state.mappings if m.path == str(calls))
     # Like `leaf`, a stub starts with the return address on top. It pushes a word before byte 11.
     before, after = list(state.registers), list(state.registers)
     before[8], after[8], after[7] = stub, stub + 11, after[7] - 8
@@ -516,7 +516,7 @@ def test_arm64(tmp_path, data):
 def test_same_text_at_any_thread_count(tmp_path, data):
     program = compile_program("g++", "shapes.cc", tmp_path / "shapes", "-O2", "-g")
     state = capture(tmp_path, program)
-    places = [at for m in state.mappings for at in range(m.start, m.end, (m.end - m.start) // 1500)]
+    places = [at for m in state.mappings for at in range(m.start, m.end, (m.end - m.start) // 300)]
     random.Random(1).shuffle(places)
     states = [((*state.registers[:8], at, *state.registers[9:]), state.stack[:512]) for at in places]
     write_stacks(data, state.mappings, states)

@@ -7,7 +7,7 @@
 
 struct stubs {
 	const struct elf_file *file;
-	const range_vector *symbols;
+	range_vector *symbols;
 	struct demangler *demangler;
 	struct arena *arena;
 	range_vector found;
@@ -117,6 +117,11 @@ static void add_lazy_stubs(struct stubs *stubs)
 
 	if (!elf_file_section(stubs->file, ".plt", &plt))
 		return;
+	struct range *before = (struct range *)ranges_find(stubs->symbols, plt.header.sh_addr);
+
+	/* _init has no size, and so was taken to reach over the stubs. */
+	if (before && before->start < plt.header.sh_addr)
+		before->end = plt.header.sh_addr;
 	bool is_split = elf_file_section(stubs->file, ".plt.sec", &second);
 	const GElf_Shdr *section = is_split ? &second.header : &plt.header;
 	struct stub_sizes sizes = stub_sizes(stubs->file->header.e_machine, section);

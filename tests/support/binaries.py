@@ -72,11 +72,11 @@ def capture(folder: Path, program: Path, *args: str) -> Capture:
     """Runs an x86-64 program up to its illegal instruction; see tests/programs/capture.c."""
     library = compile_program("gcc", "capture.c", folder / "capture.so", "-shared", "-fPIC", "-w")
     Program((str(program),))(*args, cwd=folder, env={"LD_PRELOAD": str(library)})
-    code = re.findall(r"(\w+)-(\w+) r-xp (\w+) .* (/.*)", (folder / "maps").read_text())
+    files = re.findall(r"(\w+)-(\w+) r..p (\w+) .* (/.*)", (folder / "maps").read_text())
     return Capture(
         [
             Mapping(int(start, 16), int(end, 16), int(offset, 16), path, build_id(Path(path)))
-            for start, end, offset, path in code
+            for start, end, offset, path in files
         ],
         struct.unpack("17Q", (folder / "registers").read_bytes()),
         (folder / "stack").read_bytes(),
