@@ -31,7 +31,7 @@ def plan(given: list[Path]) -> list[tuple[Job, Path]]:
         for job in dict.fromkeys(
             replace(job, trace=trace.name, targets=None)
             for job in JOBS
-            if Path(job.trace).suffix == trace.suffix
+            if Path(job.trace).suffix == trace.suffix and not job.record
         )
     ]
 
@@ -50,6 +50,7 @@ def comparison(theirs: float | None, ours: float, target: int | None) -> list[st
 
 
 def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[str]:
+    source = job.record() if job.record else source
     trace = str(derived(source, job.derive) if job.derive else source)
     one, two = ([str(TRACELATHE), *job.ours, trace, "--threads", n] for n in "12")
     reference = [[*WRAPPER, *job.theirs, trace]] if job.theirs else []
@@ -65,7 +66,7 @@ def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[s
         *comparison(their_cpu, single.cpu, cpu_target),
         *comparison(their_wall, double.wall, wall_target),
         f"{their_peak[0]:.1f}" if their_peak else "",
-        f"{our_peak:.1f}{'!' if our_peak > MEMORY_TARGET_MB else ' '}",
+        f"{our_peak:.1f}{'!' if our_peak > MEMORY_TARGET_MB and not job.record else ' '}",
     ]
 
 

@@ -1,8 +1,11 @@
 """What is timed. A new job, of any format, is a row of JOBS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
+from .unwinding import ADDR2LINE, SYMFS, python_stacks
 
 MEMORY_TARGET_MB = 40
 
@@ -15,6 +18,7 @@ class Job:
     theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
     targets: tuple[int, int] | None = None  # CPU time on one thread, wall time on two
     derive: Derivation | None = None
+    record: Callable[[], Path] | None = None  # makes the trace, which is then no standard one
 
 
 REPORT = ("report", "-i")
@@ -32,4 +36,12 @@ JOBS = (
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),
+    Job(
+        "unwinding, inlined",
+        "python",
+        ("script", *SYMFS, "-i"),
+        ("perf", "script", *ADDR2LINE, *SYMFS, "--force", "-i"),
+        (10, 15),
+        record=python_stacks,
+    ),
 )

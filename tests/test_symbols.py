@@ -456,7 +456,7 @@ def test_a_short_stack_gives_the_first_frames(calls, data):
 
 
 @pytest.mark.parametrize("fields", ["ip,sym,symoff,dso", "ip,sym,dso,srcline", "ip"])
-@pytest.mark.parametrize("route", ["plain", "library", "signal"])
+@pytest.mark.parametrize("route", ["plain", "library", "signal", "undescribed"])
 def test_stacks_are_perfs(perf, calls, data, root, route, fields):
     for mapping in record(data, calls, route).mappings:
         copy_into(root, mapping.path)

@@ -5,11 +5,15 @@
 #define DEFAULT_MAX_STACK 127
 /* No record holds more, and unwinding gets no further. */
 #define DEEPEST_CHAIN (LONGEST_RECORD / 8)
-#define DEEPEST_INLINING 64
 
 #define FRAME_FIELDS (SHOW_SYM | SHOW_SYMOFF | SHOW_DSO | SHOW_DSOFF | SHOW_SRCLINE)
-/* Tells a frame of a chain from a sample's own address, in a memo's key. */
-#define IN_CHAIN SHOW_IP
+
+/* The values join FRAME_FIELDS in a memo's key, so they are bits of other fields. */
+enum address_use {
+	OWN_ADDRESS = 0,
+	RECORDED_FRAME = SHOW_IP,
+	UNWOUND_FRAME = SHOW_ADDR, /* perf shows inlined functions only for these */
+};
 
 static const struct address_space *space_for(const struct perf_line *line, enum cpu_mode mode)
 {
@@ -23,7 +27,12 @@ static const struct address_space *space_for(const struct perf_line *line, enum 
 const struct mapping *perf_find_mapping(const struct perf_line *line, enum cpu_mode mode,
 					uint64_t address)
 {
-	return address_space_find(space_for(line, mode), address);
+	const struct address_space *space = space_for(line, mode);
+	const struct mapping *mapping = address_space_find(space, address);
+
+	return !mapping && space && mode == MODE_KERNEL ?
+		       symbolizer_kernel_mapping(line->symbolizer, address) :
+		       mapping;
 }
 
 /* The kernel's addresses are shown as they are. */
@@ -81,94 +90,113 @@ static const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-static void print_source(const struct perf_line *line, const struct mapping *mapping,
-			 uint64_t address, const struct source_frame *source)
+/* An address with all that its lines show. */
+struct place {
+	const struct mapping *mapping;
+	uint64_t address;
+	struct symbol symbol;
+	const struct source_frames *sources;
+};
+
+static bool is_stub(struct span name)
 {
+	return span_ends(name, "@plt") || span_is(name, ".plt");
+}
+
+/* "??:0" is what addr2line says of a symbol that the debug information leaves out. */
+static void print_source(const struct perf_line *line, const struct place *place, size_t depth)
+{
+	const struct source_frames *sources = place->sources;
+	const char *file = sources && depth < sources->count ? sources->frames[depth].file : NULL;
 	struct text *out = line->print.out;
 
 	text_string(out, "\n  ");
-	if (source && source->file) {
-		text_printf(out, "%s:%u",
-			    line->options->full_source_paths ? source->file :
-							       base_name(source->file),
-			    source->line);
-		return;
+	if (file) {
+		text_string(out, line->options->full_source_paths ? file : base_name(file));
+		text_char(out, ':');
+		text_unsigned(out, sources->frames[depth].line);
+	} else if (sources && place->symbol.name && !is_stub(span_of(place->symbol.name))) {
+		text_string(out, "??:0");
+	} else {
+		text_string(out, base_name(place->mapping->binary->label));
+		text_char(out, '[');
+		text_hex(out,
+			 symbolizer_link_address(line->symbolizer, place->mapping, place->address),
+			 1);
+		text_char(out, ']');
 	}
-	text_printf(out, "%s[", base_name(mapping->binary->label));
-	text_hex(out, offset_in_binary(mapping, address), 1);
-	text_char(out, ']');
 }
 
-static void print_frame(const struct perf_line *line, const struct mapping *mapping,
-			uint64_t address, struct symbol symbol, const struct source_frame *source,
-			bool inlined)
+/* `inlined` is the function to show instead of the symbol, or NULL. */
+static void print_frame(const struct perf_line *line, const struct place *place, size_t depth,
+			const char *inlined)
 {
 	struct text *out = line->print.out;
 	size_t mark = out->size;
 
-	text_hex(out, address, 1);
+	text_hex(out, place->address, 1);
 	text_pad_left(out, mark, ADDRESS_COLUMNS, ' ');
 	if (line->fields & SHOW_SYM) {
 		text_char(out, ' ');
-		print_name(out, symbol, line->fields & SHOW_SYMOFF);
+		print_name(out,
+			   (struct symbol){ inlined ?: place->symbol.name, place->symbol.offset },
+			   line->fields & SHOW_SYMOFF);
 	}
 	if (line->fields & SHOW_DSO && !inlined)
-		perf_print_binary(line, mapping, address);
-	if (line->fields & SHOW_SRCLINE && mapping)
-		print_source(line, mapping, address, source);
+		perf_print_binary(line, place->mapping, place->address);
+	if (line->fields & SHOW_SRCLINE && place->mapping)
+		print_source(line, place, depth);
 	if (inlined)
 		text_string(out, " (inlined)");
 }
 
-static NO_INLINE void look_up_address(const struct perf_line *line,
-				      const struct address_space *space, uint64_t address,
-				      bool in_chain)
+/* perf takes the outermost function for inlined too, if its name is not its symbol's. */
+static const char *inlined_name(const struct place *place, size_t depth)
 {
-	const struct mapping *mapping = address_space_find(space, address);
-	struct symbol symbol = line->fields & SHOW_SYM || in_chain ?
-				       symbol_at(line, mapping, address) :
-				       (struct symbol){ 0 };
-	bool inlines = in_chain && symbol.name && !line->options->no_inline;
-	struct source_frame sources[DEEPEST_INLINING];
-	size_t count = 0;
+	const char *function = place->sources->frames[depth].function;
 
-	if (mapping && (inlines || line->fields & SHOW_SRCLINE))
-		count = symbolizer_source(line->symbolizer, mapping, address, sources,
-					  ARRAY_SIZE(sources));
-	for (size_t i = 0; inlines && i + 1 < count; i++) {
-		text_char(line->print.out, '\t');
-		print_frame(line, mapping, address,
-			    (struct symbol){ sources[i].function, symbol.offset }, &sources[i],
-			    true);
-		text_char(line->print.out, '\n');
+	if (!function)
+		return depth + 1 < place->sources->count ? "??" : NULL;
+	return strcmp(function, place->symbol.name) != 0 ? function : NULL;
+}
+
+static NO_INLINE void look_up_address(const struct perf_line *line, enum cpu_mode mode,
+				      uint64_t address, enum address_use use)
+{
+	struct place place = { perf_find_mapping(line, mode, address), address };
+	bool expand = use == UNWOUND_FRAME && !line->options->no_inline;
+
+	if (expand || line->fields & (SHOW_SYM | SHOW_SRCLINE))
+		place.symbol = symbol_at(line, place.mapping, address);
+	expand &= place.symbol.name != NULL;
+	if (expand || line->fields & SHOW_SRCLINE)
+		place.sources = symbolizer_source(line->symbolizer, place.mapping, address);
+	expand &= place.sources && place.sources->count;
+	for (size_t depth = 0; depth < (expand ? place.sources->count : 1); depth++) {
+		text_char(line->print.out, use == OWN_ADDRESS ? ' ' : '\t');
+		print_frame(line, &place, depth, expand ? inlined_name(&place, depth) : NULL);
+		if (use != OWN_ADDRESS)
+			text_char(line->print.out, '\n');
 	}
-	text_char(line->print.out, in_chain ? '\t' : ' ');
-	print_frame(line, mapping, address, symbol,
-		    !count  ? NULL :
-		    inlines ? &sources[count - 1] :
-			      sources,
-		    false);
-	if (in_chain)
-		text_char(line->print.out, '\n');
 }
 
 static ALWAYS_INLINE void print_address(const struct perf_line *line, enum cpu_mode mode,
-					uint64_t address, bool in_chain)
+					uint64_t address, enum address_use use)
 {
 	const struct address_space *space = space_for(line, mode);
 	struct memo_key key = { space ? (const void *)space : line->options, address,
-				(line->fields & FRAME_FIELDS) | (in_chain ? IN_CHAIN : 0) };
+				(line->fields & FRAME_FIELDS) | use };
 	size_t mark = line->print.out->size;
 
 	if (memo_recall(line->print.memo, key, line->print.out))
 		return;
-	look_up_address(line, space, address, in_chain);
+	look_up_address(line, mode, address, use);
 	memo_keep(line->print.memo, key, text_since(line->print.out, mark));
 }
 
 void perf_print_ip(const struct perf_line *line)
 {
-	print_address(line, perf_line_mode(line), line->sample.ip, false);
+	print_address(line, perf_line_mode(line), line->sample.ip, OWN_ADDRESS);
 }
 
 static void print_unwound(const struct perf_line *line, size_t most)
@@ -182,7 +210,7 @@ static void print_unwound(const struct perf_line *line, size_t most)
 					 addresses, most);
 
 	for (size_t i = 0; i < count; i++)
-		print_address(line, MODE_USER, addresses[i], true);
+		print_address(line, MODE_USER, addresses[i], UNWOUND_FRAME);
 }
 
 void perf_print_callchain(const struct perf_line *line)
@@ -194,7 +222,7 @@ void perf_print_callchain(const struct perf_line *line)
 	size_t count = perf_callchain(line->record, &line->sample, entries, most);
 
 	for (size_t i = 0; i < count; i++)
-		print_address(line, entries[i].mode, entries[i].address, true);
+		print_address(line, entries[i].mode, entries[i].address, RECORDED_FRAME);
 	if (line->sample.user.abi && line->sample.stack.size)
 		print_unwound(line, most);
 }

@@ -97,6 +97,8 @@ static const struct binary *share(struct perf_file *file, struct binary wanted, 
 			return NULL;
 		*binary = wanted;
 		binary->index = file->binary_count++;
+		if (binary->kind == BINARY_KERNEL && !file->trace.kernel)
+			file->trace.kernel = binary;
 		binary->label = wanted.kind == BINARY_MODULE && !recorded ?
 					module_label(&file->trace.arena, module_name(path)) :
 					wanted.path;
