@@ -51,6 +51,7 @@ static void handler(int number)
 /* It has a frame pointer and no unwinding rules. */
 void undescribed(void);
 __asm__(".pushsection .text\n"
+	".globl undescribed\n"
 	".type undescribed, @function\n"
 	"undescribed: push %rbp; mov %rsp, %rbp; sub $32, %rsp; call leaf; leave; ret\n"
 	".size undescribed, . - undescribed\n"
