@@ -19,5 +19,5 @@ def python_stacks() -> Path:
     portable_addr2line(FOLDER / "tools")
     if not trace.exists():
         command = [guest, "-c", "1", FOLDER, RECORDER] if guest.exists() else [RECORDER]
-        subprocess.run(command, cwd=FOLDER, check=True, capture_output=True)
+        subprocess.run(list(map(str, command)), cwd=FOLDER, check=True, capture_output=True)
     return trace

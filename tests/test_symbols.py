@@ -56,7 +56,9 @@ def perf(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def calls(tmp_path_factory):
-    return compile_program("gcc", "calls.c", tmp_path_factory.mktemp("calls") / "calls", "-O2", "-g")
+    return compile_program(
+        "gcc", "calls.c", tmp_path_factory.mktemp("calls") / "calls", "-O2", "-g"
+    )
 
 
 @pytest.fixture
@@ -518,7 +520,9 @@ def test_same_text_at_any_thread_count(tmp_path, data):
     state = capture(tmp_path, program)
     places = [at for m in state.mappings for at in range(m.start, m.end, (m.end - m.start) // 300)]
     random.Random(1).shuffle(places)
-    states = [((*state.registers[:8], at, *state.registers[9:]), state.stack[:512]) for at in places]
+    states = [
+        ((*state.registers[:8], at, *state.registers[9:]), state.stack[:512]) for at in places
+    ]
     write_stacks(data, state.mappings, states)
     one, many = (script(data, "ip,sym,dso,srcline", "--threads", n) for n in (1, 6))
     assert one == many

@@ -38,7 +38,8 @@ __attribute__((constructor)) static void install(void)
 	static char stack[1 << 17];
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	sigaction(SIGILL,
-		  &(struct sigaction){ .sa_sigaction = capture, .sa_flags = SA_SIGINFO | SA_ONSTACK },
-		  NULL);
+	sigaction(
+		SIGILL,
+		&(struct sigaction){ .sa_sigaction = capture, .sa_flags = SA_SIGINFO | SA_ONSTACK },
+		NULL);
 }

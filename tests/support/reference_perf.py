@@ -9,7 +9,7 @@ from .programs import Program
 
 
 def portable_addr2line(folder: Path) -> Path:
-    """A copy with binutils' own libraries, as the wrapper of ../shared hides this machine's /usr."""
+    """A copy with its own libraries, as the wrapper of ../shared hides the system's /usr."""
     original = shutil.which("addr2line")
     if not original:
         raise FileNotFoundError("addr2line (binutils) is not on PATH")

@@ -35,7 +35,9 @@ def _mode(address: int) -> tuple[int, int]:
 
 def _mmap(mapping: Mapping) -> bytes:
     mode, pid = _mode(mapping.start)
-    place = struct.pack("<ii3Q", pid, pid, mapping.start, mapping.end - mapping.start, mapping.offset)
+    place = struct.pack(
+        "<ii3Q", pid, pid, mapping.start, mapping.end - mapping.start, mapping.offset
+    )
     return _record(MMAP, mode, place + _text(mapping.path))
 
 
@@ -49,7 +51,9 @@ def _write(
     path: Path, mappings: Sequence[Mapping], samples: bytes, fields: int, arch: str = "x86_64"
 ) -> Path:
     flags = EXCLUDE_CALLCHAIN_USER if fields & STACK_USER else 0
-    attr = struct.pack("<II5Q32xQI20x16x", 1, 112, 0, 1, fields, 0, flags, REGISTERS[arch][0], 16384)
+    attr = struct.pack(
+        "<II5Q32xQI20x16x", 1, 112, 0, 1, fields, 0, flags, REGISTERS[arch][0], 16384
+    )
     data = _record(COMM, 0, struct.pack("<ii", PID, PID) + _text("test"))
     data += b"".join(map(_mmap, mappings)) + samples
     features = {BUILD_ID: b"".join(_build_id(m) for m in mappings if m.build_id)}
@@ -57,7 +61,9 @@ def _write(
         features[feature] = struct.pack("<I", len(_text(text))) + _text(text)
     start = 104 + len(attr)
     present = sum(1 << feature for feature in features)
-    out = struct.pack("<8s6Q16xQ24x", b"PERFILE2", 104, len(attr), 104, len(attr), start, len(data), present)
+    out = struct.pack(
+        "<8s6Q16xQ24x", b"PERFILE2", 104, len(attr), 104, len(attr), start, len(data), present
+    )
     out += attr + data
     at = len(out) + 16 * len(features)
     for body in features.values():
