@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* Ample for the deepest expression that the parsers accept. */
-#define STACK_SIZE (1 * MIB)
+/* As the main thread usually has: libdw and the demanglers keep large tables on the stack. */
+#define STACK_SIZE (8 * MIB)
 
 struct worker {
 	pthread_t thread;
