@@ -168,6 +168,14 @@ def test_no_demangle(tmp_path, data):
     assert frames(data, "--no-demangle") == [mangled]
 
 
+def test_a_name_that_would_fill_memory_stays_mangled(calls, tmp_path, data):
+    # Each parameter is a pair of the one before.
+    doubling = "_Z1f1PIiiE" + "".join(f"S_IS{d}_S{d}_E" for d in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    assert tool("c++filt")(doubling[:20]).lines == ["f(P<int, int>, P<P<int, int>, P<int, int> >)"]
+    tool("objcopy")(f"--redefine-sym=leaf={doubling}", calls, tmp_path / "renamed")
+    assert frames(record_leaf(data, calls, str(tmp_path / "renamed"))) == [doubling]
+
+
 def test_mini_debug_information(calls, tmp_path, data):
     split_debug(calls, tmp_path / "stripped", tmp_path / "mini")
     (tmp_path / "mini.xz").write_bytes(lzma.compress((tmp_path / "mini").read_bytes()))

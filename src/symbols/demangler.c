@@ -1,11 +1,16 @@
 #include "symbols/demangler.h"
 
+#include <setjmp.h>
+
 #define HAVE_DECL_BASENAME 1
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
 #else
 #include <demangle.h>
 #endif
+
+/* A name can refer to its own parts, and so double in length with every few bytes. */
+#define LONGEST_NAME (256 * KIB)
 
 void demangler_init(struct demangler *demangler)
 {
@@ -44,12 +49,39 @@ static char *demangle_ocaml(const char *name)
 	return plain;
 }
 
+struct pieces {
+	char text[LONGEST_NAME];
+	size_t size;
+	jmp_buf too_long;
+};
+
+static void add_piece(const char *piece, size_t size, void *context)
+{
+	struct pieces *pieces = context;
+
+	/* libiberty has no other way to be stopped. */
+	if (size > sizeof(pieces->text) - pieces->size)
+		longjmp(pieces->too_long, 1);
+	memcpy(pieces->text + pieces->size, piece, size);
+	pieces->size += size;
+}
+
 /* Rust goes first, as its older scheme is also valid C++. */
 static char *demangle_any(const char *name)
 {
+	struct pieces pieces;
+
 	if (is_ocaml(name))
 		return demangle_ocaml(name);
-	return rust_demangle(name, 0) ?: cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+	if (setjmp(pieces.too_long))
+		return NULL;
+	pieces.size = 0;
+	if (!rust_demangle_callback(name, 0, add_piece, &pieces)) {
+		pieces.size = 0;
+		if (!cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, add_piece, &pieces))
+			return NULL;
+	}
+	return strndup(pieces.text, pieces.size);
 }
 
 static const char *demangle_and_keep(struct demangler *demangler, const char *name)
