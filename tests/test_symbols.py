@@ -553,10 +553,10 @@ def test_damaged_programs(calls, tmp_path, data):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("fields", [(), ("-F", "+srcline"), ("--no-inline",)], ids=" ".join)
+@pytest.mark.parametrize("fields", ["", "-F+srcline", "-F+dsoff", "--no-inline"])
 @pytest.mark.parametrize("name", ["dwarf", "callchain", "plain", "buildid-mmap", "pipe"])
 def test_recordings_are_named_as_by_perf(perf, name, fields):
     folder = unpack_shared("corpus") / "recorded"
-    options = ("-i", folder / f"{name}.perf", *fields)
+    options = ("-i", folder / f"{name}.perf", *fields.split())
     options += ("--symfs", folder / "symfs", "--kallsyms", folder / "kallsyms")
     assert tracelathe("script", *options).lines == perf(*options).lines

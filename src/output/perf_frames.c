@@ -76,7 +76,8 @@ void perf_print_binary(const struct perf_line *line, const struct mapping *mappi
 	text_string(out, !mapping                  ? "[unknown]" :
 			 line->fields & SHOW_DSOFF ? mapping->binary->path :
 						     mapping->binary->label);
-	if (mapping && line->fields & SHOW_DSOFF) {
+	if (mapping && line->fields & SHOW_DSOFF &&
+	    !symbolizer_uses_kallsyms(line->symbolizer, mapping)) {
 		text_char(out, '+');
 		text_0x(out, offset_in_binary(mapping, address));
 	}

@@ -189,17 +189,31 @@ static void load_kallsyms(struct symbolizer *symbolizer, const struct binary *ke
 		vector_free(&symbols->modules);
 }
 
+static const struct kernel_symbols *kallsyms_of(struct symbolizer *symbolizer)
+{
+	if (once_begin(&symbolizer->tried_kallsyms, &symbolizer->kallsyms_lock)) {
+		load_kallsyms(symbolizer, symbolizer->trace->kernel);
+		once_end(&symbolizer->tried_kallsyms, &symbolizer->kallsyms_lock);
+	}
+	return &symbolizer->kallsyms;
+}
+
+bool symbolizer_uses_kallsyms(struct symbolizer *symbolizer, const struct mapping *mapping)
+{
+	struct program *program = program_of(symbolizer, mapping);
+
+	return program && mapping->binary->kind == BINARY_KERNEL &&
+	       (symbolizer->kallsyms_was_named || !program_locate(program)) &&
+	       kallsyms_of(symbolizer)->kernel.count;
+}
+
 /* Moves the address to where the list has it. */
 static const struct range *find_in_kallsyms(struct symbolizer *symbolizer, struct program *program,
 					    uint64_t *address)
 {
 	const struct binary *binary = program->identity.binary;
-	const struct kernel_symbols *symbols = &symbolizer->kallsyms;
+	const struct kernel_symbols *symbols = kallsyms_of(symbolizer);
 
-	if (once_begin(&symbolizer->tried_kallsyms, &symbolizer->kallsyms_lock)) {
-		load_kallsyms(symbolizer, symbolizer->trace->kernel);
-		once_end(&symbolizer->tried_kallsyms, &symbolizer->kallsyms_lock);
-	}
 	if (binary->kind == BINARY_KERNEL) {
 		if (!symbols->kernel.count)
 			note_missed(program);

@@ -29,6 +29,8 @@ struct symbol {
 bool symbolizer_find(struct symbolizer *symbolizer, const struct mapping *mapping, uint64_t address,
 		     struct symbol *symbol);
 
+/* Whether it is the kernel, and its names come from a list and not from a vmlinux. */
+bool symbolizer_uses_kallsyms(struct symbolizer *symbolizer, const struct mapping *mapping);
 /* For the kernel's start-up code and data, which its recorded mapping leaves out; else NULL. */
 const struct mapping *symbolizer_kernel_mapping(struct symbolizer *symbolizer, uint64_t address);
 
