@@ -9,11 +9,11 @@ from pathlib import Path
 from tests.support.programs import TRACELATHE
 
 from .inputs import WRAPPER, derived, standard_traces, trace_cmd
-from .jobs import JOBS, MEMORY_TARGET_MB, Job
+from .jobs import JOBS, Job
 from .measure import Times, interleaved, peak_megabytes, run_once
 
-ROW = "{:<32}|{:>10}{:>9}{:>8}{:>8} |{:>10}{:>9}{:>8}{:>8} |{:>10}{:>8}"
-HEADING = f"{'':32}|{'CPU seconds, one thread':^36}|{'wall seconds, two threads':^36}|  peak MB"
+ROW = "{:<36}|{:>10}{:>9}{:>8}{:>8} |{:>10}{:>9}{:>8}{:>8} |{:>10}{:>8}"
+HEADING = f"{'':36}|{'CPU seconds, one thread':^36}|{'wall seconds, two threads':^36}|  peak MB"
 COLUMNS = ("job", *("reference", "ours", "ratio", "target") * 2, "reference", "ours")
 QUICK_SECONDS = 0.1  # Runs shorter than this are noisy and cheap, so they are repeated more.
 
@@ -32,6 +32,7 @@ def plan(given: list[Path]) -> list[tuple[Job, Path]]:
             replace(job, trace=trace.name, targets=None)
             for job in JOBS
             if Path(job.trace).suffix == trace.suffix and not job.record
+            and ("--kallsyms" not in job.ours or trace.with_suffix(".kallsyms").exists())
         )
     ]
 
@@ -52,8 +53,10 @@ def comparison(theirs: float | None, ours: float, target: int | None) -> list[st
 def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[str]:
     source = job.record() if job.record else source
     trace = str(derived(source, job.derive) if job.derive else source)
-    one, two = ([str(TRACELATHE), *job.ours, trace, "--threads", n] for n in "12")
-    reference = [[*WRAPPER, *job.theirs, trace]] if job.theirs else []
+    stem = str(source.with_suffix(""))
+    ours, theirs = ([word.replace("{stem}", stem) for word in c] for c in (job.ours, job.theirs))
+    one, two = ([str(TRACELATHE), *ours, trace, "--threads", n] for n in "12")
+    reference = [[*WRAPPER, *theirs, trace]] if theirs else []
     # These runs also bring the trace into the page cache.
     our_peak, *their_peak = map(peak_megabytes, [two, *reference])
     commands = [one, two, *reference]
@@ -66,7 +69,7 @@ def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[s
         *comparison(their_cpu, single.cpu, cpu_target),
         *comparison(their_wall, double.wall, wall_target),
         f"{their_peak[0]:.1f}" if their_peak else "",
-        f"{our_peak:.1f}{'!' if our_peak > MEMORY_TARGET_MB and not job.record else ' '}",
+        f"{our_peak:.1f}{'!' if job.memory and our_peak > job.memory else ' '}",
     ]
 
 
@@ -81,20 +84,20 @@ def main() -> int:
     named = {f"{job.trace}: {job.title}": (job, trace) for job, trace in plan(args.traces)}
     chosen = {name: work for name, work in named.items() if args.only in name}
     if not chosen:
-        parser.error("no job fits; a given trace's name must end as a standard one's does (.dat)")
+        parser.error("no job fits; a given trace's name must end as a standard one's does")
 
     print(trace_cmd.run("report", "--help").out.strip().partition("\n")[0])
     overhead = wrapper_cost()
     print(f"Medians of {args.repetitions} or more runs. The reference's times leave out", end=" ")
-    print(f"{overhead.wall * 1000:.1f} ms for its wrapper. ! marks a missed target", end=" ")
-    print(f"(memory: {MEMORY_TARGET_MB} MB).\n\n{HEADING}\n{ROW.format(*COLUMNS)}", flush=True)
+    print(f"{overhead.wall * 1000:.1f} ms for its wrapper. ! marks a missed target.")
+    print(f"\n{HEADING}\n{ROW.format(*COLUMNS)}", flush=True)
     failures = 0
     for name, (job, trace) in chosen.items():
         try:
             print(ROW.format(name, *measure(job, trace, args.repetitions, overhead)), flush=True)
         except subprocess.CalledProcessError as error:
             failures += 1
-            print(f"{name:32}| failed: {' '.join(error.stderr.decode(errors='replace').split())}")
+            print(f"{name:36}| failed: {' '.join(error.stderr.decode(errors='replace').split())}")
     return 1 if failures else 0
 
 

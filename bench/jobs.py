@@ -5,25 +5,28 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
+from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
-
-MEMORY_TARGET_MB = 40
 
 
 @dataclass(frozen=True)
 class Job:
     title: str
     trace: str  # among the standard traces; a given trace stands in for one with its suffix
-    ours: tuple[str, ...]  # the trace's path goes last
+    ours: tuple[str, ...]  # the trace's path goes last; {stem} is that path without its suffix
     theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
     targets: tuple[int, int] | None = None  # CPU time on one thread, wall time on two
     derive: Derivation | None = None
+    memory: int | None = 40  # the target, in MB
     record: Callable[[], Path] | None = None  # makes the trace, which is then no standard one
 
 
 REPORT = ("report", "-i")
 FILTERED = ("report", "-F", "sched_switch: prev_state == 2", "-i")
 TRACE_CMD = ("trace-cmd", *REPORT)
+SCRIPT = ("script", "--force", "-i")
+WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
+PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
 
 JOBS = (
     Job("report", "mixed.dat", REPORT, TRACE_CMD, (12, 20)),
@@ -36,12 +39,17 @@ JOBS = (
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),
+    Job("script", "tracepoints.perf", SCRIPT, ("perf", *SCRIPT), (8, 13), memory=64),
+    Job("script", "stacks.perf", WITH_KALLSYMS, ("perf", *WITH_KALLSYMS), (8, 13), memory=64),
+    Job("info", "tracepoints.perf", ("info",), PERF_STATS, (4, 4), memory=64),
+    Job("ten times", "tracepoints.perf", SCRIPT, derive=tenfold_samples, memory=64),
     Job(
         "unwinding, inlined",
         "python",
         ("script", *SYMFS, "-i"),
         ("perf", "script", *ADDR2LINE, *SYMFS, "--force", "-i"),
         (10, 15),
+        memory=None,
         record=python_stacks,
     ),
 )

@@ -25,6 +25,8 @@ AGREE_ONLY_IN = {
     "hiperf-armv7.data": ("-F", "-event"),
     "perfparser-lbr-callstack.data": ("-G",),
     "quipper-intel-pt-4.14.data": ("--no-itrace",),
+    "simpleperf-etm.data": ("--no-itrace",),
+    "tracecompass-callgraph-6.8.data": ("-F", "comm,tid,time,period,event,ip,dso"),
 }
 
 

@@ -1,5 +1,8 @@
 #include "engine/address_spaces.h"
 
+#define TRAMPOLINE_SIZE (4 * KIB)
+#define BPF_PACKING 64
+
 /* Each thread has one, but only a leader's has a space. */
 struct process {
 	const struct address_space *space;
@@ -29,6 +32,20 @@ static struct process *process_for(struct address_spaces *spaces, int32_t pid)
 	return process;
 }
 
+/* The kernel says that a BPF trampoline takes a page, although it packs programs behind it. */
+static void stop_at_next_symbol(const struct address_space *space, struct mapping *mapping)
+{
+	if (mapping->binary->kind != BINARY_SYMBOL ||
+	    mapping->end - mapping->start != TRAMPOLINE_SIZE)
+		return;
+	for (uint64_t offset = 0; offset < mapping->end - mapping->start; offset += BPF_PACKING) {
+		const struct mapping *next = address_space_find(space, mapping->start + offset);
+
+		if (next && next->start > mapping->start)
+			mapping->end = next->start;
+	}
+}
+
 /* An exec unmaps nothing here: samples from inside it still have the old program's frames. */
 static struct tl_error *learn_mapping(struct address_spaces *spaces, const struct event *event)
 {
@@ -43,6 +60,7 @@ static struct tl_error *learn_mapping(struct address_spaces *spaces, const struc
 		return NULL;
 	const struct address_space **space = in_kernel ? &spaces->kernel : &process->space;
 
+	stop_at_next_symbol(*space, &mapping);
 	process->has_exited &= event->tid != event->pid;
 	return (*space = address_space_add(*space, mapping, &spaces->arena)) ? NULL :
 									       error_no_memory();
