@@ -26,7 +26,7 @@ AGREE_ONLY_IN = {
     "perfparser-lbr-callstack.data": ("-G",),
     "quipper-intel-pt-4.14.data": ("--no-itrace",),
     "simpleperf-etm.data": ("--no-itrace",),
-    "tracecompass-callgraph-6.8.data": ("-F", "comm,tid,time,period,event,ip,dso"),
+    "tracecompass-callgraph-6.8.data": ("-F", "comm,tid,time,period,event,ip"),
 }
 
 
