@@ -52,6 +52,38 @@ static inline void store_little_u64(void *at, uint64_t value)
 	memcpy(at, &value, sizeof(value));
 }
 
+/* `size` is 1, 2, 4 or 8. */
+static inline void store_unsigned(void *at, uint64_t value, unsigned size, bool swap)
+{
+	char bytes[sizeof(value)];
+
+	if (swap != HOST_IS_BIG_ENDIAN)
+		value = __builtin_bswap64(value << (64 - 8 * size));
+	store_little_u64(bytes, value);
+	if (size == 8)
+		memcpy(at, bytes, 8);
+	else if (size == 4)
+		memcpy(at, bytes, 4);
+	else
+		memcpy(at, bytes, size == 2 ? 2 : 1);
+}
+
+static inline uint64_t bits_of_real(double real)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &real, sizeof(bits));
+	return bits;
+}
+
+static inline double real_of_bits(uint64_t bits)
+{
+	double real;
+
+	memcpy(&real, &bits, sizeof(real));
+	return real;
+}
+
 /* Keeps the low `size` bytes, and fills the rest with their sign or with zeros. */
 static inline uint64_t extend(uint64_t value, unsigned size, bool is_signed)
 {

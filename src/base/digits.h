@@ -27,6 +27,13 @@ static inline char *put_digits(char *at, uint32_t value, unsigned count)
 	return at + count;
 }
 
+/* Of a value below 10^9, such as the nanoseconds of a time. */
+static ALWAYS_INLINE char *put_nine_digits(char *at, uint32_t value)
+{
+	*at = (char)('0' + value / 100000000);
+	return put_digits(at + 1, value % 100000000, 8);
+}
+
 static inline char *put_short_decimal(char *at, uint32_t value)
 {
 	uint64_t digits = decimal_digits(value);

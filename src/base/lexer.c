@@ -68,6 +68,28 @@ struct span lexer_take(struct lexer *lexer)
 	return taken;
 }
 
+static bool joins(const struct lexer *lexer)
+{
+	struct span token = lexer->token, rest = lexer->rest;
+	bool ends_in_exponent = lexer->kind == TOKEN_NUMBER && (span_end(token)[-1] | 0x20) == 'e' &&
+				(token.data[1] | 0x20) != 'x';
+
+	if (rest.size < 2 || !is_word(rest.data[1]))
+		return false;
+	return rest.data[0] == '.' ||
+	       (ends_in_exponent && (rest.data[0] == '-' || rest.data[0] == '+'));
+}
+
+void lexer_join_dots(struct lexer *lexer)
+{
+	while ((lexer->kind == TOKEN_NAME || lexer->kind == TOKEN_NUMBER) && joins(lexer)) {
+		struct lexer next = lexer_over(span_from(lexer->rest, 1));
+
+		lexer->token = span_between(lexer->token.data, span_end(next.token));
+		lexer->rest = next.rest;
+	}
+}
+
 /* `raw` follows a backslash and is not empty. */
 static char take_escape(struct span *raw)
 {

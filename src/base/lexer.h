@@ -23,6 +23,9 @@ struct lexer lexer_over(struct span source);
 /* Returns the current token and moves on. */
 struct span lexer_take(struct lexer *lexer);
 
+/* Makes the current name or number take in what dots join to it, as in "a.b" and "1.5e-3". */
+void lexer_join_dots(struct lexer *lexer);
+
 static inline bool lexer_at(const struct lexer *lexer, const char *token)
 {
 	return span_is(lexer->token, token);

@@ -133,8 +133,7 @@ static ALWAYS_INLINE char *put_seconds(char *at, struct second_cache *cache, int
 	at += cache->size;
 	if (!nanoseconds)
 		return put_digits(at, fraction / NS_PER_US, 6);
-	*at = (char)('0' + fraction / 100000000);
-	return put_digits(at + 1, fraction % 100000000, 8);
+	return put_nine_digits(at, fraction);
 }
 
 /* "%12d" */
