@@ -25,6 +25,7 @@ core_sources = files(
   'engine/feed.c',
   'engine/filter.c',
   'engine/filter_parser.c',
+  'engine/filter_values.c',
   'engine/merge.c',
   'engine/names.c',
   'engine/pipeline.c',

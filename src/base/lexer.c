@@ -71,7 +71,8 @@ struct span lexer_take(struct lexer *lexer)
 static bool joins(const struct lexer *lexer)
 {
 	struct span token = lexer->token, rest = lexer->rest;
-	bool ends_in_exponent = lexer->kind == TOKEN_NUMBER && (span_end(token)[-1] | 0x20) == 'e' &&
+	bool ends_in_exponent = lexer->kind == TOKEN_NUMBER &&
+				(span_end(token)[-1] | 0x20) == 'e' &&
 				(token.data[1] | 0x20) != 'x';
 
 	if (rest.size < 2 || !is_word(rest.data[1]))

@@ -192,6 +192,7 @@ static struct tl_error *compile(const struct filter_spec *spec, const struct ses
 	}
 	for (struct lexer lexer = lexer_over(expression); lexer.kind != TOKEN_END;
 	     lexer_take(&lexer)) {
+		lexer_join_dots(&lexer);
 		if (lexer.kind == TOKEN_NAME)
 			TRY(check_name(spec, session, lexer.token, named));
 	}

@@ -1,5 +1,6 @@
 #include "engine/filter_parser.h"
 
+#include "engine/filter_values.h"
 #include "tracepoint/tracing_data.h"
 
 #define MAX_NESTING 100
@@ -46,8 +47,11 @@ static const struct expr *parse_name(struct filter_parser *parser)
 	struct expr model = { .kind = EXPR_UNKNOWN,
 			      .type = TYPE_I64,
 			      .string = lexer_take(&parser->lexer) };
-	const struct expr *field = expr_field(arena, class_field(parser->class, model.string));
+	const struct field *named = class_field(parser->class, model.string);
+	const struct expr *field = expr_field(arena, named);
 
+	if (named && named->kind == FIELD_REAL)
+		return real_field(arena, named);
 	/* Unlike in C, values are compared as the numbers they are, whatever their width. */
 	if (field)
 		return field->is_integer && field->type.size < 8 ?
@@ -67,11 +71,27 @@ static const struct expr *parse_number(struct filter_parser *parser)
 {
 	struct span digits = parser->lexer.token;
 	uint64_t value;
+	const struct expr *number =
+		span_take_u64(&digits, 0, &value) && !digits.size ?
+			constant(parser, value) :
+			real_literal(&parser->store->arena, parser->lexer.token);
 
-	if (!span_take_u64(&digits, 0, &value) || digits.size)
-		return expected(parser, "a whole number");
+	if (!number)
+		return expected(parser, "a number");
 	lexer_take(&parser->lexer);
-	return constant(parser, value);
+	return number;
+}
+
+static const struct expr *arithmetic(struct filter_parser *parser, enum expr_operator op,
+				     const struct expr *left, const struct expr *right)
+{
+	const char *symbol = expr_operator_symbol(op);
+
+	if (right && (!left->is_integer || !right->is_integer))
+		return fail(parser, error_usage("'%s' needs numbers, not text", symbol));
+	if (right && (left->is_real || right->is_real) && (op < OP_ADD || op > OP_DIVIDE))
+		return fail(parser, error_usage("'%s' needs whole numbers", symbol));
+	return number_binary(&parser->store->arena, op, left, right);
 }
 
 static const struct expr *parse_operand(struct filter_parser *parser)
@@ -80,6 +100,7 @@ static const struct expr *parse_operand(struct filter_parser *parser)
 	struct lexer *lexer = &parser->lexer;
 	const struct expr *expr;
 
+	lexer_join_dots(lexer);
 	if (lexer->kind == TOKEN_NAME)
 		return parse_name(parser);
 	if (lexer->kind == TOKEN_NUMBER)
@@ -93,7 +114,14 @@ static const struct expr *parse_operand(struct filter_parser *parser)
 	if (lexer_at(lexer, "-") || lexer_at(lexer, "~")) {
 		char symbol = lexer_take(lexer).data[0];
 
-		expr = expr_unary(arena, symbol, parse_operand(parser));
+		expr = parse_operand(parser);
+		if (expr && expr->is_real)
+			expr = symbol == '-' ?
+				       number_binary(arena, OP_SUBTRACT, constant(parser, 0),
+						     expr) :
+				       fail(parser, error_usage("'~' needs a whole number"));
+		else
+			expr = expr_unary(arena, symbol, expr);
 	} else if (!lexer_accept(lexer, "(")) {
 		expr = expected(parser, "a field, a number or a quoted text");
 	} else if ((expr = parse_logic(parser)) && !lexer_accept(lexer, ")")) {
@@ -117,12 +145,8 @@ static const struct expr *parse_arithmetic(struct filter_parser *parser, unsigne
 	while (left && expr_operator_by_symbol(parser->lexer.token, &op) && !is_comparison(op) &&
 	       expr_precedence(op) >= least_precedence) {
 		lexer_take(&parser->lexer);
-		const struct expr *right = parse_arithmetic(parser, expr_precedence(op) + 1);
-
-		if (right && (!left->is_integer || !right->is_integer))
-			return fail(parser, error_usage("'%s' needs numbers, not text",
-							expr_operator_symbol(op)));
-		left = expr_binary(&parser->store->arena, op, left, right);
+		left = arithmetic(parser, op, left,
+				  parse_arithmetic(parser, expr_precedence(op) + 1));
 	}
 	return left;
 }
@@ -226,9 +250,11 @@ static const struct expr *parse_comparison(struct filter_parser *parser)
 	/* A test of a field that this event lacks is false, whichever way it is put. */
 	if (left->needs_unknown || right->needs_unknown)
 		return constant(parser, 0);
-	if (is_match || !left->is_integer || !right->is_integer)
-		return text_test(parser, symbol, left, right);
-	return expr_binary(&parser->store->arena, op, left, right);
+	struct arena *arena = &parser->store->arena;
+
+	return where_present(arena, is_match || !left->is_integer || !right->is_integer ?
+					    text_test(parser, symbol, left, right) :
+					    number_binary(arena, op, left, right));
 }
 
 static const struct expr *as_truth(struct filter_parser *parser, const struct expr *expr)

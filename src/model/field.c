@@ -16,26 +16,27 @@ static void print_integer(const struct field *field, uint64_t value, struct text
 		text_unsigned(out, value);
 }
 
-static void print_array(const struct field *field, struct span bytes, struct text *out)
+void field_print_element(const struct field *field, struct span bytes, size_t index,
+			 struct text *out)
 {
 	unsigned size = field->element_size;
+	uint64_t value = load_unsigned(bytes.data + index * size, size, field->swap);
 
+	print_integer(field, extend(value, size, field->is_signed), out);
+}
+
+static void print_array(const struct field *field, struct span bytes, struct text *out)
+{
 	text_char(out, '[');
-	for (size_t i = 0; i + size <= bytes.size; i += size) {
+	for (size_t i = 0; i < bytes.size / field->element_size; i++) {
 		text_string(out, i ? "," : "");
-		print_integer(field,
-			      extend(load_unsigned(bytes.data + i, size, field->swap), size,
-				     field->is_signed),
-			      out);
+		field_print_element(field, bytes, i, out);
 	}
 	text_char(out, ']');
 }
 
 void field_print(const struct field *field, const struct event *event, struct text *out)
 {
-	uint64_t bits;
-	double real;
-
 	switch (field->kind) {
 	case FIELD_INTEGER:
 		print_integer(field, field_integer(field, event), out);
@@ -47,9 +48,7 @@ void field_print(const struct field *field, const struct event *event, struct te
 		print_array(field, field_bytes(field, event), out);
 		break;
 	case FIELD_REAL:
-		bits = field_integer(field, event);
-		memcpy(&real, &bits, sizeof(real));
-		text_printf(out, "%g", real);
+		text_printf(out, "%g", real_of_bits(field_integer(field, event)));
 		break;
 	}
 }

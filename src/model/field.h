@@ -36,7 +36,9 @@ struct field {
 	/* For PLACE_COMPUTED: the first for a number, the second for a string or an array. */
 	uint64_t (*read)(const struct field *field, const struct event *event);
 	struct span (*locate)(const struct field *field, const struct event *event);
-	const void *detail; /* for those two */
+	/* Unless NULL, some events lack the field. It then reads as 0, or as empty. */
+	bool (*is_present)(const struct field *field, const struct event *event);
+	const void *detail; /* for those three */
 };
 
 /* Needs `size`, which is 1, 2, 4 or 8, `is_signed` and `swap`. */
@@ -46,6 +48,11 @@ static inline void field_make_integer(struct field *field)
 	field->element_size = (uint8_t)field->size;
 	field->is_plain = field->place == PLACE_FIXED && !field->swap && !HOST_IS_BIG_ENDIAN;
 	field->extension = extension_of(field->size, field->is_signed);
+}
+
+static inline bool field_is_present(const struct field *field, const struct event *event)
+{
+	return !field->is_present || field->is_present(field, event);
 }
 
 uint64_t field_integer_slowly(const struct field *field, const struct event *event);
@@ -94,3 +101,6 @@ static inline struct span field_string(const struct field *field, const struct e
 
 /* In decimal, as the text itself, or as "[1,2,3]". */
 void field_print(const struct field *field, const struct event *event, struct text *out);
+/* One element of an array, whose field_bytes() are `bytes`. */
+void field_print_element(const struct field *field, struct span bytes, size_t index,
+			 struct text *out);
