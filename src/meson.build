@@ -29,6 +29,7 @@ core_sources = files(
   'engine/merge.c',
   'engine/names.c',
   'engine/pipeline.c',
+  'engine/running_tasks.c',
   'engine/selection.c',
   'engine/selection_match.c',
   'engine/session.c',

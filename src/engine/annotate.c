@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/call_depth.h"
+#include "engine/running_tasks.h"
 
 #define MAX_ORDER_NOTICES 20
 
@@ -47,6 +48,8 @@ struct annotator {
 	struct annotate_options options;
 	struct trace_state *traces;
 	struct stream_state *streams;
+	struct running_tasks *running; /* or NULL */
+	bool learns_own_names;
 	uint8_t *duties;        /* by class number */
 	bool folds;             /* some entries can be selected and folded */
 	bool learns_unselected; /* names, from events that are not selected */
@@ -109,6 +112,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 	vector_each(trace, &session->traces) {
 		annotator->traces[(*trace)->index].names =
 			(struct task_names){ *trace, options->naming };
+		annotator->learns_own_names |=
+			(*trace)->events_name_tasks && options->naming != NAMING_SAVED;
 		vector_each(class, &(*trace)->classes) {
 			unsigned duties = duties_of(annotator, *class);
 
@@ -117,7 +122,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		}
 	}
 	set_up_streams(annotator);
-	return NULL;
+	return options->naming == NAMING_SAVED ? NULL :
+						 running_tasks_new(session, &annotator->running);
 }
 
 void annotator_free(struct annotator *annotator)
@@ -134,6 +140,7 @@ void annotator_free(struct annotator *annotator)
 		vector_free(&annotator->streams[i].guessed.calls);
 		vector_free(&annotator->streams[i].graph.calls);
 	}
+	running_tasks_free(annotator->running);
 	free(annotator->traces);
 	free(annotator->streams);
 	free(annotator->duties);
@@ -148,7 +155,7 @@ static bool teaches_names(const struct annotator *annotator, const struct event_
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class)
 {
 	/* Any event at all keeps an entry and its exit apart. */
-	return annotator->folds ||
+	return annotator->folds || (annotator->running && running_tasks_need(class)) ||
 	       (annotator->learns_unselected && teaches_names(annotator, class));
 }
 
@@ -161,7 +168,7 @@ bool annotator_needs_stream(const struct annotator *annotator, const struct stre
 
 bool annotator_needs_past(const struct annotator *annotator)
 {
-	return annotator->options.naming == NAMING_CURRENT;
+	return annotator->options.naming == NAMING_CURRENT || annotator->running;
 }
 
 struct loss_totals annotator_losses(const struct annotator *annotator)
@@ -292,7 +299,7 @@ static NO_INLINE struct tl_error *do_duties(struct annotator *annotator, struct 
 static NO_INLINE struct tl_error *select_by_name(struct annotator *annotator,
 						 struct stream_state *state, struct event *event)
 {
-	if (teaches_names(annotator, event->class))
+	if (teaches_names(annotator, event->class) || event->class->parts[PART_OWN_NAME])
 		TRY(task_names_learn_before(&state->trace->names, event));
 	if (annotator->selection->needs_names &&
 	    !selection_keeps(annotator->selection, event, name_of(state, event->tid),
@@ -320,12 +327,15 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			  const struct merge *merge)
 {
 	const struct annotate_options *options = &annotator->options;
-	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT;
+	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT ||
+			   annotator->learns_own_names;
 	bool follows = options->follow_graph || options->check_order;
 	struct event *end = batch->events + batch->count;
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
 
+	if (annotator->running)
+		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
 		struct stream_state *state = &annotator->streams[event->stream->index];
 		uint8_t duties = annotator->duties[event->class->number];

@@ -187,6 +187,13 @@ struct tl_error *selection_compile(struct selection *selection, const struct ses
 					(options->no_softirq ? IRQ_FLAG_SOFTIRQ : 0);
 	selection->needs_names = selection->store.needs_names || selection->comms.names.count ||
 				 selection->tasks.names.count;
+	vector_each(trace, &session->traces) {
+		bool tests_threads =
+			options->tids.count || options->pids.count || options->tasks.count;
+
+		selection->needs_names |= ((*trace)->infers_threads && tests_threads) ||
+					  ((*trace)->infers_processes && options->pids.count);
+	}
 	selection->has_trace_cmd_tests =
 		selection->hides_losses || selection->cpus || selection->excluded_irq_flags;
 	selection->tests_tasks = options->tids.count || options->pids.count ||

@@ -17,7 +17,8 @@ const char *task_name(const struct task_names *names, int32_t tid)
 
 bool naming_learns_from(enum naming naming, enum role role)
 {
-	if (role == ROLE_SWITCH || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW)
+	if (role == ROLE_SWITCH || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW ||
+	    role == ROLE_TASK_STATE)
 		return naming != NAMING_SAVED;
 	return naming == NAMING_CURRENT && (role == ROLE_WAKING || role == ROLE_FORK ||
 					    role == ROLE_RENAME || role == ROLE_EXEC);
@@ -27,14 +28,16 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 			      enum part tid_part, enum part name_part)
 {
 	const struct field *const *parts = event->class->parts;
-	int32_t tid = (int32_t)field_integer_or(parts[tid_part], event, (uint64_t)event->tid);
+	bool is_own = name_part == PART_OWN_NAME;
+	int32_t tid = (int32_t)field_integer_or(is_own ? NULL : parts[tid_part], event,
+						(uint64_t)event->tid);
 	const char *known = task_name(names, tid);
 
-	if (!parts[name_part] || !tid || (known && names->naming != NAMING_CURRENT))
+	if (!parts[name_part] || !tid || (known && !is_own && names->naming != NAMING_CURRENT))
 		return NULL;
 	struct span name = field_string(parts[name_part], event);
 
-	if (event->class->role == ROLE_EXEC) {
+	if (event->class->role == ROLE_EXEC && !is_own) {
 		while (span_seek(&name, "/"))
 			continue;
 		name = span_first(name, COMM_LENGTH);
@@ -48,6 +51,8 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 
 struct tl_error *task_names_learn_before(struct task_names *names, const struct event *event)
 {
+	if (event->class->parts[PART_OWN_NAME])
+		return learn(names, event, PART_TID, PART_OWN_NAME);
 	if (names->naming != NAMING_CURRENT)
 		return NULL;
 	/* The kernel renames a task before it reports the exec. */

@@ -14,6 +14,7 @@ enum role {
 	ROLE_FORK,       /* OTHER_TID, OTHER_NAME makes TID, NAME */
 	ROLE_RENAME,     /* TID, or the running task, is called NAME from now on */
 	ROLE_EXEC,       /* TID runs the file NAME */
+	ROLE_TASK_STATE, /* TID is called NAME, and belongs to PID */
 	ROLE_CALL,       /* ADDRESS was called from CALLER */
 	ROLE_CALL_ENTRY, /* ADDRESS, DEPTH */
 	ROLE_CALL_EXIT,  /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
@@ -26,6 +27,8 @@ enum part {
 	PART_NAME,
 	PART_OTHER_TID,
 	PART_OTHER_NAME,
+	PART_PID,      /* the process of PART_TID */
+	PART_OWN_NAME, /* in any role: that of the task that the event ran in */
 	PART_ADDRESS,
 	PART_CALLER,
 	PART_DEPTH,

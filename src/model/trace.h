@@ -55,6 +55,9 @@ struct trace {
 	const char *tool_style, *heading;
 	unsigned cpu_count;
 	bool knows_processes; /* else every event's pid is UNKNOWN_ID */
+	/* Some events get their thread from the switches, or their process from its fork. */
+	bool infers_threads, infers_processes;
+	bool events_name_tasks; /* some have a PART_OWN_NAME */
 
 	VECTOR(struct event_class *) classes;
 	VECTOR(struct instance *) instances;

@@ -79,12 +79,13 @@ enum role role_of_tracepoint(const char *system, const char *name)
 	return role ? role->role : ROLE_NONE;
 }
 
-static void bind(struct event_class *class, const char *const names[PARTS])
+void role_bind_fields(struct event_class *class, const char *const names[PARTS])
 {
 	for (unsigned part = 0; part < PARTS; part++) {
 		const struct field *field =
 			names[part] ? class_find_field(class, span_of(names[part])) : NULL;
-		bool is_name = part == PART_NAME || part == PART_OTHER_NAME;
+		bool is_name =
+			part == PART_NAME || part == PART_OTHER_NAME || part == PART_OWN_NAME;
 
 		if (field && field->kind == (is_name ? FIELD_STRING : FIELD_INTEGER))
 			class->parts[part] = field;
@@ -95,7 +96,7 @@ void role_bind_parts(struct event_class *class)
 {
 	const struct tracepoint_role *role = find_role(class->system, class->name);
 
-	bind(class, common_fields);
+	role_bind_fields(class, common_fields);
 	if (role)
-		bind(class, role->fields);
+		role_bind_fields(class, role->fields);
 }

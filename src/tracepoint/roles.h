@@ -6,3 +6,5 @@
 enum role role_of_tracepoint(const char *system, const char *name);
 /* Sets the class's parts from its fields. */
 void role_bind_parts(struct event_class *class);
+/* Sets those parts that `names` has a field of the right kind for. */
+void role_bind_fields(struct event_class *class, const char *const names[PARTS]);
