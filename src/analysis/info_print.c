@@ -104,7 +104,7 @@ static void print_instance(const struct info *info, const struct instance *insta
 	vector_each(stream, &instance->trace->streams) {
 		uint64_t events = info->streams[(*stream)->index].events;
 
-		if ((*stream)->instance == instance && events)
+		if ((*stream)->instance == instance && events && (*stream)->cpu != UNKNOWN_ID)
 			text_printf(out, "%-10s  CPU %d: %" PRIu64 "\n", "", (*stream)->cpu,
 				    events);
 	}
@@ -146,9 +146,11 @@ struct tl_error *info_print_text(const struct info *info, struct text *out)
 		text_printf(out, ", and an unknown number in %" PRIu64 " places",
 			    info->losses.uncounted);
 	text_string(out, counts.count ? "\n\n" : "\n");
-	vector_each(entry, &counts)
-		text_printf(out, "%10" PRIu64 "  %s:%s\n", entry->count, entry->class->system,
-			    entry->class->name);
+	vector_each(entry, &counts) {
+		text_printf(out, "%10" PRIu64 "  ", entry->count);
+		class_print_name(entry->class, out);
+		text_char(out, '\n');
+	}
 	return NULL;
 }
 
@@ -229,7 +231,7 @@ struct tl_error *info_print_json(const struct info *info, struct text *out)
 	text_string(out, "],\n  \"event_counts\": {");
 	vector_each(entry, &counts) {
 		name.size = 0;
-		text_printf(&name, "%s:%s", entry->class->system, entry->class->name);
+		class_print_name(entry->class, &name);
 		text_string(out, entry == counts.items ? "\n    " : ",\n    ");
 		text_json_string(out, text_since(&name, 0));
 		text_printf(out, ": %" PRIu64, entry->count);

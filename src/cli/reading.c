@@ -183,9 +183,13 @@ static enum exit_status say_findings(const struct reading *reading, const struct
 	}
 	if (findings->damage)
 		say_damage(trace);
+	if (findings->omission)
+		say("%s; the other traces were read", findings->omission->message);
 	if (findings->failure)
 		say("%s", findings->failure->message);
-	return findings->failure ? STATUS_FAILED : findings->damage ? STATUS_DAMAGED : STATUS_DONE;
+	if (findings->failure)
+		return STATUS_FAILED;
+	return findings->damage || findings->omission ? STATUS_DAMAGED : STATUS_DONE;
 }
 
 static enum exit_status say_losses(const struct reading *reading)

@@ -55,6 +55,7 @@ struct annotator {
 	bool learns_unselected; /* names, from events that are not selected */
 	bool has_previous;
 	int64_t previous_time;
+	uint64_t previous_cycles;
 	unsigned order_notices;
 	struct loss_totals losses;
 };
@@ -363,11 +364,13 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	batch->count = (size_t)(kept - batch->events);
 	batch->has_previous = annotator->has_previous;
 	batch->previous_time = annotator->previous_time;
+	batch->previous_cycles = annotator->previous_cycles;
 	while (kept > batch->events && kept[-1].class->role == ROLE_LOSS)
 		kept--;
 	if (kept > batch->events) {
 		annotator->has_previous = true;
 		annotator->previous_time = kept[-1].time;
+		annotator->previous_cycles = event_cycles(&kept[-1]);
 	}
 	return NULL;
 }

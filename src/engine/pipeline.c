@@ -268,6 +268,13 @@ struct tl_error *pipeline_drain(struct text *out)
 	return NULL;
 }
 
+static struct tl_error *deliver(const struct job *job, struct slot *slot)
+{
+	if (job->follow_up)
+		TRY(job->follow_up(job, &slot->batch));
+	return job->sink ? sink_flush(job->sink, &slot->text) : NULL;
+}
+
 /* Writes the batches whose turn has come, unless another thread is at it and will. */
 static void write_step(struct pipeline *pipeline)
 {
@@ -277,8 +284,7 @@ static void write_step(struct pipeline *pipeline)
 	       slot->processed) {
 		pipeline->writing = true;
 		pthread_mutex_unlock(&pipeline->lock);
-		struct tl_error *error =
-			pipeline->job->sink ? sink_flush(pipeline->job->sink, &slot->text) : NULL;
+		struct tl_error *error = deliver(pipeline->job, slot);
 
 		pthread_mutex_lock(&pipeline->lock);
 		fail(pipeline, error);

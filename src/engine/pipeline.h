@@ -26,6 +26,8 @@ struct job {
 	 * batches. */
 	struct tl_error *(*process)(const struct job *job, void *worker, const struct batch *batch,
 				    struct text *out);
+	/* Unless NULL, runs for each batch in their order, before its text is written. */
+	struct tl_error *(*follow_up)(const struct job *job, const struct batch *batch);
 	/* Unless NULL, runs at the end for each thread's bytes, one after another. */
 	void (*collect)(struct job *job, const void *worker);
 	const struct sink *sink;

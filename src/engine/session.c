@@ -148,6 +148,10 @@ static void compare_units(const struct session *session)
 
 struct tl_error *session_link(struct session *session)
 {
+	array_each(format, formats) {
+		if ((*format)->link)
+			TRY((*format)->link(&session->traces));
+	}
 	vector_each(trace, &session->traces) {
 		(*trace)->index = (uint32_t)(trace - session->traces.items);
 		(*trace)->first_class = (uint32_t)session->class_count;

@@ -35,3 +35,10 @@ int class_compare(const struct event_class *a, const struct event_class *b)
 
 	return order ? order : strcmp(a->name, b->name);
 }
+
+void class_print_name(const struct event_class *class, struct text *out)
+{
+	text_string(out, class->system);
+	text_string(out, *class->system ? ":" : "");
+	text_string(out, class->name);
+}

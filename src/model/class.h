@@ -41,6 +41,9 @@ const struct field *class_find_field(const struct event_class *class, struct spa
 /* By system, then by name. */
 int class_compare(const struct event_class *a, const struct event_class *b);
 
+/* "system:name", or the name alone if it has no system. */
+void class_print_name(const struct event_class *class, struct text *out);
+
 /* Whether the class stands for something that the reader noticed, not for a recorded event. */
 static inline bool class_is_remark(const struct event_class *class)
 {

@@ -60,6 +60,7 @@ struct batch {
 	size_t count;
 	bool has_previous;
 	int64_t previous_time; /* of the last event in earlier batches */
+	uint64_t previous_cycles;
 };
 
 /* Readers leave this much after the last payload, so that short copies need not be exact. */

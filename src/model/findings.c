@@ -16,6 +16,7 @@ void findings_free(struct findings *findings)
 		free(*notice);
 	vector_free(&findings->notices);
 	free(findings->damage);
+	error_free(findings->omission);
 	error_free(findings->failure);
 	pthread_mutex_destroy(&findings->lock);
 }
@@ -86,11 +87,20 @@ void findings_damage_in(struct findings *findings, const char *file, uint64_t of
 		findings_fail(findings, error_no_memory());
 }
 
-struct tl_error *findings_absorb(struct findings *findings, uint64_t offset, struct tl_error *error)
+void findings_omit(struct findings *findings, struct tl_error *error)
+{
+	if (findings->omission)
+		error_free(error);
+	else
+		findings->omission = error;
+}
+
+struct tl_error *findings_absorb_in(struct findings *findings, const char *file, uint64_t offset,
+				    struct tl_error *error)
 {
 	if (!error || error->kind != ERROR_DAMAGED)
 		return error;
-	findings_damage(findings, offset, "%s", error->message);
+	findings_damage_in(findings, file, offset, "%s", error->message);
 	error_free(error);
 	return NULL;
 }

@@ -15,7 +15,8 @@ struct findings {
 	const char *damage_file; /* NULL for the trace's own */
 	uint64_t damage_offset;
 	bool more_damage;
-	const char *caveat; /* what to bear in mind about what was saved; or NULL */
+	const char *caveat;        /* what to bear in mind about what was saved; or NULL */
+	struct tl_error *omission; /* why a trace beside this one was left out; or NULL */
 	/* Trouble that arose where no error can be returned, such as in work done on demand. */
 	struct tl_error *failure;
 };
@@ -31,7 +32,10 @@ void findings_damage_in(struct findings *findings, const char *file, uint64_t of
 			const char *format, ...);
 #define findings_damage(findings, ...) findings_damage_in(findings, NULL, __VA_ARGS__)
 /* Records and frees an ERROR_DAMAGED, and returns any other error, or NULL, as it is. */
-struct tl_error *findings_absorb(struct findings *findings, uint64_t offset,
-				 struct tl_error *error);
+struct tl_error *findings_absorb_in(struct findings *findings, const char *file, uint64_t offset,
+				    struct tl_error *error);
+#define findings_absorb(findings, ...) findings_absorb_in(findings, NULL, __VA_ARGS__)
+/* While the trace is being opened. Takes over `error`, which may be NULL. */
+void findings_omit(struct findings *findings, struct tl_error *error);
 /* Takes over `error`, which may be NULL. */
 void findings_fail(struct findings *findings, struct tl_error *error);

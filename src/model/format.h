@@ -12,6 +12,9 @@ struct open_options {
 	struct time_options time;
 	const char *kallsyms; /* a file to take the kernel's symbols from */
 	bool is_cut;          /* the file is known to end too early */
+	/* Babeltrace's, for CTF traces. */
+	int64_t clock_offset; /* in nanoseconds */
+	bool force_correlate, intersect_streams;
 };
 
 /* A position in one stream. Any thread may use it, one at a time. */
@@ -47,6 +50,11 @@ struct trace_format {
 	 */
 	struct tl_error *(*open_folder)(const char *path, const struct open_options *options,
 					trace_vector *traces);
+	/*
+	 * May be NULL. Runs once, when all traces are open, and may join those of its own that are
+	 * parts of one. It leaves in `traces` only those that are still open, also when it fails.
+	 */
+	struct tl_error *(*link)(trace_vector *traces);
 	/* Frees what the format added to the trace. */
 	void (*close)(struct trace *trace);
 
@@ -69,6 +77,8 @@ struct trace_format {
 	bool (*print_as_kernel)(const struct event *event, struct text *out);
 	/* Of a trace with a `heading`: the event's lines, or nothing if an earlier one had them. */
 	struct span (*source_of)(const struct event *event);
+	/* The count of its clock that an event's time was made from. NULL if that is the time. */
+	uint64_t (*cycles)(const struct event *event);
 	/* Writes out an instance whose `is_text` is set. */
 	struct tl_error *(*copy_text)(const struct instance *instance, const struct sink *sink);
 };
@@ -82,6 +92,13 @@ void reader_free(struct reader **reader);
 static inline const struct trace_format *reader_format(const struct reader *reader)
 {
 	return reader->stream->instance->trace->format;
+}
+
+static inline uint64_t event_cycles(const struct event *event)
+{
+	const struct trace_format *format = event->class->trace->format;
+
+	return format->cycles ? format->cycles(event) : (uint64_t)event->time;
 }
 
 void reader_scratch_free(struct reader_scratch *scratch);
