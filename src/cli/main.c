@@ -10,10 +10,7 @@
 #define PIPE_SIZE (1 * MIB)
 
 static const struct command *const commands[] = {
-	&report_command,
-	&info_command,
-	&dump_command,
-	&check_events_command,
+	&report_command, &babeltrace_command, &info_command, &dump_command, &check_events_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)
@@ -61,6 +58,12 @@ int main(int argc, char **argv)
 
 	signal(SIGPIPE, SIG_IGN);
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)PIPE_SIZE);
+	if (!strcmp(program_invocation_short_name, "babeltrace2") ||
+	    !strcmp(program_invocation_short_name, "babeltrace")) {
+		invocation = (struct invocation){ &babeltrace_command, argc, argv,
+						  .out = invocation.out };
+		return babeltrace_command.run(&invocation);
+	}
 	if (argc < 2) {
 		struct sink errors = sink_for(STDERR_FILENO, "standard error");
 

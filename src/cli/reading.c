@@ -54,6 +54,46 @@ static struct tl_error *take_offset(void *target, const char *argument)
 	return NULL;
 }
 
+static struct tl_error *add_clock_offset(int64_t *offset, const char *argument, int64_t unit)
+{
+	struct span digits = span_of(argument);
+	int64_t amount;
+
+	if (!span_take_i64(&digits, 10, &amount) || digits.size ||
+	    __builtin_mul_overflow(amount, unit, &amount) ||
+	    __builtin_add_overflow(*offset, amount, offset))
+		return error_usage("'%s' is not a whole number within 292 years", argument);
+	return NULL;
+}
+
+static struct tl_error *take_clock_seconds(void *target, const char *argument)
+{
+	return add_clock_offset(target, argument, NS_PER_SECOND);
+}
+
+static struct tl_error *take_clock_nanoseconds(void *target, const char *argument)
+{
+	return add_clock_offset(target, argument, 1);
+}
+
+struct tl_error *take_time_range(void *target, const char *argument)
+{
+	struct reading *reading = target;
+	struct span end = span_of(argument);
+
+	if (span_ends(end, "]") && span_skip(&end, "["))
+		end.size--;
+	struct span begin = span_split(&end, ',');
+
+	if (!begin.size || !end.size)
+		return error_usage("'%s' is not two times with a comma between them", argument);
+	reading->selection_options.begin = arena_string(&reading->arena, begin);
+	reading->selection_options.end = arena_string(&reading->arena, end);
+	return reading->selection_options.begin && reading->selection_options.end ?
+		       NULL :
+		       error_no_memory();
+}
+
 static struct tl_error *take_size(void *target, const char *argument)
 {
 	static const char prefixes[] = "kmgt";
@@ -106,6 +146,12 @@ const struct option_spec time_options[] = {
 	  AT(open.time.ignore_date) },
 	{ 0, "raw-ts", NULL, "use the times as stored, with no correction", take_flag,
 	  AT(open.time.raw) },
+	{ 0, "clock-offset", "SECONDS", "add this to the times of CTF traces", take_clock_seconds,
+	  AT(open.clock_offset) },
+	{ 0, "clock-offset-ns", "NS", "the same in nanoseconds", take_clock_nanoseconds,
+	  AT(open.clock_offset) },
+	{ 0, "clock-force-correlate", NULL, "take all CTF clocks to share their origin", take_flag,
+	  AT(open.force_correlate) },
 	{ 0 },
 };
 
@@ -127,6 +173,9 @@ const struct option_spec selection_options[] = {
 	  AT(selection_options.begin) },
 	{ 0, "end", "TIME", "the same; both ends are included", take_string,
 	  AT(selection_options.end) },
+	{ 0, "timerange", "BEGIN,END", "both at once", take_time_range, 0 },
+	{ 0, "stream-intersection", NULL, "the times when all streams of a CTF trace ran",
+	  take_flag, AT(open.intersect_streams) },
 	{ 0 },
 };
 
@@ -227,5 +276,6 @@ enum exit_status reading_conclude(struct reading *reading, struct tl_error *erro
 	selection_options_free(&reading->selection_options);
 	session_free(&reading->session);
 	vector_free(&reading->inputs);
+	arena_free(&reading->arena);
 	return status;
 }

@@ -18,6 +18,7 @@ struct reading {
 	struct resources resources;
 	bool negate_filters;
 	bool strict, quiet;
+	struct arena arena; /* for options that are taken apart */
 
 	struct session session;
 	struct selection selection;
@@ -30,6 +31,7 @@ struct reading {
 extern const struct option_spec input_options[], time_options[], selection_options[], run_options[];
 
 struct tl_error *take_operand_input(void *reading, const char *path);
+struct tl_error *take_time_range(void *reading, const char *argument);
 struct tl_error *reading_add_filter(struct reading *reading, const char *text, bool as_trace_cmd);
 
 /* Opens the inputs, or the default one. */

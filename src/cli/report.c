@@ -1,8 +1,9 @@
 /* tracelathe report */
 #include "base/items.h"
+#include "cli/babeltrace.h"
 #include "cli/check_events.h"
 #include "cli/plugin_options.h"
-#include "cli/reading.h"
+#include "cli/printing.h"
 #include "output/listings.h"
 #include "output/style.h"
 
@@ -26,7 +27,8 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 static const struct option_spec layout_options[] = {
 	{ 0, "style", "STYLE",
-	  "trace-cmd, trace-cmd-3.1, ftrace or original;\nTRACELATHE_STYLE sets it too",
+	  "trace-cmd, trace-cmd-3.1, ftrace, babeltrace or\noriginal (default: that of the trace's own "
+	  "tool);\nTRACELATHE_STYLE sets it too",
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },
@@ -171,9 +173,6 @@ static struct tl_error *choose_style(const struct settings *settings, const stru
 static struct tl_error *print(struct settings *settings, const struct sink *sink)
 {
 	struct reading *reading = &settings->reading;
-	struct report report = {
-		&reading->selection, &settings->report, reading->resources, sink, { 0 }
-	};
 	CLEANUP(text_free) struct text listing = { 0 };
 	const struct style *style;
 	bool listed;
@@ -189,15 +188,7 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 			  &listing, &listed));
 	if (listed)
 		return sink_flush(sink, &listing);
-	struct tl_error *outside = selection_check_window(&reading->selection);
-
-	if (outside && !reading->quiet)
-		say("%s", outside->message);
-	error_free(outside);
-	TRY(style->print(&report));
-	reading->losses = report.losses;
-	reading->counted_losses = true;
-	return NULL;
+	return print_events(reading, style, &settings->report, sink);
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -209,6 +200,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Selection", selection_options, &settings.reading },
 		{ "trace-cmd's filters", filter_options, &settings },
 		{ "Layout", layout_options, &settings },
+		{ "Babeltrace's layout", babeltrace_options, &settings.report.babeltrace },
 		{ "Time", time_options, &settings.reading },
 		{ "Print instead of the events", listing_options, &settings },
 		{ "Running", run_options, &settings.reading },

@@ -4,11 +4,13 @@
 
 #include "engine/archives.h"
 #include "formats/ftrace_text/ftrace_text.h"
+#include "formats/ctf/ctf.h"
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {
 	&tracedat_format,
 	&ftrace_text_format,
+	&ctf_format,
 };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)

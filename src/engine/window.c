@@ -80,16 +80,20 @@ static bool parse_percentage(struct span text, struct time_span trace, int64_t *
 	return true;
 }
 
-/* Local time, unless a zone follows. */
-static bool parse_date(const char *text, int64_t *time)
+/* Local time, unless a zone follows. A time of day alone is on the day of `start`. */
+static bool parse_date(const char *text, int64_t start, int64_t *time)
 {
-	struct tm parts = { .tm_isdst = -1 };
+	struct tm parts = { 0 };
 	struct decimal seconds = { .scale = 1 };
 	const char *rest = strptime(text, "%Y-%m-%d", &parts);
 	int64_t nanoseconds;
 
 	if (rest && (*rest == ' ' || *rest == 'T'))
 		rest = strptime(rest + 1, "%H:%M", &parts);
+	else if (!rest && localtime_r(&(time_t){ start / NS_PER_SECOND }, &parts))
+		rest = strptime(text, "%H:%M", &parts);
+	parts.tm_sec = 0;
+	parts.tm_isdst = -1;
 	if (!rest)
 		return false;
 	struct span tail = span_of(rest);
@@ -123,7 +127,7 @@ struct tl_error *parse_time(const char *text, struct time_span trace, enum clock
 		 parse_duration(rest, unit, &amount))
 		*time = add_saturating(trace.last, -amount);
 	else if (!parse_duration(whole, unit, time) && !parse_percentage(whole, trace, time) &&
-		 (unit == UNIT_COUNTS || !parse_date(whole.data, time)))
+		 (unit == UNIT_COUNTS || !parse_date(whole.data, trace.first, time)))
 		return error_usage("'%s' is not a time; write it like %s", text,
 				   unit == UNIT_COUNTS ?
 					   "123456, +1000, -1000 or 40%, as this trace's clock has "

@@ -72,7 +72,7 @@ struct expr {
 	enum expr_operator op;
 	struct integer_type type;
 	bool is_integer;
-	bool is_real; /* in filters: the integer holds the bits of a double */
+	bool is_real;       /* in filters: the integer holds the bits of a double */
 	bool needs_unknown; /* holds an EXPR_UNKNOWN outside any list */
 	/* Depends on more than `sole_field`, which is NULL for a constant. */
 	bool varies;

@@ -5,6 +5,7 @@ static const struct style *const styles[] = {
 	&trace_cmd_3_1_style,
 	&ftrace_style,
 	&original_style,
+	&babeltrace_style,
 };
 
 const char *default_style(const struct session *session)

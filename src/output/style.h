@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/pipeline.h"
+#include "output/babeltrace.h"
 #include "tracepoint/print/context.h"
 
 struct report_options {
@@ -12,6 +13,7 @@ struct report_options {
 	bool align_times; /* count from the first event */
 	bool check_order;
 	bool page_boundaries;
+	struct babeltrace_options babeltrace;
 };
 
 struct report {
@@ -19,7 +21,8 @@ struct report {
 	const struct report_options *options;
 	struct resources resources;
 	const struct sink *sink;
-	struct loss_totals losses; /* set by the style */
+	struct loss_totals losses;   /* set by the style */
+	const struct sink *warnings; /* for a style that keeps them apart; NULL for none */
 };
 
 struct style {
@@ -27,7 +30,7 @@ struct style {
 	struct tl_error *(*print)(struct report *report);
 };
 
-extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style;
+extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style, babeltrace_style;
 /* For a text: its own lines. Where those cannot serve, the style of the trace's tool. */
 extern const struct style original_style;
 

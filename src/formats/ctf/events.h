@@ -1,0 +1,19 @@
+/* Decodes the events in one window of a packet. */
+#pragma once
+
+#include "formats/ctf/trace.h"
+
+struct ctf_event_run {
+	struct ctf_decoder decoder;
+	struct event model; /* what the events have in common, and the next one's flags */
+	const bool *wanted;
+	uint64_t end;          /* of the packet's content */
+	uint64_t latest_clock; /* 0 if times are not to be checked */
+	struct event *next, *last;
+};
+
+/*
+ * Stops at the end of the content, when there is no place for more events, or before the event
+ * whose outcome it returns.
+ */
+enum ctf_outcome ctf_decode_events(struct ctf_event_run *run);

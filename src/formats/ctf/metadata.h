@@ -1,0 +1,19 @@
+/* The metadata file: its packets, and the two languages in it. */
+#pragma once
+
+#include "formats/ctf/schema.h"
+
+#define CTF_METADATA_FILE "metadata"
+/* Leads each fragment of CTF 2. */
+#define CTF_RECORD_SEPARATOR '\x1e'
+
+struct ctf_metadata {
+	byte_vector text;
+	enum ctf_order packet_order; /* CTF_TRACE_ORDER if it is not in packets */
+};
+
+/* Reads the file and joins the texts of its packets. */
+struct tl_error *ctf_metadata_load(struct ctf_metadata *metadata, const char *path);
+void ctf_metadata_free(struct ctf_metadata *metadata);
+/* Changes the text, which must stay until the schema is compiled. */
+struct tl_error *ctf_metadata_parse(struct ctf_metadata *metadata, struct ctf_schema *schema);

@@ -1,0 +1,111 @@
+#include "formats/ctf/roles.h"
+
+#include "tracepoint/roles.h"
+
+#define WOKEN                                            \
+	{                                                \
+		[PART_TID] = "tid", [PART_NAME] = "comm" \
+	}
+
+/* lttng-modules' events. Those that perf converted keep the kernel's names, and so its table. */
+static const struct lttng_role {
+	const char *name;
+	enum role role;
+	const char *fields[PARTS];
+} lttng_roles[] = {
+	{ "sched_switch",
+	  ROLE_SWITCH,
+	  { [PART_TID] = "next_tid",
+	    [PART_NAME] = "next_comm",
+	    [PART_OTHER_TID] = "prev_tid",
+	    [PART_OTHER_NAME] = "prev_comm" } },
+	{ "sched_waking", ROLE_WAKING, WOKEN },
+	{ "sched_wakeup", ROLE_WAKEUP, WOKEN },
+	{ "sched_wakeup_new", ROLE_WAKEUP_NEW, WOKEN },
+	{ "sched_process_fork",
+	  ROLE_FORK,
+	  { [PART_TID] = "child_tid",
+	    [PART_PID] = "child_pid",
+	    [PART_NAME] = "child_comm",
+	    [PART_OTHER_TID] = "parent_tid",
+	    [PART_OTHER_NAME] = "parent_comm" } },
+	{ "sched_process_exec", ROLE_EXEC, { [PART_TID] = "tid", [PART_NAME] = "filename" } },
+	{ "lttng_statedump_process_state",
+	  ROLE_TASK_STATE,
+	  { [PART_TID] = "tid", [PART_PID] = "pid", [PART_NAME] = "name" } },
+};
+
+/* In order of preference. */
+static const char *const tid_fields[] = { "context.tid", "context.vtid", "perf_tid", NULL };
+static const char *const pid_fields[] = { "context.pid", "context.vpid", "perf_pid", NULL };
+static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.procname" };
+
+static const struct lttng_role *find_role(const struct event_class *class)
+{
+	array_each(role, lttng_roles) {
+		if (!*class->system && !strcmp(class->name, role->name))
+			return role;
+	}
+	return NULL;
+}
+
+static const struct field *first_integer(const struct event_class *class, const char *const *names)
+{
+	for (; *names; names++) {
+		const struct field *field = class_find_field(class, span_of(*names));
+
+		if (field && field->kind == FIELD_INTEGER)
+			return field;
+	}
+	return NULL;
+}
+
+void ctf_cast_role(struct ctf_event_class *event)
+{
+	struct event_class *class = &event->class;
+	const struct lttng_role *role = find_role(class);
+
+	class->role = role ? role->role : role_of_tracepoint(class->system, class->name);
+}
+
+void ctf_cast_parts(struct ctf_event_class *event)
+{
+	struct event_class *class = &event->class;
+	const struct lttng_role *role = find_role(class);
+
+	if (role)
+		role_bind_fields(class, role->fields);
+	else
+		role_bind_parts(class);
+	role_bind_fields(class, context_fields);
+	event->tid = first_integer(class, tid_fields);
+	event->pid = first_integer(class, pid_fields);
+}
+
+void ctf_survey_tasks(struct ctf_trace *trace)
+{
+	bool lacks_tids = false, lacks_pids = false, switches = false, tells_pids = false;
+	const struct ctf_stream_class *surveyed = NULL;
+	struct trace *model = &trace->trace;
+
+	model->knows_processes = trace->pid != UNKNOWN_ID;
+	vector_each(class, &model->classes) {
+		const struct ctf_event_class *event = ctf_class_of(*class);
+		enum role role = (*class)->role;
+
+		/* Contexts belong to the stream, so one event speaks for its neighbours. */
+		if (role == ROLE_LOSS || (!role && event->stream == surveyed))
+			continue;
+		surveyed = event->stream;
+		class_prepare(*class);
+		lacks_tids |= !event->tid;
+		lacks_pids |= !event->pid;
+		switches |= role == ROLE_SWITCH;
+		tells_pids |= (*class)->parts[PART_PID] != NULL;
+		model->knows_processes |= event->pid != NULL;
+		model->events_name_tasks |= (*class)->parts[PART_OWN_NAME] != NULL;
+	}
+	model->infers_threads = lacks_tids && switches;
+	model->infers_processes = lacks_pids && tells_pids;
+	model->knows_processes |= model->infers_processes;
+}

@@ -1,0 +1,7 @@
+/* What a trace's environment says about its machine and its tracer. */
+#pragma once
+
+#include "formats/ctf/trace.h"
+
+/* Sets the trace's name, machine, recorder, layout and habits. */
+struct tl_error *ctf_describe(struct ctf_trace *trace);
