@@ -24,11 +24,20 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			   *advice ? advice : "; 'tracelathe info' lists the events");
 }
 
+/* LTTng's kernel events have no system, but start with the name of one. */
+static bool is_in_system(const struct event_class *class, const char *pattern)
+{
+	struct span name = span_of(class->name);
+
+	return !fnmatch(pattern, class->system, 0) ||
+	       (!*class->system && span_skip(&name, pattern) && span_starts(name, "_"));
+}
+
 static bool is_named(const struct event_class *class, const char *first, const char *second)
 {
 	if (second)
-		return !fnmatch(first, class->system, 0) && !fnmatch(second, class->name, 0);
-	return !fnmatch(first, class->name, 0) || !fnmatch(first, class->system, 0);
+		return is_in_system(class, first) && !fnmatch(second, class->name, 0);
+	return !fnmatch(first, class->name, 0) || is_in_system(class, first);
 }
 
 struct tl_error *mark_events(const struct session *session, struct span name, bool *marks)

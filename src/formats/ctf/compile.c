@@ -124,12 +124,29 @@ static bool lay_out_all(struct ctf_trace *trace)
 	return fits;
 }
 
+static bool has_proper_magic(const struct ctf_node *header)
+{
+	for (uint32_t i = 0; header && i < header->child_count; i++) {
+		const struct ctf_node *member = &header->children[i];
+		bool is_magic = member->meanings & CTF_MEANS(CTF_MAGIC);
+
+		if (is_magic ? i != 0 :
+			       member->type->kind == CTF_INTEGER &&
+				       !strcmp(member->name, "magic") && member->type->bits != 32)
+			return false;
+	}
+	return true;
+}
+
 struct tl_error *ctf_compile(struct ctf_trace *trace)
 {
 	struct ctf_expander expander = { &trace->schema };
 
 	TRY(ctf_expand(&expander, CTF_PACKET_HEADER, trace->schema.packet_header));
 	trace->packet_header = expander.roots[CTF_PACKET_HEADER];
+	if (!trace->schema.is_ctf2 && !has_proper_magic(trace->packet_header))
+		return error_failed(
+			"the magic number must have 32 bits and come first in the packet header");
 	vector_each(type, &trace->schema.streams)
 		TRY(add_stream(trace, &expander, type));
 	vector_each(type, &trace->schema.events)

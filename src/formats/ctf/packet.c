@@ -29,14 +29,14 @@ enum ctf_outcome ctf_decode_head(const struct ctf_trace *trace, struct ctf_decod
 	return ctf_decode(decoder, (*class)->packet_context);
 }
 
-static struct tl_error *check_identity(const struct ctf_trace *trace, const struct ctf_facts *facts)
+static struct tl_error *check_magic(const struct ctf_facts *facts)
 {
-	if (ctf_knows(facts, CTF_MAGIC) && facts->values[CTF_MAGIC] != CTF_PACKET_MAGIC)
-		return error_damaged("a packet lacks the magic number");
-	if (ctf_knows(facts, CTF_UUID) && trace->schema.has_uuid &&
-	    memcmp(facts->uuid, trace->schema.uuid, CTF_UUID_SIZE) != 0)
-		return error_damaged("a packet has the UUID of another trace");
-	return NULL;
+	uint64_t magic = facts->values[CTF_MAGIC];
+
+	if (!ctf_knows(facts, CTF_MAGIC) || magic == CTF_PACKET_MAGIC ||
+	    magic == __builtin_bswap32(CTF_PACKET_MAGIC))
+		return NULL;
+	return error_damaged("a packet lacks the magic number");
 }
 
 /* A packet that gives only one size has no padding; one that gives none fills the file. */
@@ -80,7 +80,7 @@ struct tl_error *ctf_read_head(const struct ctf_trace *trace, const struct input
 					      .room = room, .room_end = room + ROOM_FACTOR * size,
 					      .slots = buffer->slots.items };
 		outcome = ctf_decode_head(trace, &decoder, &head->class);
-		TRY(check_identity(trace, &decoder.facts));
+		TRY(check_magic(&decoder.facts));
 		if (ROOM_FACTOR * size >= CTF_MAX_EVENT ||
 		    (outcome != CTF_OUT_OF_ROOM &&
 		     (outcome != CTF_PAST_LIMIT || buffer->bytes.count < size)))

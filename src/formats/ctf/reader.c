@@ -108,7 +108,7 @@ static size_t find_losses(const struct ctf_reader *reader, const struct ctf_head
 		loss.events = now->values[CTF_DISCARDED];
 	else
 		loss.events = rise(before, now, CTF_DISCARDED);
-	if (loss.events || (!index && now->values[CTF_DISCARDED]))
+	if (loss.events)
 		losses[count++] = loss;
 	if (advance > 1 && !reader->follows_damage)
 		losses[count++] =
@@ -128,7 +128,7 @@ static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
 	reader->was_big_endian = head->ends_big_endian;
 	reader->clock = ctf_head_begin(head, has_begin ? packet->begin : reader->clock);
 	reader->latest_clock =
-		trace_of(reader)->habits.keeps_order ? ctf_head_end(head, reader->clock) : 0;
+		trace_of(reader)->keeps_order ? ctf_head_end(head, reader->clock) : 0;
 	reader->flags |= EVENT_STARTS_PAGE;
 }
 
@@ -261,9 +261,20 @@ static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chu
 	return NULL;
 }
 
-/* Fills in the places that were left for them. A loss is dated with the packet's beginning. */
+/* Its beginning; but one that lasts into the window that was sought must be inside that window. */
+static int64_t time_of_loss(const struct ctf_reader *reader, const struct ctf_loss *loss,
+			    int64_t packet_start)
+{
+	if (!loss->has_times)
+		return packet_start;
+	if (reader->has_sought && loss->begin < reader->sought && loss->end >= reader->sought)
+		return reader->sought;
+	return MIN(loss->begin, packet_start);
+}
+
+/* Fills in the places that were left for them. */
 static void add_losses(const struct ctf_reader *reader, const struct ctf_loss *losses, size_t count,
-		       int64_t time, struct chunk *chunk)
+		       int64_t packet_start, struct chunk *chunk)
 {
 	struct preface *preface = (struct preface *)(void *)chunk->bytes.items;
 
@@ -272,7 +283,7 @@ static void add_losses(const struct ctf_reader *reader, const struct ctf_loss *l
 
 		preface->losses[i] = losses[i];
 		*event = model_event(reader, chunk);
-		event->time = time;
+		event->time = time_of_loss(reader, &losses[i], packet_start);
 		event->class = &trace_of(reader)->loss;
 		event->payload = (const char *)&preface->losses[i];
 		event->size = sizeof(*losses);
@@ -345,6 +356,8 @@ struct tl_error *ctf_reader_seek(struct reader *base, struct reader_scratch *scr
 	size_t low = 0, high = stream->has_begins ? stream->packets.count : 1;
 
 	(void)scratch;
+	reader->has_sought = true;
+	reader->sought = time;
 	time = MIN(time, trace_of(reader)->last_time);
 	while (high - low > 1) {
 		size_t middle = low + (high - low) / 2;

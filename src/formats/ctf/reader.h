@@ -8,6 +8,8 @@ struct ctf_reader {
 	size_t next_packet;
 	struct input file; /* open between reads only while descriptors are plentiful */
 	bool is_open;
+	bool has_sought;
+	int64_t sought;
 
 	/* The packet at hand, or the last one. */
 	struct ctf_head head;

@@ -11,6 +11,19 @@ void ctf_stream_free(struct ctf_stream *stream)
 	vector_free(&stream->packets);
 }
 
+/* Babeltrace reads such files, and its own tests have some. */
+static void notice_slips(struct ctf_trace *trace, const struct ctf_facts *facts)
+{
+	if (ctf_knows(facts, CTF_MAGIC) && facts->values[CTF_MAGIC] != CTF_PACKET_MAGIC)
+		findings_notice(&trace->trace.findings, "the packets' magic number is not in the "
+							"byte order that the metadata declares");
+	if (ctf_knows(facts, CTF_UUID) && trace->schema.has_uuid &&
+	    memcmp(facts->uuid, trace->schema.uuid, CTF_UUID_SIZE) != 0)
+		findings_notice(&trace->trace.findings,
+				"a stream has another UUID than the metadata, and may belong to "
+				"another trace");
+}
+
 static struct tl_error *add_file(struct ctf_trace *trace, const char *path)
 {
 	struct ctf_stream *stream = arena_new(&trace->trace.arena, struct ctf_stream);
@@ -27,6 +40,7 @@ static struct tl_error *add_file(struct ctf_trace *trace, const char *path)
 	}
 	const struct ctf_facts *facts = &first.facts;
 
+	notice_slips(trace, facts);
 	stream->class = first.class;
 	/* Without times, nothing tells the order of a stream's files. */
 	stream->has_begins = ctf_knows(facts, CTF_BEGIN_TIME);
@@ -163,10 +177,9 @@ struct tl_error *ctf_find_streams(struct ctf_trace *trace)
 uint64_t ctf_packet_end(const struct ctf_stream *stream, size_t index)
 {
 	const struct ctf_packet *packet = &stream->packets.items[index];
-	const struct ctf_trace *trace = ctf_trace_of(stream->stream.instance->trace);
 
 	/* A tracer that crashed left the end at 0. */
-	if ((!packet->end || trace->habits.ends_early) && packet != vector_last(&stream->packets))
+	if (!packet->end && packet != vector_last(&stream->packets))
 		return packet[1].begin;
 	return MAX(packet->end, packet->begin);
 }

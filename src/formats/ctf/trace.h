@@ -55,12 +55,6 @@ struct ctf_stream {
 	VECTOR(struct ctf_packet) packets; /* in time order */
 };
 
-/* Faults of some versions of some tracers, and what others can be relied on for. */
-struct ctf_habits {
-	bool ends_early;  /* a packet's last events may be later than its end */
-	bool keeps_order; /* so an event whose time is outside its packet's is damaged */
-};
-
 struct ctf_trace {
 	struct trace trace;
 	struct open_options options;
@@ -68,7 +62,7 @@ struct ctf_trace {
 	string_vector folders;
 	const char *subfolder; /* its path below the folder that the user named */
 	const char *name;      /* as Babeltrace shows it */
-	struct ctf_habits habits;
+	bool keeps_order; /* its tracer does, so an event dated outside its packet is damaged */
 	int64_t first_time, last_time; /* of the events that are delivered */
 	int32_t pid; /* of all events, where the tracer kept buffers for each process */
 
@@ -88,7 +82,7 @@ struct ctf_detail {
 
 /* The payload of a loss. */
 struct ctf_loss {
-	uint64_t events, packets; /* both 0 if there may have been one */
+	uint64_t events, packets; /* one of them is 0 */
 	int64_t begin, end;
 	bool has_times;
 };

@@ -4,7 +4,7 @@
 
 #include "formats/ctf/roles.h"
 
-#define VERSION(major, minor, patch) ((major) << 32 | (minor) << 16 | (patch))
+#define VERSION(major, minor, patch) ((uint64_t)(major) << 32 | (minor) << 16 | (patch))
 
 static uint64_t version_part(const struct ctf_schema *schema, const char *name)
 {
@@ -19,16 +19,15 @@ static const char *either(const struct ctf_schema *schema, const char *name, con
 	return *text ? text : ctf_setting_text(schema, other);
 }
 
-static struct ctf_habits habits_of(const char *tracer, uint64_t version)
+/* Older LTTng puts events after their packet's end, and barectf puts some before its beginning. */
+static bool keeps_order(const char *tracer, uint64_t version)
 {
-	bool is_ust = !strcmp(tracer, "lttng-ust"), is_kernel = !strcmp(tracer, "lttng-modules");
-	bool is_repaired = version >= VERSION(2ULL, 11, 0) ||
-			   (is_kernel &&
-			    (version >= VERSION(2ULL, 10, 10) ||
-			     (version >= VERSION(2ULL, 9, 13) && version < VERSION(2ULL, 10, 0))));
+	bool is_kernel = !strcmp(tracer, "lttng-modules");
 
-	return (struct ctf_habits){ .ends_early = (is_ust || is_kernel) && !is_repaired,
-				    .keeps_order = (is_ust || is_kernel) && is_repaired };
+	if (version >= VERSION(2, 11, 0))
+		return is_kernel || !strcmp(tracer, "lttng-ust");
+	return is_kernel && (version >= VERSION(2, 10, 10) ||
+			     (version >= VERSION(2, 9, 13) && version < VERSION(2, 10, 0)));
 }
 
 static bool describe_tracer(struct ctf_trace *trace)
@@ -40,7 +39,7 @@ static bool describe_tracer(struct ctf_trace *trace)
 	uint64_t patch =
 		version_part(schema, "tracer_patchlevel") | version_part(schema, "tracer_patch");
 
-	trace->habits = habits_of(tracer, VERSION(major, minor, patch));
+	trace->keeps_order = keeps_order(tracer, VERSION(major, minor, patch));
 	if (!*tracer)
 		return true;
 	trace->trace.recorder = major || minor ? arena_printf(&trace->trace.arena,

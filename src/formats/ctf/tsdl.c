@@ -73,6 +73,8 @@ static struct tl_error *parse_trace(struct tsdl_parser *parser, size_t position)
 			"the trace needs a major, a minor and a byte_order of le or be");
 	if (version.major == 1 && version.minor == 8)
 		return NULL;
+	if (version.major)
+		return ctf_error_at(schema, position, "only CTF 1.8 and CTF 2 can be read");
 	/* Tracers that came before the specification put their own version here. */
 	return ctf_note_slip(
 		schema,

@@ -39,6 +39,23 @@ static struct tl_error *parse_number(struct tsdl_parser *parser, struct tsdl_att
 	return NULL;
 }
 
+/* In TSDL, unlike in print formats, a hexadecimal escape may have a third digit: a leading 0. */
+static struct span shorten_escapes(char *text, size_t size)
+{
+	char *kept = text;
+
+	for (const char *at = text; at < text + size;) {
+		bool is_long = !strncmp(at, "\\x0", 3) && digit_value(at[3]) < 16 &&
+			       digit_value(at[4]) < 16;
+
+		if (*at == '\\')
+			*kept++ = *at++;
+		*kept++ = *at++;
+		at += is_long;
+	}
+	return span_between(text, kept);
+}
+
 static struct tl_error *parse_string(struct tsdl_parser *parser, struct tsdl_attribute *value)
 {
 	struct span raw = without_quotes(lexer_take(&parser->lexer));
@@ -47,7 +64,7 @@ static struct tl_error *parse_string(struct tsdl_parser *parser, struct tsdl_att
 	if (!text)
 		return error_no_memory();
 	value->kind = TSDL_STRING;
-	value->text = span_between(text, put_unescaped(text, raw));
+	value->text = span_between(text, put_unescaped(text, shorten_escapes(text, raw.size)));
 	return NULL;
 }
 

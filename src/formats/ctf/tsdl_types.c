@@ -131,7 +131,8 @@ static struct tl_error *make_location(struct tsdl_parser *parser,
 
 		if (!seen && !parser->in_block)
 			return tsdl_wrong(parser, value, "a field that is declared before");
-		if (seen && path.count == 1 && seen->kind != CTF_INTEGER)
+		if (seen && path.count == 1 && seen->kind != CTF_INTEGER &&
+		    seen->kind != CTF_VARIANT)
 			return tsdl_wrong(parser, value, "an integer or an enumeration");
 		location.seen = seen;
 	}
@@ -214,7 +215,7 @@ static struct tl_error *parse_struct(struct tsdl_parser *parser, struct ctf_type
 static bool labels_an_option(const struct ctf_type *tag, const struct ctf_type *variant)
 {
 	/* A longer search is left to the compiler, which limits its work. */
-	if (tag->ranges.count * variant->member_count > CTF_MAX_NESTING)
+	if (tag->kind == CTF_VARIANT || tag->ranges.count * variant->member_count > CTF_MAX_NESTING)
 		return true;
 	vector_each(range, &tag->ranges) {
 		for (size_t i = 0; i < variant->member_count; i++) {
