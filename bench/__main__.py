@@ -51,8 +51,9 @@ def comparison(theirs: float | None, ours: float, target: int | None) -> list[st
 
 def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[str]:
     trace = str(derived(source, job.derive) if job.derive else source)
-    one, two = ([str(TRACELATHE), *job.ours, trace, "--threads", n] for n in "12")
-    reference = [[*WRAPPER, *job.theirs, trace]] if job.theirs else []
+    window = job.window(trace) if job.window else []
+    one, two = ([str(TRACELATHE), *job.ours, trace, *window, "--threads", n] for n in "12")
+    reference = [[*WRAPPER, *job.theirs, trace, *window]] if job.theirs else []
     # These runs also bring the trace into the page cache.
     our_peak, *their_peak = map(peak_megabytes, [two, *reference])
     commands = [one, two, *reference]
