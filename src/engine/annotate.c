@@ -50,6 +50,7 @@ struct annotator {
 	struct stream_state *streams;
 	struct running_tasks *running; /* or NULL */
 	bool learns_own_names;
+	bool met_loss;          /* in this batch */
 	uint8_t *duties;        /* by class number */
 	bool folds;             /* some entries can be selected and folded */
 	bool learns_unselected; /* names, from events that are not selected */
@@ -233,6 +234,7 @@ static void count_loss(struct annotator *annotator, const struct event *event)
 {
 	uint64_t count = event_part(event, PART_COUNT);
 
+	annotator->met_loss = true;
 	if (!selection_in_window(annotator->selection, event->time) ||
 	    !selection_may_read(annotator->selection, event->stream))
 		return;
@@ -335,6 +337,7 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
 
+	annotator->met_loss = false;
 	if (annotator->running)
 		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
@@ -362,6 +365,7 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	}
 	close_entries(annotator, merge);
 	batch->count = (size_t)(kept - batch->events);
+	batch->has_losses = annotator->met_loss;
 	batch->has_previous = annotator->has_previous;
 	batch->previous_time = annotator->previous_time;
 	batch->previous_cycles = annotator->previous_cycles;

@@ -58,6 +58,7 @@ struct batch {
 	struct event *events;
 	struct annotation *notes;
 	size_t count;
+	bool has_losses; /* perhaps also where none is selected */
 	bool has_previous;
 	int64_t previous_time; /* of the last event in earlier batches */
 	uint64_t previous_cycles;

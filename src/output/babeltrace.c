@@ -26,7 +26,7 @@ struct second_text {
 struct babeltrace_worker {
 	struct second_text second;
 	struct arena arena;
-	struct babeltrace_line lines[]; /* by class number, compiled on first use */
+	const struct ctf_program *lines[]; /* by class number, compiled on first use */
 };
 
 /* The last event that had a time. */
@@ -66,13 +66,14 @@ static ALWAYS_INLINE char *put_time(char *at, struct second_text *second,
 	return put_nine_digits(at + second->size, fraction);
 }
 
+#define PUT(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
+
 static ALWAYS_INLINE char *put_delta(char *at, uint64_t delta)
 {
-	uint64_t seconds = likely(delta < NS_PER_SECOND) ? 0 : delta / NS_PER_SECOND;
-
-	at = put_unsigned(at, seconds);
-	*at = '.';
-	return put_nine_digits(at + 1, (uint32_t)(delta - seconds * NS_PER_SECOND));
+	if (likely(delta < NS_PER_SECOND / 10))
+		return put_digits(PUT(at, "0.0"), (uint32_t)delta, 8);
+	at = PUT(put_unsigned(at, delta / NS_PER_SECOND), ".");
+	return put_nine_digits(at, (uint32_t)(delta % NS_PER_SECOND));
 }
 
 static char *put_zero_padded(char *at, uint64_t value, unsigned width)
@@ -82,8 +83,6 @@ static char *put_zero_padded(char *at, uint64_t value, unsigned width)
 	memset(at, '0', width);
 	return put_unsigned(at + width - MIN(length, width), value);
 }
-
-#define PUT(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
 
 static ALWAYS_INLINE void print_time(const struct babeltrace_job *job, struct second_text *second,
 				     const struct event *event, struct previous *previous,
@@ -128,9 +127,9 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
-		struct babeltrace_line *line = &worker->lines[event->class->number];
+		const struct ctf_program **line = &worker->lines[event->class->number];
 
-		if (unlikely(!line->of_event)) {
+		if (unlikely(!*line)) {
 			if (event->class->role == ROLE_LOSS)
 				continue;
 			if (!is_ctf(event)) {
@@ -139,14 +138,13 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 							 out);
 				continue;
 			}
-			if (!babeltrace_line_compile(job->layout, event->class, &worker->arena,
-						     line))
+			*line = babeltrace_line_compile(job->layout, event->class, &worker->arena);
+			if (!*line)
 				return error_no_memory();
 		}
 		if (ctf_timeline_of(event->stream)->clock)
 			print_time(job, &worker->second, event, &previous, out);
-		ctf_print(line->of_packet, ctf_packet_record(event), out);
-		ctf_print(line->of_event, event->payload, out);
+		ctf_print(*line, ctf_packet_record(event), event->payload, out);
 	}
 	return NULL;
 }
@@ -202,8 +200,8 @@ static struct tl_error *warn_of_losses(const struct job *base, const struct batc
 	const struct babeltrace_job *job = container_of(base, const struct babeltrace_job, job);
 	CLEANUP(text_free) struct text warnings = { 0 };
 
-	for (size_t i = 0; i < batch->count; i++) {
-		if (unlikely(batch->events[i].class->role == ROLE_LOSS))
+	for (size_t i = 0; batch->has_losses && i < batch->count; i++) {
+		if (batch->events[i].class->role == ROLE_LOSS)
 			print_warning(job, &batch->events[i], &warnings);
 	}
 	if (warnings.size)
@@ -223,7 +221,7 @@ static struct tl_error *print_report(struct report *report)
 	struct babeltrace_job job = {
 		.job.annotate.naming = selection->needs_names ? NAMING_CURRENT : NAMING_SAVED,
 		.job.worker_size = sizeof(struct babeltrace_worker) +
-				   selection->session->class_count * sizeof(struct babeltrace_line),
+				   selection->session->class_count * sizeof(void *),
 		.job.process = print_batch,
 		.job.follow_up = report->warnings ? warn_of_losses : NULL,
 		.job.collect = release_worker,

@@ -176,27 +176,27 @@ static void add_scope(struct pen *pen, struct ctf_program_builder *builder, enum
 
 	for (uint32_t i = 0; root && i < root->child_count; i++)
 		is_shown |= !ctf_node_is_hidden(&root->children[i]);
+	builder->in_packet = scope == CTF_PACKET_CONTEXT;
 	if (is_shown)
 		ctf_program_add(builder, root, begin_scope(pen, scope));
 }
 
-bool babeltrace_line_compile(struct babeltrace_layout layout, const struct event_class *class,
-			     struct arena *arena, struct babeltrace_line *line)
+const struct ctf_program *babeltrace_line_compile(struct babeltrace_layout layout,
+						  const struct event_class *class,
+						  struct arena *arena)
 {
 	const struct ctf_event_class *event = ctf_class_of(class);
-	struct ctf_program_builder front = { arena }, back = { arena };
-	struct pen pen = pen_for(layout, event->stream->clock, &front.literal);
+	struct ctf_program_builder builder = { arena };
+	struct pen pen = pen_for(layout, event->stream->clock, &builder.literal);
 
 	print_header_fields(&pen, event);
 	print_name(&pen, class);
-	add_scope(&pen, &front, CTF_PACKET_CONTEXT, event->stream->packet_context);
-	pen.out = &back.literal;
-	add_scope(&pen, &back, CTF_COMMON_CONTEXT, event->stream->common_context);
-	add_scope(&pen, &back, CTF_SPECIFIC_CONTEXT, event->context);
-	add_scope(&pen, &back, CTF_PAYLOAD, event->payload);
+	add_scope(&pen, &builder, CTF_PACKET_CONTEXT, event->stream->packet_context);
+	add_scope(&pen, &builder, CTF_COMMON_CONTEXT, event->stream->common_context);
+	add_scope(&pen, &builder, CTF_SPECIFIC_CONTEXT, event->context);
+	add_scope(&pen, &builder, CTF_PAYLOAD, event->payload);
 	text_char(pen.out, '\n');
-	*line = (struct babeltrace_line){ ctf_program_finish(&front), ctf_program_finish(&back) };
-	return line->of_packet && line->of_event;
+	return ctf_program_finish(&builder);
 }
 
 static void begin_member(bool is_first, bool is_named, const char *name, struct text *out)

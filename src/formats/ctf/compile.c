@@ -5,6 +5,7 @@
 #include "formats/ctf/expand.h"
 #include "formats/ctf/fields.h"
 
+#define QUICK_IDS_PER_EVENT 16
 #define TIMES (CTF_MEANS(CTF_BEGIN_TIME) | CTF_MEANS(CTF_END_TIME) | CTF_MEANS(CTF_EVENT_TIME))
 
 static uint32_t meanings_in(const struct ctf_node *node)
@@ -103,7 +104,6 @@ static bool lay_out_stream(const struct ctf_trace *trace, struct ctf_stream_clas
 	    !ctf_lay_out(&stream->context_shape, stream->common_context))
 		return false;
 	stream->quick_header = ctf_quick_header_for(stream->event_header);
-	stream->header_alignment = stream->event_header ? stream->event_header->alignment : 1;
 	return true;
 }
 
@@ -122,6 +122,21 @@ static bool lay_out_all(struct ctf_trace *trace)
 		       ctf_lay_out(&event->shape, event->payload);
 	}
 	return fits;
+}
+
+static struct tl_error *list_quick_events(struct arena *arena, struct ctf_stream_class *stream)
+{
+	/* Ids may have gaps, but the list stays in proportion to the metadata. */
+	uint64_t last =
+		MIN(stream->quick_header.last_id, QUICK_IDS_PER_EVENT * stream->events.count);
+
+	stream->quick_events = arena_array(arena, const struct ctf_event_class *, last + 1);
+	if (!stream->quick_events)
+		return error_no_memory();
+	for (; stream->quick_count <= last; stream->quick_count++)
+		stream->quick_events[stream->quick_count] =
+			map_get(&stream->events, stream->quick_count);
+	return NULL;
 }
 
 static bool has_proper_magic(const struct ctf_node *header)
@@ -154,6 +169,9 @@ struct tl_error *ctf_compile(struct ctf_trace *trace)
 	if (!lay_out_all(trace))
 		return error_failed("an event's fields take more than %zu MiB",
 				    CTF_MAX_EVENT / MIB);
+	vector_each(type, &trace->schema.streams)
+		TRY(list_quick_events(&trace->schema.arena,
+				      map_get(&trace->stream_classes, type->id)));
 	trace->slot_count = expander.slot_count + 1;
 	return ctf_add_loss_class(trace);
 }

@@ -193,7 +193,7 @@ static void print_payload(const struct event *event, struct text *out)
 	const struct ctf_program *program = ctf_class_of(event->class)->payload_text;
 
 	if (program)
-		ctf_print(program, event->payload, out);
+		ctf_print(program, ctf_packet_record(event), event->payload, out);
 }
 
 struct tl_error *ctf_print_metadata(const char *folder, struct text *out)

@@ -6,8 +6,8 @@
 /* No code unit takes more than twice its size in UTF-8. */
 #define UTF8_GROWTH 2
 
-static enum ctf_outcome decode(struct ctf_decoder *decoder, const struct ctf_node *node,
-			       char *into);
+static ALWAYS_INLINE enum ctf_outcome decode(struct ctf_decoder *decoder,
+					     const struct ctf_node *node, char *into);
 
 static uint64_t bits_left(const struct ctf_decoder *decoder)
 {
@@ -42,8 +42,8 @@ static ALWAYS_INLINE enum ctf_outcome copy_bytes(struct ctf_decoder *decoder, ch
 }
 
 /* Gives in `bits` how many the field had room for. */
-static enum ctf_outcome read_varint(struct ctf_decoder *decoder, bool is_signed, uint64_t *value,
-				    unsigned *bits)
+static NO_INLINE enum ctf_outcome read_varint(struct ctf_decoder *decoder, bool is_signed,
+					      uint64_t *value, unsigned *bits)
 {
 	uint128 sum = 0;
 	uint8_t byte;
@@ -66,6 +66,18 @@ static enum ctf_outcome read_varint(struct ctf_decoder *decoder, bool is_signed,
 									CTF_NUMBER_TOO_LONG;
 }
 
+/* 1 to 64 bits that start `skip` bits, fewer than 8, into `bytes`. Reads 9 bytes. */
+static ALWAYS_INLINE uint64_t load_bits(const char *bytes, unsigned skip, unsigned bits,
+					bool big_endian)
+{
+	uint64_t word = load_u64(bytes, big_endian != HOST_IS_BIG_ENDIAN);
+	uint64_t next = unlikely(skip + bits > 64) ? load_u8(bytes + 8) : 0;
+
+	if (big_endian)
+		return (word << skip | next >> (8 - skip)) >> (64 - bits);
+	return (word >> skip | next << (63 - skip) << 1) & UINT64_MAX >> (64 - bits);
+}
+
 static uint64_t reversed(uint64_t value, unsigned bits)
 {
 	uint64_t result = 0;
@@ -84,7 +96,7 @@ static enum ctf_outcome read_fixed(struct ctf_decoder *decoder, const struct ctf
 		return CTF_PAST_LIMIT;
 	if (skip && node->is_big_endian != decoder->was_big_endian)
 		return CTF_ORDER_CHANGES;
-	*value = ctf_load_bits(ctf_byte_at(decoder, decoder->at), skip, bits, node->is_big_endian);
+	*value = load_bits(ctf_byte_at(decoder, decoder->at), skip, bits, node->is_big_endian);
 	if (unlikely(node->type->is_reversed))
 		*value = reversed(*value, bits);
 	if (node->type->is_signed)
@@ -166,8 +178,8 @@ static uint64_t length_of(const struct ctf_decoder *decoder, const struct ctf_no
 	return node->source ? decoder->slots[node->source->slot] : node->type->length;
 }
 
-static enum ctf_outcome decode_text(struct ctf_decoder *decoder, const struct ctf_node *node,
-				    char *into)
+static NO_INLINE enum ctf_outcome decode_text(struct ctf_decoder *decoder,
+					      const struct ctf_node *node, char *into)
 {
 	struct span rest = { ctf_byte_at(decoder, decoder->at), (size_t)(bits_left(decoder) / 8) };
 	unsigned unit = node->type->unit;
@@ -191,8 +203,8 @@ static enum ctf_outcome decode_text(struct ctf_decoder *decoder, const struct ct
 	return CTF_DECODED;
 }
 
-static enum ctf_outcome decode_array(struct ctf_decoder *decoder, const struct ctf_node *node,
-				     char *into)
+static NO_INLINE enum ctf_outcome decode_array(struct ctf_decoder *decoder,
+					       const struct ctf_node *node, char *into)
 {
 	const struct ctf_node *element = node->children;
 	uint64_t count = length_of(decoder, node);
@@ -215,8 +227,8 @@ static enum ctf_outcome decode_array(struct ctf_decoder *decoder, const struct c
 	return CTF_DECODED;
 }
 
-static enum ctf_outcome decode_option(struct ctf_decoder *decoder, const struct ctf_node *node,
-				      char *into)
+static NO_INLINE enum ctf_outcome decode_option(struct ctf_decoder *decoder,
+						const struct ctf_node *node, char *into)
 {
 	uint64_t value = decoder->slots[node->source->slot];
 	ctf_option option = !node->choices.count && value ? 0 : CTF_NO_OPTION;
@@ -233,8 +245,26 @@ static enum ctf_outcome decode_option(struct ctf_decoder *decoder, const struct 
 	return node->kind == CTF_OPTIONAL ? CTF_DECODED : CTF_NO_SUCH_OPTION;
 }
 
+static NO_INLINE enum ctf_outcome decode_struct(struct ctf_decoder *decoder,
+						const struct ctf_node *node, char *into)
+{
+	for (uint32_t i = 0; i < node->child_count;) {
+		const struct ctf_node *child = &node->children[i];
+
+		if (child->run_length && decoder->at % 8 == 0) {
+			CTF_DECODE(copy_bytes(decoder, into + child->offset, child->run_size));
+			i += child->run_length;
+		} else {
+			CTF_DECODE(decode(decoder, child, into));
+			i++;
+		}
+	}
+	return CTF_DECODED;
+}
+
 /* `into` is the parent's part of the record. */
-static enum ctf_outcome decode(struct ctf_decoder *decoder, const struct ctf_node *node, char *into)
+static ALWAYS_INLINE enum ctf_outcome decode(struct ctf_decoder *decoder,
+					     const struct ctf_node *node, char *into)
 {
 	decoder->at = align_up(decoder->at, node->alignment);
 	into += node->offset;
@@ -244,15 +274,12 @@ static enum ctf_outcome decode(struct ctf_decoder *decoder, const struct ctf_nod
 		return copy_bytes(decoder, into, node->size);
 	if (ctf_is_number(node->kind))
 		return decode_number(decoder, node, into);
+	if (node->kind == CTF_STRUCT)
+		return decode_struct(decoder, node, into);
 	if (node->kind == CTF_STRING || node->kind == CTF_TEXT)
 		return decode_text(decoder, node, into);
-	if (node->kind == CTF_ARRAY)
-		return decode_array(decoder, node, into);
-	if (node->kind != CTF_STRUCT)
-		return decode_option(decoder, node, into);
-	for (uint32_t i = 0; i < node->child_count; i++)
-		CTF_DECODE(decode(decoder, &node->children[i], into));
-	return CTF_DECODED;
+	return node->kind == CTF_ARRAY ? decode_array(decoder, node, into) :
+					 decode_option(decoder, node, into);
 }
 
 enum ctf_outcome ctf_begin_record(struct ctf_decoder *decoder, size_t size)

@@ -54,18 +54,6 @@ static inline const char *ctf_byte_at(const struct ctf_decoder *decoder, uint64_
 	return decoder->window + (position - decoder->start) / 8;
 }
 
-/* 1 to 64 bits that start `skip` bits, fewer than 8, into `bytes`. Reads 9 bytes. */
-static ALWAYS_INLINE uint64_t ctf_load_bits(const char *bytes, unsigned skip, unsigned bits,
-					    bool big_endian)
-{
-	uint64_t word = load_u64(bytes, big_endian != HOST_IS_BIG_ENDIAN);
-	uint64_t next = unlikely(skip + bits > 64) ? load_u8(bytes + 8) : 0;
-
-	if (big_endian)
-		return (word << skip | next >> (8 - skip)) >> (64 - bits);
-	return (word >> skip | next << (63 - skip) << 1) & UINT64_MAX >> (64 - bits);
-}
-
 /* The clock after a field gave its low bits: they wrap at most once. */
 static ALWAYS_INLINE uint64_t ctf_clock_after(uint64_t clock, uint64_t low, unsigned bits)
 {

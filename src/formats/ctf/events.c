@@ -4,6 +4,11 @@
 
 #include "formats/ctf/clocks.h"
 
+/* What changes with every event. It stays in registers until the decoder is needed. */
+struct position {
+	uint64_t at, clock;
+};
+
 static NO_INLINE enum ctf_outcome decode_header(struct ctf_decoder *decoder,
 						const struct ctf_stream_class *stream,
 						const struct ctf_event_class **class)
@@ -17,7 +22,32 @@ static NO_INLINE enum ctf_outcome decode_header(struct ctf_decoder *decoder,
 	*class = ctf_knows(&decoder->facts, CTF_EVENT_ID) ?
 			 map_get(&stream->events, decoder->facts.values[CTF_EVENT_ID]) :
 			 stream->only_event;
-	return CTF_DECODED;
+	return *class ? CTF_DECODED : CTF_NO_SUCH_EVENT;
+}
+
+/* NULL, with the position unchanged, if this header needs the decoder. */
+static ALWAYS_INLINE const struct ctf_event_class *
+read_quick_header(const struct ctf_decoder *decoder, const struct ctf_stream_class *stream,
+		  struct position *position, bool is_usual)
+{
+	const struct ctf_quick_header *header = &stream->quick_header;
+	uint64_t at = position->at;
+	bool swap = !is_usual && header->swap;
+
+	if (unlikely(at & header->strict_mask))
+		at = (at + header->padding_mask) & ~header->padding_mask;
+	if (unlikely(at & header->strict_mask || at + header->size > decoder->limit))
+		return NULL;
+	const char *start = ctf_byte_at(decoder, at);
+	uint64_t id = ctf_load_field(start, &header->id, swap);
+
+	if (unlikely(id >= stream->quick_count || !stream->quick_events[id]))
+		return NULL;
+	decoder->slots[header->id_slot] = id;
+	position->clock +=
+		(ctf_load_field(start, &header->time, swap) - position->clock) & header->time.mask;
+	position->at = at + header->size;
+	return stream->quick_events[id];
 }
 
 static NO_INLINE enum ctf_outcome
@@ -33,89 +63,127 @@ build_record(struct ctf_decoder *decoder, const struct ctf_event_class *class, s
 }
 
 /* Most events are their own record. */
-static ALWAYS_INLINE enum ctf_outcome
-find_record(struct ctf_decoder *decoder, const struct ctf_event_class *class, struct event *event)
+static ALWAYS_INLINE enum ctf_outcome find_record(struct ctf_decoder *decoder,
+						  const struct ctf_event_class *class,
+						  struct position *position, struct event *event)
 {
 	const struct ctf_shape *shape = &class->shape;
-	uint64_t at = align_up(decoder->at, MAX(shape->first_alignment, 1));
+	uint64_t at = (position->at + shape->padding_mask) & ~(uint64_t)shape->padding_mask;
 	uint64_t end = at + 8 * (uint64_t)shape->size;
 
-	if (shape->is_built || at & (MAX(shape->alignment, 8) - 1) || end > decoder->limit)
-		return build_record(decoder, class, event);
-	event->payload = ctf_byte_at(decoder, at);
-	event->size = shape->size;
-	decoder->at = end;
+	if (likely(!shape->is_built && !(at & (shape->strict_mask | 7)) && end <= decoder->limit)) {
+		event->payload = ctf_byte_at(decoder, at);
+		event->size = shape->size;
+		position->at = end;
+		return CTF_DECODED;
+	}
+	decoder->at = position->at;
+	CTF_DECODE(build_record(decoder, class, event));
+	position->at = decoder->at;
 	return CTF_DECODED;
 }
 
-static NO_INLINE enum ctf_outcome keep_cycles(struct ctf_decoder *decoder, struct event *event)
+static NO_INLINE enum ctf_outcome keep_cycles(struct ctf_decoder *decoder, uint64_t cycles,
+					      struct event *event)
 {
-	struct ctf_detail detail = { ctf_packet_record(event), decoder->clock };
+	struct ctf_detail detail = { ctf_packet_record(event), cycles };
 
 	CTF_DECODE(
 		ctf_begin_record(decoder, -(uintptr_t)decoder->room % alignof(struct ctf_detail)));
 	CTF_DECODE(ctf_begin_record(decoder, sizeof(detail)));
 	event->detail = memcpy(decoder->record, &detail, sizeof(detail));
+	event->time = ctf_time(ctf_timeline_of(event->stream), cycles);
 	return CTF_DECODED;
 }
 
+/* Leaves the time and the task to the caller. */
 static ALWAYS_INLINE enum ctf_outcome decode_event(struct ctf_event_run *run,
 						   const struct ctf_stream_class *stream,
-						   const struct ctf_timeline *timeline)
+						   struct position *position, struct event *event,
+						   bool is_usual)
 {
 	struct ctf_decoder *decoder = &run->decoder;
-	uint64_t start = decoder->at, clock = decoder->clock, id;
-	const struct ctf_event_class *class;
-	struct event *event = run->next;
-	char *room = decoder->room;
+	struct position before = *position;
+	const struct ctf_event_class *class =
+		read_quick_header(decoder, stream, position, is_usual);
 
-	if (ctf_read_quick_header(decoder, align_up(start, stream->header_alignment),
-				  &stream->quick_header, &id))
-		class = map_get(&stream->events, id);
-	else
-		CTF_DECODE(decode_header(decoder, stream, &class));
-	if (unlikely(!class))
-		return CTF_NO_SUCH_EVENT;
-	if (run->latest_clock && unlikely(decoder->clock - clock > run->latest_clock - clock))
+	if (unlikely(!class)) {
+		const struct ctf_event_class *found;
+
+		decoder->at = before.at;
+		decoder->clock = before.clock;
+		CTF_DECODE(decode_header(decoder, stream, &found));
+		*position = (struct position){ decoder->at, decoder->clock };
+		class = found;
+		if (run->latest_clock != UINT64_MAX && position->clock < before.clock)
+			return CTF_TIME_OUTSIDE;
+	}
+	if (unlikely(position->clock > run->latest_clock))
 		return CTF_TIME_OUTSIDE;
 	*event = run->model;
-	CTF_DECODE(find_record(decoder, class, event));
-	if (unlikely(decoder->at == start))
-		return CTF_EMPTY_EVENT;
-	if (run->wanted && !run->wanted[class->class.index]) {
-		decoder->room = room;
-		run->model.flags |= EVENT_AFTER_GAP;
-		return CTF_DECODED;
-	}
-	if (unlikely(!ctf_counts_nanoseconds(timeline)))
-		CTF_DECODE(keep_cycles(decoder, event));
-	class_prepare(&class->class);
 	event->class = &class->class;
-	event->time = ctf_time(timeline, decoder->clock);
-	event->tid = (int32_t)field_integer_or(class->tid, event, (uint64_t)event->tid);
-	event->pid = (int32_t)field_integer_or(class->pid, event, (uint64_t)event->pid);
-	run->model.flags = 0;
-	run->next++;
-	return CTF_DECODED;
+	CTF_DECODE(find_record(decoder, class, position, event));
+	return unlikely(position->at == before.at) ? CTF_EMPTY_EVENT : CTF_DECODED;
 }
 
-enum ctf_outcome ctf_decode_events(struct ctf_event_run *run)
+static ALWAYS_INLINE void find_task(struct event *event)
+{
+	const struct ctf_event_class *class = ctf_class_of(event->class);
+
+	class_prepare(event->class);
+	if (class->tid)
+		event->tid = (int32_t)field_integer(class->tid, event);
+	if (class->pid)
+		event->pid = (int32_t)field_integer(class->pid, event);
+}
+
+/* `is_usual`: the headers are in this machine's byte order, and the clock counts nanoseconds. */
+static ALWAYS_INLINE enum ctf_outcome decode_events(struct ctf_event_run *run, bool is_usual)
 {
 	const struct ctf_stream_class *stream = ctf_stream_of(run->model.stream)->class;
 	const struct ctf_timeline *timeline = ctf_timeline_of(run->model.stream);
 	struct ctf_decoder *decoder = &run->decoder;
+	struct position done = { decoder->at, decoder->clock };
+	uint64_t zero = (uint64_t)ctf_time(timeline, 0);
+	enum ctf_outcome outcome = CTF_DECODED;
+	struct event *event = run->next;
 
-	while (decoder->at < run->end && run->next < run->last) {
-		uint64_t at = decoder->at, clock = decoder->clock;
-		bool was_big_endian = decoder->was_big_endian;
-		enum ctf_outcome outcome = decode_event(run, stream, timeline);
+	while (done.at < run->end && event < run->last) {
+		struct position next = done;
 
-		if (unlikely(outcome)) {
-			decoder->at = at;
-			decoder->clock = clock;
-			decoder->was_big_endian = was_big_endian;
-			return outcome;
+		/* Only an event that starts inside a byte depends on the byte order before it. */
+		if (unlikely(done.at % 8))
+			run->was_big_endian = decoder->was_big_endian;
+		outcome = decode_event(run, stream, &next, event, is_usual);
+		event->time = (int64_t)(zero + next.clock);
+		if (!is_usual && !outcome && !ctf_counts_nanoseconds(timeline))
+			outcome = keep_cycles(decoder, next.clock, event);
+		if (unlikely(outcome))
+			break;
+		done = next;
+		if (run->wanted && !run->wanted[event->class->index]) {
+			run->model.flags |= EVENT_AFTER_GAP;
+			continue;
 		}
+		find_task(event++);
+		if (unlikely(run->model.flags))
+			run->model.flags = 0;
 	}
-	return CTF_DECODED;
+	if (outcome)
+		decoder->was_big_endian = run->was_big_endian;
+	decoder->at = done.at;
+	decoder->clock = done.clock;
+	run->next = event;
+	return outcome;
+}
+
+enum ctf_outcome ctf_decode_events(struct ctf_event_run *run)
+{
+	const struct stream *stream = run->model.stream;
+
+	/* Two copies of the loop, so that the usual one has less to ask. */
+	if (!ctf_stream_of(stream)->class->quick_header.swap &&
+	    ctf_counts_nanoseconds(ctf_timeline_of(stream)))
+		return decode_events(run, true);
+	return decode_events(run, false);
 }

@@ -8,7 +8,8 @@ struct ctf_event_run {
 	struct event model; /* what the events have in common, and the next one's flags */
 	const bool *wanted;
 	uint64_t end;          /* of the packet's content */
-	uint64_t latest_clock; /* 0 if times are not to be checked */
+	uint64_t latest_clock; /* UINT64_MAX if times are not to be checked */
+	bool was_big_endian;   /* before the event at hand */
 	struct event *next, *last;
 };
 

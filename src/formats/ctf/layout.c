@@ -45,6 +45,21 @@ static void lay_out_run(struct ctf_node *node)
 	node->size = node->is_plain ? (uint32_t)length : sizeof(struct ctf_slice);
 }
 
+/* Members that need no padding lie side by side both in the packet and in the record. */
+static void find_runs(struct ctf_node *node)
+{
+	const struct ctf_node *next = NULL;
+
+	for (uint32_t i = node->child_count; i--; next = &node->children[i]) {
+		struct ctf_node *child = &node->children[i];
+
+		if (!child->is_copied || child->alignment > 8)
+			continue;
+		child->run_length = 1 + (next ? next->run_length : 0);
+		child->run_size = capped((uint64_t)child->size + (next ? next->run_size : 0));
+	}
+}
+
 static void lay_out_struct(struct ctf_node *node)
 {
 	struct ctf_node *end = node->children + node->child_count;
@@ -57,6 +72,7 @@ static void lay_out_struct(struct ctf_node *node)
 			capped(node->is_plain ? aligned_for(node->size, child) : node->size);
 		node->size = capped((uint64_t)child->offset + child->size);
 	}
+	find_runs(node);
 }
 
 static void lay_out_options(struct ctf_node *node)
@@ -97,8 +113,10 @@ bool ctf_lay_out(struct ctf_shape *shape, struct ctf_node *root)
 	lay_out(root);
 	root->offset = capped(aligned_for(shape->size, root));
 	shape->size = capped((uint64_t)root->offset + root->size);
-	shape->first_alignment = shape->first_alignment ? shape->first_alignment : root->alignment;
-	shape->alignment = MAX(shape->alignment, root->alignment);
+	if (!shape->has_scope)
+		shape->padding_mask = root->alignment - 1;
+	shape->has_scope = true;
+	shape->strict_mask |= root->alignment - 1;
 	shape->is_built |= !root->is_copied;
 	return shape->size < TOO_LARGE;
 }

@@ -6,8 +6,11 @@
 /* Scopes that are decoded into one record. Starts zeroed. */
 struct ctf_shape {
 	uint32_t size;
-	uint32_t first_alignment, alignment; /* of the first scope, and the strictest; 0 for none */
-	bool is_built;                       /* some scope is not copied */
+	/* The bits of a position that the first scope's alignment clears, and that must be clear.
+	 */
+	uint32_t padding_mask, strict_mask;
+	bool has_scope;
+	bool is_built; /* some scope is not copied */
 };
 
 /*

@@ -31,6 +31,9 @@ struct ctf_node {
 	uint32_t alignment; /* in bits */
 	uint32_t offset;    /* in the parent's part of the record */
 	uint32_t size;
+	/* Of a member: how many from it on are copied as one, and their size. 0 if it is not
+	 * copied. */
+	uint32_t run_length, run_size;
 	uint32_t stride; /* of an array's elements */
 	/* Where the decoder keeps the value for the fields that depend on it; 0 if none does. */
 	uint32_t slot;

@@ -195,6 +195,16 @@ static NO_INLINE void print_other(const struct ctf_step *step, const char *recor
 	}
 }
 
+static ALWAYS_INLINE char *put_decimal(char *at, uint64_t value)
+{
+	if (value < 10) {
+		*at = (char)('0' + value);
+		return at + 1;
+	}
+	return likely(value < 100000000) ? put_short_decimal(at, (uint32_t)value) :
+					   put_unsigned(at, value);
+}
+
 /* NULL if the text needs escapes. */
 static ALWAYS_INLINE char *put_short_text(char *at, const char *text, size_t size)
 {
@@ -212,39 +222,57 @@ static ALWAYS_INLINE char *put_short_text(char *at, const char *text, size_t siz
 /* NULL for a value that is left to print_other(). Records are followed by CHUNK_SLACK. */
 static ALWAYS_INLINE char *put_value(char *at, const struct ctf_step *step, const char *value)
 {
-	uint64_t number = extend_by(load_u64(value, false), step->extension);
+	uint64_t word = load_u64(value, false);
 
-	if (step->kind == CTF_STEP_SIGNED)
-		return put_signed(at, (int64_t)number);
-	if (step->kind == CTF_STEP_UNSIGNED)
-		return put_unsigned(at, number);
+	if (step->kind == CTF_STEP_DECIMAL) {
+		uint64_t number = word & step->extension.mask;
+
+		if (likely(!(number & step->extension.sign)))
+			return put_decimal(at, number);
+		return put_signed(at, (int64_t)extend_by(word, step->extension));
+	}
 	if (step->kind == CTF_STEP_HEX)
-		return put_upper_hex(at, number);
+		return put_upper_hex(at, word & step->extension.mask);
 	if (step->kind == CTF_STEP_SHORT_TEXT)
 		return put_short_text(at, value, step->node->size);
 	return step->kind == CTF_STEP_LITERAL_ONLY ? at : NULL;
 }
 
 /* `base` is where the offsets count from: the record, an element or a variant. */
-static void run(const struct ctf_program *program, const char *record, const char *base,
-		struct text *out)
+static ALWAYS_INLINE void run_steps(const struct ctf_program *program, const char *packet,
+				    const char *record, const char *base, struct text *out)
 {
-	const struct ctf_step *last = program->steps + program->count;
+	const struct ctf_step *step = program->steps, *last = step + program->count;
+	char *at = text_room(out), *full = out->data + out->capacity - CTF_STEP_ROOM;
 
-	for (const struct ctf_step *step = program->steps; step < last; step++) {
-		char *at = text_room(out);
+	for (; step < last; step++) {
+		const char *value = (step->in_packet ? packet : base) + step->offset;
 
 		memcpy(at, step->literal, CTF_STEP_LITERAL);
 		at += step->literal_size;
-		char *end = put_value(at, step, base + step->offset);
+		char *end = put_value(at, step, value);
 
+		if (likely(end && end <= full)) {
+			at = end;
+			continue;
+		}
 		text_commit(out, end ? end : at);
 		if (!end)
-			print_other(step, record, base + step->offset, out);
+			print_other(step, step->in_packet ? packet : record, value, out);
+		at = text_room(out);
+		full = out->data + out->capacity - CTF_STEP_ROOM;
 	}
+	text_commit(out, at);
 }
 
-void ctf_print(const struct ctf_program *program, const char *record, struct text *out)
+static void run(const struct ctf_program *program, const char *record, const char *base,
+		struct text *out)
 {
-	run(program, record, record, out);
+	run_steps(program, base, record, base, out);
+}
+
+void ctf_print(const struct ctf_program *program, const char *packet, const char *record,
+	       struct text *out)
+{
+	run_steps(program, packet, record, record, out);
 }

@@ -32,7 +32,7 @@ static enum ctf_step_kind kind_of(const struct ctf_node *node)
 	if (node->kind != CTF_INTEGER || type->ranges.count || node->swap)
 		return CTF_STEP_OTHER;
 	if (type->base == 10)
-		return type->is_signed ? CTF_STEP_SIGNED : CTF_STEP_UNSIGNED;
+		return CTF_STEP_DECIMAL;
 	return type->base == 16 && (node->is_plain || !type->is_signed) ? CTF_STEP_HEX :
 									  CTF_STEP_OTHER;
 }
@@ -79,6 +79,7 @@ static void add_value(struct ctf_program_builder *builder, const struct ctf_node
 {
 	struct ctf_step step = { .kind = kind_of(node),
 				 .with_names = with_names,
+				 .in_packet = builder->in_packet,
 				 .offset = offset + node->offset,
 				 .node = node };
 
@@ -87,7 +88,7 @@ static void add_value(struct ctf_program_builder *builder, const struct ctf_node
 		return;
 	}
 	if (node->kind == CTF_INTEGER)
-		step.extension = extension_of(node->size, step.kind == CTF_STEP_SIGNED);
+		step.extension = extension_of(node->size, node->type->is_signed);
 	if (node->child_count)
 		step.parts = compile_parts(builder, node, with_names);
 	add_step(builder, step);

@@ -1,6 +1,7 @@
 #include "formats/ctf/quick_header.h"
 
 #define LONGEST_QUICK_HEADER 1024
+#define NO_SHORTCUT ((uint64_t)1 << 62)
 
 struct walk {
 	struct ctf_quick_header header;
@@ -10,20 +11,25 @@ struct walk {
 static bool add_number(struct walk *walk, const struct ctf_node *node)
 {
 	struct ctf_quick_header *header = &walk->header;
-	struct ctf_bit_field field = { header->size, node->type->bits, node->is_big_endian };
+	unsigned bits = node->type->bits, skip = header->size % 8;
 
-	if (!field.bits || node->type->is_reversed ||
+	if (!bits || skip + bits > 64 || node->type->is_reversed ||
 	    (walk->previous && walk->previous->is_big_endian != node->is_big_endian))
 		return false;
+	struct ctf_bit_field field = { (uint32_t)(header->size / 8),
+				       node->is_big_endian ? 64 - skip - bits : skip,
+				       UINT64_MAX >> (64 - bits) };
+
 	walk->previous = node;
-	header->size += field.bits;
+	header->swap = node->is_big_endian != HOST_IS_BIG_ENDIAN;
+	header->size += bits;
 	if (node->meanings == CTF_MEANS(CTF_EVENT_ID) && !walk->id) {
 		walk->id = node;
 		header->id = field;
 		header->id_slot = node->slot;
 		return true;
 	}
-	if (node->meanings != CTF_MEANS(CTF_EVENT_TIME) || header->time.bits)
+	if (node->meanings != CTF_MEANS(CTF_EVENT_TIME) || header->time.mask)
 		return !node->meanings && !node->slot;
 	header->time = field;
 	return !node->slot;
@@ -34,8 +40,8 @@ static bool add(struct walk *walk, const struct ctf_node *node)
 {
 	struct ctf_quick_header *header = &walk->header;
 
-	header->size = (uint32_t)align_up(header->size, node->alignment);
-	header->alignment = MAX(header->alignment, node->alignment);
+	header->size = align_up(header->size, node->alignment);
+	header->strict_mask |= node->alignment - 1;
 	if (header->size > LONGEST_QUICK_HEADER)
 		return false;
 	if (ctf_is_number(node->kind))
@@ -53,10 +59,12 @@ static bool add(struct walk *walk, const struct ctf_node *node)
 
 struct ctf_quick_header ctf_quick_header_for(const struct ctf_node *header)
 {
-	struct walk walk = { { .alignment = 8, .last_id = UINT64_MAX } };
+	struct walk walk = { { .padding_mask = header ? header->alignment - 1 : 0,
+			       .strict_mask = 7,
+			       .last_id = UINT64_MAX } };
 
-	if (header && add(&walk, header) && walk.id && walk.header.time.bits &&
+	if (header && add(&walk, header) && walk.id && walk.header.time.mask &&
 	    walk.header.size % 8 == 0)
 		return walk.header;
-	return (struct ctf_quick_header){ .alignment = 1 };
+	return (struct ctf_quick_header){ .size = NO_SHORTCUT };
 }

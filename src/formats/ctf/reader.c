@@ -43,23 +43,17 @@ static void close_file(struct ctf_reader *reader)
 static struct tl_error *open_file(struct ctf_reader *reader, const struct ctf_packet *packet)
 {
 	const char *path = stream_of(reader)->files.items[packet->file];
+	struct rlimit limit;
 
 	if (reader->is_open && reader->file.path == path)
 		return NULL;
 	close_file(reader);
 	TRY(input_open(&reader->file, path));
 	reader->is_open = true;
+	/* A new descriptor is the lowest free one, so its number tells how many are in use. */
+	reader->stays_open =
+		!getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)reader->file.fd < limit.rlim_cur / 4;
 	return NULL;
-}
-
-/* A new descriptor is the lowest free one, so its number tells how many are in use. */
-static void spare_descriptors(struct ctf_reader *reader)
-{
-	struct rlimit limit;
-
-	if (reader->is_open &&
-	    (getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)reader->file.fd >= limit.rlim_cur / 4))
-		close_file(reader);
 }
 
 static struct tl_error *read_head(struct ctf_reader *reader, const struct ctf_packet *packet,
@@ -129,6 +123,8 @@ static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
 	reader->clock = ctf_head_begin(head, has_begin ? packet->begin : reader->clock);
 	reader->latest_clock =
 		trace_of(reader)->keeps_order ? ctf_head_end(head, reader->clock) : 0;
+	if (reader->latest_clock <= reader->clock)
+		reader->latest_clock = UINT64_MAX;
 	reader->flags |= EVENT_STARTS_PAGE;
 }
 
@@ -343,7 +339,8 @@ struct tl_error *ctf_reader_read(struct reader *base, struct reader_scratch *scr
 	TRY(read_chunk(reader, chunk));
 	if (trace_of(reader)->options.intersect_streams)
 		keep_intersection(trace_of(reader), chunk);
-	spare_descriptors(reader);
+	if (!reader->stays_open)
+		close_file(reader);
 	return NULL;
 }
 

@@ -7,7 +7,7 @@ struct ctf_reader {
 	struct reader reader;
 	size_t next_packet;
 	struct input file; /* open between reads only while descriptors are plentiful */
-	bool is_open;
+	bool is_open, stays_open;
 	bool has_sought;
 	int64_t sought;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/ctf/ctf.h"
+#include "formats/ctf/decode.h"
 #include "formats/ctf/layout.h"
 #include "formats/ctf/quick_header.h"
 
@@ -21,7 +22,9 @@ struct ctf_stream_class {
 	/* The first continues the trace's, and each event's continues the last. */
 	struct ctf_shape packet_shape, header_shape, context_shape;
 	struct ctf_quick_header quick_header;
-	uint32_t header_alignment;
+	/* By id, for the low ids that the quick header can have. NULL where there is a gap. */
+	const struct ctf_event_class **quick_events;
+	uint64_t quick_count;
 	struct map events; /* by id */
 	const struct ctf_event_class *only_event;
 };
