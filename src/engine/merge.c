@@ -88,7 +88,8 @@ static bool is_in_reach(uint64_t key)
 }
 
 /* Takes events until `end`, or until none is in reach. A pause moves `end`. */
-static struct tl_error *take_in_reach(struct merge *merge, struct event **next, struct event **end)
+static ALWAYS_INLINE struct tl_error *take_in_reach(struct merge *merge, struct event **next,
+						    struct event **end, bool is_coarse)
 {
 	uint64_t *tree = merge->tree, winner = tree[0];
 	struct event *at = *next, *stop = *end;
@@ -99,8 +100,10 @@ static struct tl_error *take_in_reach(struct merge *merge, struct event **next, 
 	while (at < stop && is_in_reach(winner)) {
 		size_t index = winner & INDEX_MASK;
 		struct run *run = &runs[index];
+		size_t count = is_coarse ? (size_t)MIN(run->end - run->next, stop - at) : 1;
 
-		*at++ = *run->next++;
+		at = mempcpy(at, run->next, count * sizeof(*at));
+		run->next += count;
 		if (unlikely(run->next == run->end)) {
 			bool pause = false;
 
@@ -123,7 +126,8 @@ struct tl_error *merge_take(struct merge *merge, struct event *events, size_t ca
 	if (!merge->started)
 		TRY(start(merge));
 	while (next < end && (is_in_reach(merge->tree[0]) || rebase(merge)))
-		TRY(take_in_reach(merge, &next, &end));
+		TRY(merge->is_coarse ? take_in_reach(merge, &next, &end, true) :
+				       take_in_reach(merge, &next, &end, false));
 	*count = (size_t)(next - events);
 	return NULL;
 }

@@ -383,6 +383,8 @@ static struct tl_error *set_up(struct pipeline *pipeline, const struct selection
 			return error_no_memory();
 	}
 	pipeline->merge = (struct merge){ .count = count, .refill = refill, .context = pipeline };
+	pipeline->merge.is_coarse =
+		pipeline->job->ignores_order && pipeline->job->annotate.naming == NAMING_SAVED;
 	return merge_init(&pipeline->merge);
 }
 

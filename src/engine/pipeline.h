@@ -20,6 +20,7 @@ struct resources {
 
 struct job {
 	struct annotate_options annotate;
+	bool ignores_order; /* between streams, so the merge may skip it where annotate can too */
 	/* Each thread gets this many zeroed bytes of its own. */
 	size_t worker_size;
 	/* Runs on any thread. What it appends to `out` reaches the sink in the order of the
