@@ -60,6 +60,7 @@ struct tl_error *info_gather(struct info *info, const struct selection *selectio
 		.job.annotate.naming = selection->needs_names ? NAMING_CURRENT : NAMING_SAVED,
 		.job.worker_size = session->class_count * sizeof(*info->class_counts) +
 				   session->streams.count * sizeof(*info->streams),
+		.job.annotate.shows_no_tasks = true,
 		.job.ignores_order = true,
 		.job.process = count_batch,
 		.job.collect = collect,

@@ -49,11 +49,10 @@ struct annotator {
 	struct trace_state *traces;
 	struct stream_state *streams;
 	struct running_tasks *running; /* or NULL */
-	bool learns_own_names;
-	bool met_loss;          /* in this batch */
-	uint8_t *duties;        /* by class number */
-	bool folds;             /* some entries can be selected and folded */
-	bool learns_unselected; /* names, from events that are not selected */
+	bool met_loss;                 /* in this batch */
+	uint8_t *duties;               /* by class number */
+	bool folds;                    /* some entries can be selected and folded */
+	bool learns_unselected;        /* names, from events that are not selected */
 	bool has_previous;
 	int64_t previous_time;
 	uint64_t previous_cycles;
@@ -94,6 +93,18 @@ static void set_up_streams(struct annotator *annotator)
 	}
 }
 
+/* A tracer that saves no names leaves only those of the moment. */
+static enum naming naming_for(const struct session *session, const struct annotate_options *options)
+{
+	vector_each(trace, &session->traces) {
+		if (!options->shows_no_tasks &&
+		    ((*trace)->infers_threads || (*trace)->infers_processes ||
+		     (*trace)->events_name_tasks))
+			return NAMING_CURRENT;
+	}
+	return options->naming;
+}
+
 struct tl_error *annotator_new(const struct selection *selection,
 			       const struct annotate_options *options, struct annotator **result)
 {
@@ -104,6 +115,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		return error_no_memory();
 	annotator->selection = selection;
 	annotator->options = *options;
+	annotator->options.naming = naming_for(session, options);
+	options = &annotator->options;
 	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
 				       selection->needs_names || !selection->has_trace_cmd_tests;
 	annotator->traces = calloc(session->traces.count + 1, sizeof(*annotator->traces));
@@ -114,8 +127,6 @@ struct tl_error *annotator_new(const struct selection *selection,
 	vector_each(trace, &session->traces) {
 		annotator->traces[(*trace)->index].names =
 			(struct task_names){ *trace, options->naming };
-		annotator->learns_own_names |=
-			(*trace)->events_name_tasks && options->naming != NAMING_SAVED;
 		vector_each(class, &(*trace)->classes) {
 			unsigned duties = duties_of(annotator, *class);
 
@@ -124,8 +135,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		}
 	}
 	set_up_streams(annotator);
-	return options->naming == NAMING_SAVED ? NULL :
-						 running_tasks_new(session, &annotator->running);
+	return options->naming == NAMING_CURRENT ? running_tasks_new(session, &annotator->running) :
+						   NULL;
 }
 
 void annotator_free(struct annotator *annotator)
@@ -170,7 +181,7 @@ bool annotator_needs_stream(const struct annotator *annotator, const struct stre
 
 bool annotator_needs_past(const struct annotator *annotator)
 {
-	return annotator->options.naming == NAMING_CURRENT || annotator->running;
+	return annotator->options.naming == NAMING_CURRENT;
 }
 
 struct loss_totals annotator_losses(const struct annotator *annotator)
@@ -330,8 +341,7 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			  const struct merge *merge)
 {
 	const struct annotate_options *options = &annotator->options;
-	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT ||
-			   annotator->learns_own_names;
+	bool names_first = annotator->selection->needs_names || options->naming == NAMING_CURRENT;
 	bool follows = options->follow_graph || options->check_order;
 	struct event *end = batch->events + batch->count;
 	struct event *kept = batch->events;

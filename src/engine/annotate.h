@@ -18,9 +18,10 @@ enum folding {
 struct annotate_options {
 	enum naming naming;
 	enum folding folding;
-	bool guess_depths; /* of the function tracer's calls */
-	bool follow_graph; /* the depth and the previous task, for every event */
-	bool check_order;  /* notice times that go backward */
+	bool shows_no_tasks; /* so they are worked out only if `naming` is NAMING_CURRENT */
+	bool guess_depths;   /* of the function tracer's calls */
+	bool follow_graph;   /* the depth and the previous task, for every event */
+	bool check_order;    /* notice times that go backward */
 	/* By class number, or NULL: events that teach no names and take no part in calls. */
 	const bool *ignored;
 };

@@ -384,7 +384,7 @@ static struct tl_error *set_up(struct pipeline *pipeline, const struct selection
 	}
 	pipeline->merge = (struct merge){ .count = count, .refill = refill, .context = pipeline };
 	pipeline->merge.is_coarse =
-		pipeline->job->ignores_order && pipeline->job->annotate.naming == NAMING_SAVED;
+		pipeline->job->ignores_order && !annotator_needs_past(pipeline->annotator);
 	return merge_init(&pipeline->merge);
 }
 

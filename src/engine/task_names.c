@@ -17,11 +17,11 @@ const char *task_name(const struct task_names *names, int32_t tid)
 
 bool naming_learns_from(enum naming naming, enum role role)
 {
-	if (role == ROLE_SWITCH || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW ||
-	    role == ROLE_TASK_STATE)
+	if (role == ROLE_SWITCH || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW)
 		return naming != NAMING_SAVED;
-	return naming == NAMING_CURRENT && (role == ROLE_WAKING || role == ROLE_FORK ||
-					    role == ROLE_RENAME || role == ROLE_EXEC);
+	return naming == NAMING_CURRENT &&
+	       (role == ROLE_WAKING || role == ROLE_FORK || role == ROLE_RENAME ||
+		role == ROLE_EXEC || role == ROLE_TASK_STATE);
 }
 
 static struct tl_error *learn(struct task_names *names, const struct event *event,
@@ -33,7 +33,7 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 						(uint64_t)event->tid);
 	const char *known = task_name(names, tid);
 
-	if (!parts[name_part] || !tid || (known && !is_own && names->naming != NAMING_CURRENT))
+	if (!parts[name_part] || !tid || (known && names->naming != NAMING_CURRENT))
 		return NULL;
 	struct span name = field_string(parts[name_part], event);
 
@@ -51,10 +51,10 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 
 struct tl_error *task_names_learn_before(struct task_names *names, const struct event *event)
 {
-	if (event->class->parts[PART_OWN_NAME])
-		return learn(names, event, PART_TID, PART_OWN_NAME);
 	if (names->naming != NAMING_CURRENT)
 		return NULL;
+	if (event->class->parts[PART_OWN_NAME])
+		return learn(names, event, PART_TID, PART_OWN_NAME);
 	/* The kernel renames a task before it reports the exec. */
 	if (event->class->role == ROLE_EXEC)
 		return learn(names, event, PART_TID, PART_NAME);

@@ -220,6 +220,7 @@ static struct tl_error *print_report(struct report *report)
 	const struct selection *selection = report->selection;
 	struct babeltrace_job job = {
 		.job.annotate.naming = selection->needs_names ? NAMING_CURRENT : NAMING_SAVED,
+		.job.annotate.shows_no_tasks = true,
 		.job.worker_size = sizeof(struct babeltrace_worker) +
 				   selection->session->class_count * sizeof(void *),
 		.job.process = print_batch,
