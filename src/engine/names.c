@@ -15,7 +15,8 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			if (class_is_remark(*class))
 				continue;
 			suggest_consider(&near, (*class)->name);
-			suggest_consider(&near, (*class)->system);
+			if (*(*class)->system)
+				suggest_consider(&near, (*class)->system);
 		}
 	}
 	const char *advice = suggest_sentence(&near);

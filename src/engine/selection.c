@@ -59,15 +59,30 @@ static struct tl_error *compile_tasks(struct task_set *set, const string_vector 
 	return NULL;
 }
 
-static struct tl_error *compile_all_tasks(struct selection *selection,
-					  const struct selection_options *options)
+/* It is enough that one trace knows them, as LTTng's kernel trace does beside its others. */
+static struct tl_error *check_processes(const struct session *session)
 {
-	vector_each(trace, &selection->session->traces) {
-		if (options->pids.count && !(*trace)->knows_processes)
+	bool any = false;
+
+	vector_each(trace, &session->traces)
+		any |= (*trace)->knows_processes;
+	vector_each(trace, &session->traces) {
+		if (!any)
 			return error_failed("%s does not say which process a thread belongs to; "
 					    "select threads with --tid",
 					    (*trace)->input.path);
+		if (!(*trace)->knows_processes)
+			findings_notice(&(*trace)->findings,
+					"it names no processes, so --pid keeps none of its events");
 	}
+	return NULL;
+}
+
+static struct tl_error *compile_all_tasks(struct selection *selection,
+					  const struct selection_options *options)
+{
+	if (options->pids.count)
+		TRY(check_processes(selection->session));
 	TRY(compile_tasks(&selection->tids, &options->tids, BY_ID));
 	TRY(compile_tasks(&selection->pids, &options->pids, BY_ID));
 	TRY(compile_tasks(&selection->comms, &options->comms, BY_NAME));
