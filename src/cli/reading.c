@@ -233,7 +233,7 @@ static enum exit_status say_findings(const struct reading *reading, const struct
 	if (findings->damage)
 		say_damage(trace);
 	if (findings->omission)
-		say("%s; the other traces were read", findings->omission->message);
+		say("%s; the rest was read", findings->omission->message);
 	if (findings->failure)
 		say("%s", findings->failure->message);
 	if (findings->failure)

@@ -16,7 +16,8 @@ struct findings {
 	uint64_t damage_offset;
 	bool more_damage;
 	const char *caveat;        /* what to bear in mind about what was saved; or NULL */
-	struct tl_error *omission; /* why a trace beside this one was left out; or NULL */
+	struct tl_error *omission; /* why some of its metadata, or a trace beside it, was left out;
+				      or NULL */
 	/* Trouble that arose where no error can be returned, such as in work done on demand. */
 	struct tl_error *failure;
 };

@@ -15,6 +15,14 @@ static struct tl_error *load_metadata(const char *folder, struct arena *arena,
 	return *path ? ctf_metadata_load(metadata, *path) : error_no_memory();
 }
 
+/* Takes over `*damage`, which may be NULL. */
+static void note_damage(struct ctf_trace *trace, const char *path, struct tl_error **damage)
+{
+	if (*damage)
+		findings_omit(&trace->trace.findings, error_wrap(*damage, "%s", path));
+	*damage = NULL;
+}
+
 static struct tl_error *read_metadata(struct ctf_trace *trace)
 {
 	CLEANUP(ctf_metadata_free) struct ctf_metadata metadata = { 0 };
@@ -27,6 +35,8 @@ static struct tl_error *read_metadata(struct ctf_trace *trace)
 	if (!error)
 		error = ctf_compile(trace);
 	trace->schema.source = SPAN("");
+	note_damage(trace, path, &metadata.damage);
+	note_damage(trace, path, &trace->schema.damage);
 	vector_each(slip, &trace->schema.slips)
 		findings_notice(&trace->trace.findings, "in the metadata, at %s", *slip);
 	return error && path ? error_wrap(error, "%s", path) : error;
@@ -203,6 +213,10 @@ struct tl_error *ctf_print_metadata(const char *folder, struct text *out)
 	const char *path;
 	struct tl_error *error = load_metadata(folder, &arena, &metadata, &path);
 
+	if (!error) {
+		error = metadata.damage;
+		metadata.damage = NULL;
+	}
 	if (error)
 		return error_wrap(error, "the metadata of %s", folder);
 	text_span(out, bytes_span(&metadata.text));

@@ -273,7 +273,8 @@ struct tl_error *ctf2_parse(struct ctf_schema *schema)
 	for (struct span rest = schema->source; rest.size && !error;) {
 		struct span text = span_trim(span_split(&rest, CTF_RECORD_SEPARATOR));
 
-		error = text.size ? parse_fragment(&parser, tokener, text) : NULL;
+		error = text.size ? ctf_tolerate(schema, parse_fragment(&parser, tokener, text)) :
+				    NULL;
 	}
 	json_tokener_free(tokener);
 	map_free(&parser.aliases);

@@ -2,6 +2,9 @@
 
 #include "formats/ctf/link.h"
 
+/* A field with a long dotted name counts as several. */
+#define PATH_BYTES_PER_FIELD 256
+
 static bool can_mean(const struct ctf_type *type, enum ctf_meaning meaning)
 {
 	if (meaning == CTF_UUID)
@@ -71,11 +74,13 @@ static const char *shown_name(struct ctf_expander *expander, const struct ctf_ty
 	return name + 1;
 }
 
-static struct tl_error *expand(struct ctf_expander *expander, struct ctf_node *node, unsigned depth)
+static struct tl_error *expand(struct ctf_expander *expander, struct ctf_node *node, unsigned depth,
+			       size_t path_size)
 {
 	const struct ctf_type *type = node->type;
 
-	expander->node_count += type->member_count;
+	path_size += node->name ? strlen(node->name) : 0;
+	expander->node_count += type->member_count + path_size / PATH_BYTES_PER_FIELD;
 	if (depth > CTF_MAX_NESTING)
 		return ctf_expander_error(expander, "types nest more than %d deep",
 					  CTF_MAX_NESTING);
@@ -99,7 +104,7 @@ static struct tl_error *expand(struct ctf_expander *expander, struct ctf_node *n
 
 		*child = (struct ctf_node){ member->type, member->name,
 					    shown_name(expander, type, member->name), node };
-		TRY(expand(expander, child, depth + 1));
+		TRY(expand(expander, child, depth + 1, path_size));
 	}
 	node->is_open = false;
 	return NULL;
@@ -115,5 +120,5 @@ struct tl_error *ctf_expand(struct ctf_expander *expander, enum ctf_scope scope,
 	if (!root)
 		return type ? error_no_memory() : NULL;
 	root->type = type;
-	return expand(expander, root, 0);
+	return expand(expander, root, 0, 0);
 }

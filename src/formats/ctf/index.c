@@ -141,6 +141,8 @@ static struct tl_error *add_packet(struct scan *scan, const struct ctf_head *hea
 	packet.end = ctf_head_end(head, packet.begin);
 	if (!stream->packets.count)
 		*scan->first = *head;
+	else if (ctf_cpu(&head->facts) != ctf_cpu(&scan->first->facts))
+		scan->first->facts.known &= ~CTF_MEANS(CTF_CPU);
 	return vector_push(&stream->packets, packet) ? NULL : error_no_memory();
 }
 

@@ -3,7 +3,7 @@
 /* Sizes stop here, so that sums of them cannot overflow. */
 #define TOO_LARGE (CTF_MAX_EVENT + 1)
 /* So that the limit on an event's size also limits how many empty elements it has. */
-#define LEAST_STRIDE 8
+#define LEAST_STRIDE 256
 
 static void lay_out(struct ctf_node *node);
 

@@ -43,8 +43,9 @@ static struct tl_error *read_packet(struct cursor *file, struct span *text)
 	return cursor_overran(&in) ? error_failed("it is cut short") : NULL;
 }
 
-static struct tl_error *join_packets(byte_vector *bytes, bool swap)
+static struct tl_error *join_packets(struct ctf_metadata *metadata, bool swap)
 {
+	byte_vector *bytes = &metadata->text;
 	struct cursor in = cursor_over(bytes_span(bytes), swap);
 
 	for (bytes->count = 0; cursor_left(&in);) {
@@ -52,8 +53,11 @@ static struct tl_error *join_packets(byte_vector *bytes, bool swap)
 		struct span text;
 		struct tl_error *error = read_packet(&in, &text);
 
-		if (error)
-			return error_wrap(error, "the packet at byte %zu", position);
+		if (error) {
+			error = error_wrap(error, "the packet at byte %zu", position);
+			metadata->damage = position ? error : NULL;
+			return position ? NULL : error;
+		}
 		memmove(bytes->items + bytes->count, text.data, text.size);
 		bytes->count += text.size;
 	}
@@ -75,12 +79,13 @@ struct tl_error *ctf_metadata_load(struct ctf_metadata *metadata, const char *pa
 	if (magic != PACKET_MAGIC && !swap)
 		return NULL;
 	metadata->packet_order = swap != HOST_IS_BIG_ENDIAN ? CTF_BIG_ENDIAN : CTF_LITTLE_ENDIAN;
-	return join_packets(&metadata->text, swap);
+	return join_packets(metadata, swap);
 }
 
 void ctf_metadata_free(struct ctf_metadata *metadata)
 {
 	vector_free(&metadata->text);
+	error_free(metadata->damage);
 }
 
 struct tl_error *ctf_metadata_parse(struct ctf_metadata *metadata, struct ctf_schema *schema)

@@ -10,6 +10,7 @@
 struct ctf_metadata {
 	byte_vector text;
 	enum ctf_order packet_order; /* CTF_TRACE_ORDER if it is not in packets */
+	struct tl_error *damage;     /* at which the text stops; or NULL */
 };
 
 /* Reads the file and joins the texts of its packets. */

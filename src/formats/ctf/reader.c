@@ -7,6 +7,7 @@
 #include "formats/ctf/streams.h"
 
 #define SMALLEST_WINDOW 512
+#define DEFAULT_WINDOW (16 * KIB)
 /* A chunk has places for one event in this many bytes of its window. */
 #define BYTES_PER_EVENT 24
 /* One of packets and one of events. */
@@ -65,6 +66,10 @@ static struct tl_error *read_head(struct ctf_reader *reader, const struct ctf_pa
 	TRY(ctf_read_head(trace_of(reader), &reader->file, packet->offset, &reader->buffer, head));
 	if (head->class != stream->class)
 		return error_damaged("a packet is of another stream than its file");
+	uint64_t begin = ctf_head_begin(head, packet->begin), end = ctf_head_end(head, begin);
+
+	if (trace_of(reader)->keeps_order && end && end < begin)
+		return error_damaged("a packet ends before it begins");
 	return NULL;
 }
 
@@ -123,7 +128,7 @@ static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
 	reader->clock = ctf_head_begin(head, has_begin ? packet->begin : reader->clock);
 	reader->latest_clock =
 		trace_of(reader)->keeps_order ? ctf_head_end(head, reader->clock) : 0;
-	if (reader->latest_clock <= reader->clock)
+	if (!reader->latest_clock)
 		reader->latest_clock = UINT64_MAX;
 	reader->flags |= EVENT_STARTS_PAGE;
 }
@@ -145,6 +150,10 @@ static struct tl_error *begin_packet(struct ctf_reader *reader, struct ctf_loss 
 	if (head.packet_size / 8 != packet->size)
 		findings_damage_in(findings, reader->file.path, packet->offset,
 				   "a packet is not of the size that it claims");
+	if (trace_of(reader)->keeps_order &&
+	    ctf_head_begin(&head, 0) < ctf_head_begin(&reader->head, 0))
+		findings_damage_in(findings, reader->file.path, packet->offset,
+				   "a packet is dated before the one that it follows");
 	reader->follows_damage |= index && packet[-1].file == packet->file &&
 				  packet[-1].offset + packet[-1].size < packet->offset;
 	*loss_count = find_losses(reader, &head, index, losses);
@@ -224,7 +233,8 @@ static void abandon_packet(struct ctf_reader *reader, enum ctf_outcome outcome)
 /* Appends the events of one window, which grows until it holds one. */
 static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chunk)
 {
-	size_t size = MAX(reader->reader.chunk_size, SMALLEST_WINDOW);
+	size_t size = reader->reader.chunk_size ? MAX(reader->reader.chunk_size, SMALLEST_WINDOW) :
+						  DEFAULT_WINDOW;
 	size_t places = chunk->events.count + size / BYTES_PER_EVENT;
 	struct ctf_event_run run = { .wanted = reader->reader.wanted,
 				     .end = reader->end,

@@ -85,7 +85,8 @@ void ctf_cast_parts(struct ctf_event_class *event)
 void ctf_survey_tasks(struct ctf_trace *trace)
 {
 	bool lacks_tids = false, lacks_pids = false, switches = false, tells_pids = false;
-	const struct ctf_stream_class *surveyed = NULL;
+	const struct ctf_stream_class *stream = NULL;
+	uint64_t surveyed = 0; /* a bit for each role */
 	struct trace *model = &trace->trace;
 
 	model->knows_processes = trace->pid != UNKNOWN_ID;
@@ -93,10 +94,15 @@ void ctf_survey_tasks(struct ctf_trace *trace)
 		const struct ctf_event_class *event = ctf_class_of(*class);
 		enum role role = (*class)->role;
 
-		/* Contexts belong to the stream, so one event speaks for its neighbours. */
-		if (role == ROLE_LOSS || (!role && event->stream == surveyed))
+		if (role == ROLE_LOSS)
 			continue;
-		surveyed = event->stream;
+		/* Contexts belong to the stream, so one event speaks for its neighbours. */
+		if (event->stream != stream)
+			surveyed = 0;
+		stream = event->stream;
+		if (surveyed >> role & 1)
+			continue;
+		surveyed |= (uint64_t)1 << role;
 		class_prepare(*class);
 		lacks_tids |= !event->tid;
 		lacks_pids |= !event->pid;

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define MOST_TOLERATED 16
+
 const struct ctf_meaning_name ctf_meaning_names[CTF_MEANINGS] = {
 	[CTF_MAGIC] = { CTF_PACKET_HEADER, "magic", "packet-magic-number" },
 	[CTF_UUID] = { CTF_PACKET_HEADER, "uuid", "metadata-stream-uuid" },
@@ -25,6 +27,7 @@ const struct ctf_meaning_name ctf_meaning_names[CTF_MEANINGS] = {
 
 void ctf_schema_free(struct ctf_schema *schema)
 {
+	error_free(schema->damage);
 	arena_free(&schema->arena);
 	intern_free(&schema->names);
 	map_free(&schema->environment);
@@ -56,6 +59,17 @@ struct tl_error *ctf_note_slip(struct ctf_schema *schema, struct tl_error *slip)
 
 	error_free(slip);
 	return copy && vector_push(&schema->slips, copy) ? NULL : error_no_memory();
+}
+
+struct tl_error *ctf_tolerate(struct ctf_schema *schema, struct tl_error *error)
+{
+	if (!error || !schema->events.count || ++schema->damage_count > MOST_TOLERATED)
+		return error;
+	if (schema->damage)
+		error_free(error);
+	else
+		schema->damage = error;
+	return NULL;
 }
 
 struct tl_error *ctf_intern(struct ctf_schema *schema, struct span text, const char **name)

@@ -167,8 +167,10 @@ struct ctf_setting {
 struct ctf_schema {
 	struct arena arena;
 	struct intern_table names;
-	struct span source;  /* only while it is parsed and compiled */
-	string_vector slips; /* mistakes whose meaning is clear */
+	struct span source;      /* only while it is parsed and compiled */
+	string_vector slips;     /* mistakes whose meaning is clear */
+	struct tl_error *damage; /* the first in the declarations that were left out; or NULL */
+	unsigned damage_count;
 
 	bool is_ctf2;
 	enum ctf_order order; /* CTF 1.8 */
@@ -191,6 +193,11 @@ NEW_ERROR PRINTF_LIKE(3, 4) struct tl_error *ctf_error_at(const struct ctf_schem
 							  size_t position, const char *format, ...);
 /* Takes over `slip`. */
 struct tl_error *ctf_note_slip(struct ctf_schema *schema, struct tl_error *slip);
+/*
+ * Takes over an error in a declaration that follows a sound event's. A few such cost only their own
+ * events, as when a tracer died while it wrote one. Any other error is returned.
+ */
+struct tl_error *ctf_tolerate(struct ctf_schema *schema, struct tl_error *error);
 
 struct tl_error *ctf_intern(struct ctf_schema *schema, struct span text, const char **name);
 /* These copy their argument into the schema. */

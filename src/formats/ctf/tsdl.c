@@ -5,6 +5,7 @@
 #include "model/clock.h"
 
 #define UUID_TEXT_SIZE 36
+#define NEXT_EVENT "\nevent {"
 
 struct version {
 	uint64_t major, minor;
@@ -230,15 +231,33 @@ static struct tl_error *parse_block(struct tsdl_parser *parser)
 	return tsdl_expected(parser, "a block or a declaration");
 }
 
+static struct tl_error *parse_item(struct tsdl_parser *parser)
+{
+	parser->nesting = 0;
+	parser->in_block = !tsdl_at_declaration(parser);
+	if (!parser->in_block)
+		return tsdl_declaration(parser, NULL);
+	TRY(parse_block(parser));
+	return tsdl_expect(parser, ";");
+}
+
 static struct tl_error *parse_all(struct tsdl_parser *parser)
 {
 	struct ctf_schema *schema = parser->schema;
 
 	while (parser->lexer.kind != TOKEN_END) {
-		parser->in_block = !tsdl_at_declaration(parser);
-		TRY(parser->in_block ? parse_block(parser) : tsdl_declaration(parser, NULL));
-		if (parser->in_block)
-			TRY(tsdl_expect(parser, ";"));
+		struct span rest = parser->lexer.rest;
+		size_t event_count = schema->events.count;
+		struct tl_error *error = parse_item(parser);
+
+		if (!error)
+			continue;
+		schema->events.count = event_count;
+		TRY(ctf_tolerate(schema, error));
+		const char *next = memmem(rest.data, rest.size, NEXT_EVENT, strlen(NEXT_EVENT));
+
+		parser->lexer =
+			lexer_over(span_between(next ? next : span_end(rest), span_end(rest)));
 	}
 	if (!parser->has_trace)
 		return tsdl_error(parser, "there is no trace block");
