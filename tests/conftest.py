@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.programs import Program, trace_cmds
+from tests.support.programs import Program, babeltrace, trace_cmds
 
 
 def _trace_cmd(version: str) -> Program:
@@ -20,6 +20,11 @@ def trace_cmd():
 def old_trace_cmd():
     """The release whose text is the trace-cmd-3.1 style."""
     return _trace_cmd("3.1.6")
+
+
+@pytest.fixture(scope="session")
+def babeltrace2():
+    return babeltrace() or pytest.skip("needs babeltrace2 2.1.1 to compare with")
 
 
 @pytest.fixture

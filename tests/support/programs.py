@@ -81,6 +81,15 @@ def trace_cmds() -> dict[str, Program]:
     return found
 
 
+@cache
+def babeltrace() -> Program | None:
+    """Babeltrace 2.1.1, whose text is the babeltrace style, if it runs here."""
+    for command in ((str(SHARED / "tools/reference"), "babeltrace2"), ("babeltrace2",)):
+        if shutil.which(command[0]) and " 2.1.1 " in Program(command).run("--version").out:
+            return Program(command)
+    return None
+
+
 def unpack_shared(folder: str) -> Path:
     """Unpacks "corpus" or "bench" of ../shared into the cache, and returns where."""
     return Path(Program((str(SHARED / "tools/unpack"),))(SHARED / folder).out.strip())

@@ -1,0 +1,55 @@
+"""The LTTng sessions in tests/fixtures/ctf, and what Babeltrace prints for them."""
+
+import io
+import json
+import shlex
+import tarfile
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from .compression import read_zst
+from .programs import ROOT, Program, Result, split_lines
+
+FOLDER = ROOT / "tests/fixtures/ctf"
+SESSIONS = FOLDER / "sessions.tar.zst"
+ANSWERS = FOLDER / "babeltrace.json.zst"
+# Not UTC, so that local times and --clock-gmt differ.
+ZONE = "IST-5:30"
+_unpacked = tempfile.TemporaryDirectory(prefix="tracelathe-sessions.")
+
+
+@cache
+def unpacked_folder() -> Path:
+    with tarfile.open(fileobj=io.BytesIO(read_zst(SESSIONS))) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(_unpacked.name)
+    return Path(_unpacked.name).resolve()
+
+
+def session(name: str) -> Path:
+    return unpacked_folder() / name
+
+
+def commands() -> list[str]:
+    return (FOLDER / "babeltrace.commands").read_text().splitlines()
+
+
+def run(program: Program, command: str) -> Result:
+    """Warnings name streams by their whole path, of which the folder is left out."""
+    result = program(*shlex.split(command), cwd=unpacked_folder(), env={"TZ": ZONE})
+    return Result(result.status, result.out, result.err.replace(f"{unpacked_folder()}/", ""))
+
+
+@cache
+def _answers() -> dict[str, list[str]]:
+    answers: dict[str, list[str]] = json.loads(read_zst(ANSWERS))
+    return answers
+
+
+def answer(command: str) -> Result:
+    return Result(0, *_answers()[command])
+
+
+def warnings(result: Result) -> list[str]:
+    return [line for line in split_lines(result.err) if line.startswith("WARNING")]

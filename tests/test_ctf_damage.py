@@ -1,0 +1,129 @@
+"""Damage costs no more than its packet, and is reported with its place."""
+
+import shutil
+from random import Random
+
+import pytest
+
+from tests.support.ctf_fixtures import session
+from tests.support.ctf_packets import (
+    BARE_TRACE,
+    EVENT_SIZE,
+    HEAD,
+    LTTNG,
+    metadata,
+    packets_of,
+    report_seconds,
+    times_in,
+    write_bare,
+    write_trace,
+)
+from tests.support.ctf_types import write_random_trace
+from tests.support.programs import tracelathe
+
+PACKET = HEAD.size + 10 * EVENT_SIZE
+THIRD = 2 * PACKET
+FIFTH_EVENT = THIRD + HEAD.size + 4 * EVENT_SIZE
+ALL = range(100)
+
+
+@pytest.fixture
+def stream(tmp_path):
+    """The first of two, each of five packets with ten events."""
+    streams = [packets_of(ALL[:50], 10), packets_of(ALL[50:], 10)]
+    return write_trace(tmp_path, streams, metadata(environment=LTTNG)) / "cpu0"
+
+
+def assert_loses(stream, lost, offset):
+    result = report_seconds(stream.parent)
+    assert (result.status, times_in(result)) == (3, [time for time in ALL if time not in lost])
+    assert f"{stream} is damaged at byte {offset}" in result.err
+
+
+@pytest.mark.parametrize(
+    ("at", "raw", "lost", "offset"),
+    [
+        pytest.param(0, b"\0", range(10), 0, id="first magic"),
+        pytest.param(THIRD, bytes(PACKET), range(20, 30), THIRD, id="zeroed"),
+        pytest.param(THIRD + 4, b"\7", range(20, 30), THIRD, id="stream class"),
+        pytest.param(THIRD + 36, b"\7", range(20, 30), THIRD, id="content size"),
+        pytest.param(THIRD + 44, b"\7", [], THIRD, id="packet size past the end"),
+        pytest.param(THIRD + 41, b"\5", [], THIRD, id="packet size into the next"),
+        pytest.param(FIFTH_EVENT, b"\7", range(24, 30), FIFTH_EVENT, id="event id"),
+        pytest.param(FIFTH_EVENT + 3, b"\7", range(24, 30), FIFTH_EVENT, id="event time"),
+    ],
+)
+def test_overwritten(stream, at, raw, lost, offset):
+    with stream.open("r+b") as file:
+        file.seek(at)
+        file.write(raw)
+    assert_loses(stream, lost, offset)
+
+
+@pytest.mark.parametrize(("size", "kept"), [(THIRD + 9, 20), (FIFTH_EVENT + 5, 24)])
+def test_cut_short(stream, size, kept):
+    stream.write_bytes(stream.read_bytes()[:size])
+    assert_loses(stream, range(kept, 50), THIRD)
+
+
+@pytest.mark.parametrize("rest", ["", "; }; };\nevent { name = b; id = 2; };"])
+def test_bad_declaration_costs_only_its_events(tmp_path, rest):
+    text = f"""{BARE_TRACE}stream {{ event.header := struct {{ u8 id; }}; }};
+event {{ name = a; }};
+event {{ name = cut; id = 1; fields := struct {{ u{rest}"""
+    result = tracelathe.run("report", write_bare(tmp_path, text, b"\0\2"))
+    assert (result.status, result.lines) == (3, ["a: ", "b: "] if rest else ["a: "])
+    assert "metadata: line 9, column " in result.err
+
+
+def test_packet_that_ends_before_it_begins(stream):
+    with stream.open("r+b") as file:
+        file.seek(THIRD + 22)
+        file.write(b"\1")
+    assert_loses(stream, range(20, 30), THIRD)
+
+
+def test_unreadable_trace_does_not_cost_its_neighbour(tmp_path):
+    write_trace(tmp_path / "a", [], "trace {")
+    write_trace(tmp_path / "b", [packets_of(ALL, 10)])
+    result = report_seconds(tmp_path)
+    assert (result.status, times_in(result)) == (3, list(ALL))
+    assert "a/metadata: line 1, column 8" in result.err
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ("", "takes no room"),
+        ("u64 n; u64 a[n];", "runs past the end"),
+        ("u64 n; struct { } a[n];", "larger than 16 MiB"),
+        ("u16 n; struct { } a[n][n][n];", "larger than 16 MiB"),
+        ("enum : u8 { a } tag; variant <tag> { u8 a; } v;", "chooses no option"),
+    ],
+)
+def test_impossible_events(tmp_path, fields, complaint):
+    text = f"{BARE_TRACE}event {{ name = e; fields := struct {{ {fields} }}; }};"
+    result = tracelathe.run("report", write_bare(tmp_path, text, b"\xff" * 32))
+    assert (result.status, result.out) == (3, "")
+    assert complaint in result.err
+
+
+@pytest.mark.parametrize("source", ["lttng-kernel-types", "lttng-ust-per-pid", "tsdl", "ctf2"])
+def test_random_damage_ends_in_an_exit_status(tmp_path, source):
+    if source.startswith("lttng"):
+        shutil.copytree(session(source), tmp_path, dirs_exist_ok=True)
+    else:
+        write_random_trace(tmp_path, 1, source == "ctf2")
+    files = sorted(path for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size)
+    random = Random(source)
+    for _ in range(40):
+        path = random.choice(files)
+        intact = path.read_bytes()
+        raw = bytearray(intact)
+        for _ in range(random.randint(1, 4)):
+            raw[int(len(raw) * random.random() ** 3)] ^= 1 << random.randrange(8)
+        path.write_bytes(raw)
+        one, two = (tracelathe.run("report", f"--threads={n}", tmp_path) for n in (1, 2))
+        assert one.status in (0, 1, 3), one.err
+        assert one == two
+        path.write_bytes(intact)
