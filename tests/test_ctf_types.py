@@ -95,7 +95,8 @@ def test_optional(tmp_path):
 )
 def test_filters_on_nested_fields(tmp_path, test, kept):
     fields = """struct { string s; struct { u8 n; } inner; } outer; enum : u8 { a, b } tag;
-        variant <tag> { u8 a; struct { floating_point { exp_dig = 8; mant_dig = 24; } r; } b; } v;"""
+        variant <tag> { u8 a;
+            struct { floating_point { exp_dig = 8; mant_dig = 24; } r; } b; } v;"""
     stream = b"x\0\1\0\0" + b"yy\0\2\1" + struct.pack("<f", 0.75) + b"x\0\3\0\7"
     write_bare(tmp_path, tsdl_event(fields), stream)
     lines = tracelathe("report", "--filter", f"e: {test}", tmp_path).lines
@@ -113,7 +114,8 @@ def test_comments_typedefs_and_lengths_from_elsewhere(tmp_path):
     text = f"""{BARE_TRACE} // a comment with a " and a /*
         env {{ two = 0x2; }}; typealias u8 := unsigned char; typedef unsigned char pair[env.two];
         stream {{ event.context := struct {{ u8 _n; }}; }};
-        event {{ name = "a//b"; fields := struct {{ pair p; u8 __q[stream.event.context._n]; }}; }};"""
+        event {{ name = "a//b";
+            fields := struct {{ pair p; u8 __q[stream.event.context._n]; }}; }};"""
     write_bare(tmp_path, text.replace("\n", "\r\n"), b"\1\2\3\4")
     assert tracelathe("report", "--names=payload", tmp_path).lines == [
         "a//b: { 1 }, { p = [ [0] = 2, [1] = 3 ], _q = [ [0] = 4 ] }"

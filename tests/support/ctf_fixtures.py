@@ -1,9 +1,7 @@
 """The LTTng sessions in tests/fixtures/ctf, and what Babeltrace prints for them."""
 
-import io
 import json
 import shlex
-import tarfile
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -21,9 +19,7 @@ _unpacked = tempfile.TemporaryDirectory(prefix="tracelathe-sessions.")
 
 @cache
 def unpacked_folder() -> Path:
-    with tarfile.open(fileobj=io.BytesIO(read_zst(SESSIONS))) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(_unpacked.name)
+    Program(("tar",))("-x", "-f", "-", "-C", _unpacked.name, input=read_zst(SESSIONS))
     return Path(_unpacked.name).resolve()
 
 

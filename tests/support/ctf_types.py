@@ -287,7 +287,8 @@ def _metadata(payloads: list[Struct], big_endian: bool, ctf2: bool) -> str:
         return (
             f"/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = {order[0]}e; }};\n"
             f"stream {{ packet.context := struct {{ {size.tsdl('content_size')}; "
-            f"{size.tsdl('packet_size')}; }}; event.header := struct {{ {number.tsdl('id')}; }}; }};\n"
+            f"{size.tsdl('packet_size')}; }};\n"
+            f"event.header := struct {{ {number.tsdl('id')}; }}; }};\n"
         ) + "".join(
             f"event {{ name = e{i}; id = {i}; fields := {payload.tsdl('')}; }};\n"
             for i, payload in enumerate(payloads)

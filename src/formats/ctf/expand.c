@@ -28,7 +28,7 @@ static uint32_t meanings_of(const struct ctf_expander *expander, const struct ct
 	const struct ctf_type *type = node->type;
 	uint32_t meanings = 0;
 
-	if (expander->scope > CTF_EVENT_HEADER || !node->declared || is_in_array(node->parent))
+	if (expander->scope > CTF_EVENT_HEADER || !node->name || is_in_array(node->parent))
 		return 0;
 	for (enum ctf_meaning meaning = 0; meaning < CTF_MEANINGS; meaning++) {
 		const struct ctf_meaning_name *known = &ctf_meaning_names[meaning];

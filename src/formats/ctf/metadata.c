@@ -50,7 +50,7 @@ static struct tl_error *join_packets(struct ctf_metadata *metadata, bool swap)
 
 	for (bytes->count = 0; cursor_left(&in);) {
 		size_t position = cursor_position(&in);
-		struct span text;
+		struct span text = SPAN("");
 		struct tl_error *error = read_packet(&in, &text);
 
 		if (error) {

@@ -61,6 +61,7 @@ static struct tl_error *parse_string(struct tsdl_parser *parser, struct tsdl_att
 	struct span raw = without_quotes(lexer_take(&parser->lexer));
 	char *text = arena_string(&parser->schema->arena, raw);
 
+	value->text = raw;
 	if (!text)
 		return error_no_memory();
 	value->kind = TSDL_STRING;
@@ -133,7 +134,7 @@ static struct tl_error *parse_attributes(struct tsdl_parser *parser, tsdl_taker 
 	size_t count = 0;
 
 	while (!lexer_accept(&parser->lexer, "}")) {
-		struct tsdl_attribute attribute = { 0 };
+		struct tsdl_attribute attribute = { parser->lexer.token };
 
 		if (tsdl_at_declaration(parser)) {
 			TRY(tsdl_declaration(parser, NULL));

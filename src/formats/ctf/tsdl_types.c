@@ -259,7 +259,7 @@ static struct tl_error *parse_variant(struct tsdl_parser *parser, const char *na
 
 static struct tl_error *parse_enum(struct tsdl_parser *parser, struct ctf_type *type)
 {
-	const struct ctf_type *integer;
+	const struct ctf_type *integer = NULL;
 	const char *name;
 
 	if (lexer_accept(&parser->lexer, ":")) {
@@ -268,7 +268,7 @@ static struct tl_error *parse_enum(struct tsdl_parser *parser, struct ctf_type *
 		TRY(ctf_intern(parser->schema, SPAN("int"), &name));
 		TRY(find_type(parser, NAMES_ALIAS, name, &integer));
 	}
-	if (integer->kind != CTF_INTEGER || integer->ranges.count)
+	if (!integer || integer->kind != CTF_INTEGER || integer->ranges.count)
 		return tsdl_error(parser, "an enumeration needs an integer type");
 	*type = *integer;
 	type->unit = 0;
@@ -302,7 +302,7 @@ static struct tl_error *parse_any_specifier(struct tsdl_parser *parser, bool nam
 {
 	struct lexer *lexer = &parser->lexer;
 	struct ctf_type model;
-	const char *alias;
+	const char *alias = NULL;
 
 	if (lexer_accept(lexer, "struct"))
 		return parse_tagged(parser, NAMES_STRUCT, type);
@@ -341,8 +341,8 @@ struct tl_error *tsdl_type(struct tsdl_parser *parser, const struct ctf_type **t
 
 static struct tl_error *parse_typealias(struct tsdl_parser *parser)
 {
-	const struct ctf_type *type;
-	const char *alias;
+	const struct ctf_type *type = NULL;
+	const char *alias = NULL;
 
 	TRY(tsdl_type(parser, &type));
 	TRY(tsdl_expect(parser, ":"));
@@ -387,7 +387,7 @@ bool tsdl_at_declaration(const struct tsdl_parser *parser)
 
 struct tl_error *tsdl_declaration(struct tsdl_parser *parser, ctf_member_vector *members)
 {
-	const struct ctf_type *type;
+	const struct ctf_type *type = NULL;
 
 	if (lexer_accept(&parser->lexer, "typealias"))
 		return parse_typealias(parser);
