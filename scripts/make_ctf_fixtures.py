@@ -24,7 +24,7 @@ def main() -> None:
     program = babeltrace()
     if len(sys.argv) != 2 or not program:
         sys.exit(f"{__doc__}It needs babeltrace2 2.1.1.")
-    commands = ctf_fixtures.commands()
+    commands = [*ctf_fixtures.commands(), ctf_fixtures.METADATA_COMMAND]
     words = {word.partition("/")[0] for command in commands for word in command.split()}
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -80,12 +81,14 @@ def test_unsupported_is_refused_by_name(words, named):
 
 
 def test_metadata_comes_out_of_its_packets():
-    folder = session("lttng-kernel-types/kernel")
-    raw, text = (folder / "metadata").read_bytes(), b""
-    while raw:
-        content, size = (int.from_bytes(raw[at : at + 4], "little") // 8 for at in (24, 28))
-        text, raw = text + raw[37:content], raw[size:]
-    assert tracelathe("babeltrace", "-o", "ctf-metadata", folder).out == text.decode() + "\n"
+    line = ctf_fixtures.METADATA_COMMAND
+    assert ctf_fixtures.run(command("babeltrace"), line) == answer(line)
+
+
+def test_session_in_an_archive(tmp_path):
+    archive = shutil.make_archive(tmp_path / "session", "gztar", session("lttng-rotation"))
+    ours = tracelathe("report", archive, env={"TZ": ctf_fixtures.ZONE})
+    assert ours.lines == answer("lttng-rotation").lines
 
 
 def test_dummy_output_reads_and_prints_nothing():

@@ -57,11 +57,11 @@ const struct option_spec babeltrace_options[] = {
 	{ 0, "no-delta", NULL, "leave out the time since the line before", take_flag,
 	  IN_LAYOUT(no_delta) },
 	{ 0, "names", "LIST", "name these values: payload, context, scope,\nheader, all or none",
-	  take_string, IN_LAYOUT(names) },
+	  take_item, IN_LAYOUT(names) },
 	{ 0, "fields", "LIST",
 	  "show trace, trace:hostname, trace:domain,\ntrace:procname, trace:vpid, loglevel, emf or "
 	  "all",
-	  take_string, IN_LAYOUT(fields) },
+	  take_item, IN_LAYOUT(fields) },
 	{ 0, "color", "WHEN", NULL, take_color, 0 },
 	{ 0 },
 };
@@ -73,8 +73,8 @@ static const struct option_spec own_options[] = {
 	{ 'b', NULL, "TIME", "as --begin", take_string, AT(reading.selection_options.begin) },
 	{ 'e', NULL, "TIME", "as --end", take_string, AT(reading.selection_options.end) },
 	{ 't', NULL, "BEGIN,END", "as --timerange", take_time_range, AT(reading) },
-	{ 'n', NULL, "LIST", "as --names", take_string, AT(report.babeltrace.names) },
-	{ 'f', NULL, "LIST", "as --fields", take_string, AT(report.babeltrace.fields) },
+	{ 'n', NULL, "LIST", "as --names", take_item, AT(report.babeltrace.names) },
+	{ 'f', NULL, "LIST", "as --fields", take_item, AT(report.babeltrace.fields) },
 	{ 'q', "quiet", NULL, "leave out notices and warnings", take_flag, AT(reading.quiet) },
 	{ 'V', "version", NULL, NULL, take_flag, AT(version) },
 	/* These steer Babeltrace's own log and its search for plugins. */
@@ -171,6 +171,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 	if (!error && !helped)
 		error = convert(&settings, &invocation->out);
+	babeltrace_options_free(&settings.report.babeltrace);
 	return reading_conclude(&settings.reading, error);
 }
 

@@ -27,7 +27,8 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 static const struct option_spec layout_options[] = {
 	{ 0, "style", "STYLE",
-	  "trace-cmd, trace-cmd-3.1, ftrace, babeltrace or\noriginal (default: that of the trace's own "
+	  "trace-cmd, trace-cmd-3.1, ftrace, babeltrace or\noriginal (default: that of the trace's "
+	  "own "
 	  "tool);\nTRACELATHE_STYLE sets it too",
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
@@ -218,6 +219,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 	vector_free(&settings.report.print.raw_events);
 	vector_free(&settings.report.print.plain_events);
+	babeltrace_options_free(&settings.report.babeltrace);
 	vector_free(&settings.tids);
 	vector_free(&settings.comms);
 	text_free(&settings.task_filter);

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "engine/archives.h"
-#include "formats/ftrace_text/ftrace_text.h"
 #include "formats/ctf/ctf.h"
+#include "formats/ftrace_text/ftrace_text.h"
 #include "formats/tracedat/tracedat.h"
 
 static const struct trace_format *const formats[] = {

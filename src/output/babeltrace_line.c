@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/items.h"
 #include "formats/ctf/trace.h"
 
 enum header_field {
@@ -59,14 +60,14 @@ struct pen {
 	bool has_fields;
 };
 
-static struct tl_error *parse_list(const char *option, const char *list,
+static struct tl_error *parse_list(const char *option, const string_vector *lists,
 				   const struct flag_word *words, unsigned *flags)
 {
-	if (!list)
+	if (!lists->count)
 		return NULL;
 	*flags = 0;
-	for (struct span rest = span_of(list); rest.size;) {
-		struct span item = span_trim(span_split(&rest, ','));
+	for (struct items items = items_of(lists); items_next(&items);) {
+		struct span item = items.item;
 		const struct flag_word *known = words;
 
 		while (known->word && !span_is(item, known->word))
@@ -85,8 +86,8 @@ struct tl_error *babeltrace_layout_parse(const struct babeltrace_options *option
 {
 	*layout = (struct babeltrace_layout){ NAME_CONTEXT | NAME_PAYLOAD,
 					      SHOW_HOSTNAME | SHOW_PROCNAME | SHOW_VPID };
-	TRY(parse_list("--names", options->names, name_words, &layout->names));
-	return parse_list("--fields", options->fields, field_words, &layout->fields);
+	TRY(parse_list("--names", &options->names, name_words, &layout->names));
+	return parse_list("--fields", &options->fields, field_words, &layout->fields);
 }
 
 static bool names_header(const struct pen *pen)

@@ -1,11 +1,7 @@
 #include "output/style.h"
 
 static const struct style *const styles[] = {
-	&trace_cmd_style,
-	&trace_cmd_3_1_style,
-	&ftrace_style,
-	&original_style,
-	&babeltrace_style,
+	&trace_cmd_style, &trace_cmd_3_1_style, &ftrace_style, &original_style, &babeltrace_style,
 };
 
 const char *default_style(const struct session *session)

@@ -14,6 +14,7 @@ SESSIONS = FOLDER / "sessions.tar.zst"
 ANSWERS = FOLDER / "babeltrace.json.zst"
 # Not UTC, so that local times and --clock-gmt differ.
 ZONE = "IST-5:30"
+METADATA_COMMAND = "-o ctf-metadata lttng-kernel-types/kernel"
 _unpacked = tempfile.TemporaryDirectory(prefix="tracelathe-sessions.")
 
 

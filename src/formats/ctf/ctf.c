@@ -219,7 +219,12 @@ struct tl_error *ctf_print_metadata(const char *folder, struct text *out)
 	}
 	if (error)
 		return error_wrap(error, "the metadata of %s", folder);
-	text_span(out, bytes_span(&metadata.text));
+	struct span text = bytes_span(&metadata.text);
+
+	/* Packets state the version themselves, and plain text needs this in their place. */
+	if (text.size && text.data[0] != CTF_RECORD_SEPARATOR && !span_starts(text, "/* CTF 1.8"))
+		text_string(out, "/* CTF 1.8 */\n\n");
+	text_span(out, text);
 	text_char(out, '\n');
 	return text_error(out);
 }

@@ -173,7 +173,7 @@ static struct tl_error *parse_dimensions(struct tsdl_parser *parser, unsigned de
 	TRY(parse_dimensions(parser, depth + 1, type));
 	const struct ctf_type *element = *type;
 
-	if (element->kind == CTF_INTEGER && element->unit && element->bits == 8 &&
+	if (element && element->kind == CTF_INTEGER && element->unit && element->bits == 8 &&
 	    element->alignment == 8) {
 		array.kind = CTF_TEXT;
 		array.alignment = 8;
