@@ -76,6 +76,14 @@ event {{ name = cut; id = 1; fields := struct {{ u{rest}"""
     assert "metadata: line 9, column " in result.err
 
 
+def test_zeroed_events_of_any_tracer(tmp_path):
+    stream = write_trace(tmp_path, [packets_of(ALL, 50)]) / "cpu0"
+    with stream.open("r+b") as file:
+        file.seek(HEAD.size + 20 * EVENT_SIZE)
+        file.write(bytes(10 * EVENT_SIZE))
+    assert_loses(stream, range(20, 50), HEAD.size + 20 * EVENT_SIZE)
+
+
 def test_packet_that_ends_before_it_begins(stream):
     with stream.open("r+b") as file:
         file.seek(THIRD + 22)

@@ -129,6 +129,7 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 		const struct event *event = &batch->events[i];
 		const struct ctf_program **line = &worker->lines[event->class->number];
 
+		TRY(pipeline_limit_text(out));
 		if (unlikely(!*line)) {
 			if (event->class->role == ROLE_LOSS)
 				continue;

@@ -13,6 +13,7 @@ enum ctf_outcome {
 	CTF_NO_SUCH_EVENT,
 	CTF_EMPTY_EVENT,
 	CTF_TIME_OUTSIDE,
+	CTF_ZEROED,
 };
 
 /* What the fields with a meaning said. */

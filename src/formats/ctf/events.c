@@ -4,6 +4,8 @@
 
 #include "formats/ctf/clocks.h"
 
+#define SUSPICIOUS_ZEROS 64
+
 /* What changes with every event. It stays in registers until the decoder is needed. */
 struct position {
 	uint64_t at, clock;
@@ -40,12 +42,12 @@ read_quick_header(const struct ctf_decoder *decoder, const struct ctf_stream_cla
 		return NULL;
 	const char *start = ctf_byte_at(decoder, at);
 	uint64_t id = ctf_load_field(start, &header->id, swap);
+	uint64_t time = ctf_load_field(start, &header->time, swap);
 
-	if (unlikely(id >= stream->quick_count || !stream->quick_events[id]))
+	if (unlikely(id >= stream->quick_count || !stream->quick_events[id] || !time))
 		return NULL;
 	decoder->slots[header->id_slot] = id;
-	position->clock +=
-		(ctf_load_field(start, &header->time, swap) - position->clock) & header->time.mask;
+	position->clock += (time - position->clock) & header->time.mask;
 	position->at = at + header->size;
 	return stream->quick_events[id];
 }
@@ -96,6 +98,28 @@ static NO_INLINE enum ctf_outcome keep_cycles(struct ctf_decoder *decoder, uint6
 	return CTF_DECODED;
 }
 
+/*
+ * A zeroed block reads as events with id 0. It gives itself away by moving the clock to a time
+ * whose bits are all 0, which a real event with this many zeros hardly ever does.
+ */
+static NO_INLINE enum ctf_outcome check_time(const struct ctf_event_run *run,
+					     struct position before)
+{
+	static const char zeros[SUSPICIOUS_ZEROS];
+	const struct ctf_decoder *decoder = &run->decoder;
+	uint64_t end = before.at + 8 * sizeof(zeros);
+
+	if (run->latest_clock != UINT64_MAX && decoder->clock < before.clock)
+		return CTF_TIME_OUTSIDE;
+	if (decoder->clock == before.clock || decoder->facts.values[CTF_EVENT_TIME] ||
+	    end > run->end)
+		return CTF_DECODED;
+	if (end > decoder->limit)
+		return CTF_PAST_LIMIT;
+	return memcmp(ctf_byte_at(decoder, before.at), zeros, sizeof(zeros)) ? CTF_DECODED :
+									       CTF_ZEROED;
+}
+
 /* Leaves the time and the task to the caller. */
 static ALWAYS_INLINE enum ctf_outcome decode_event(struct ctf_event_run *run,
 						   const struct ctf_stream_class *stream,
@@ -115,8 +139,7 @@ static ALWAYS_INLINE enum ctf_outcome decode_event(struct ctf_event_run *run,
 		CTF_DECODE(decode_header(decoder, stream, &found));
 		*position = (struct position){ decoder->at, decoder->clock };
 		class = found;
-		if (run->latest_clock != UINT64_MAX && position->clock < before.clock)
-			return CTF_TIME_OUTSIDE;
+		CTF_DECODE(check_time(run, before));
 	}
 	if (unlikely(position->clock > run->latest_clock))
 		return CTF_TIME_OUTSIDE;
