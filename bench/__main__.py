@@ -55,8 +55,9 @@ def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[s
     trace = str(derived(source, job.derive) if job.derive else source)
     stem = str(source.with_suffix(""))
     ours, theirs = ([word.replace("{stem}", stem) for word in c] for c in (job.ours, job.theirs))
-    one, two = ([str(TRACELATHE), *ours, trace, "--threads", n] for n in "12")
-    reference = [[*WRAPPER, *theirs, trace]] if theirs else []
+    window = job.window(trace) if job.window else []
+    one, two = ([str(TRACELATHE), *ours, trace, *window, "--threads", n] for n in "12")
+    reference = [[*WRAPPER, *theirs, trace, *window]] if theirs else []
     # These runs also bring the trace into the page cache.
     our_peak, *their_peak = map(peak_megabytes, [two, *reference])
     commands = [one, two, *reference]

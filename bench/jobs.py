@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .ctf_inputs import late_window, tenfold_session
 from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
 from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
@@ -19,6 +20,7 @@ class Job:
     derive: Derivation | None = None
     memory: int | None = 40  # the target, in MB
     record: Callable[[], Path] | None = None  # makes the trace, which is then no standard one
+    window: Callable[[str], list[str]] | None = None  # options for both, from the trace
 
 
 REPORT = ("report", "-i")
@@ -27,6 +29,7 @@ TRACE_CMD = ("trace-cmd", *REPORT)
 SCRIPT = ("script", "--force", "-i")
 WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
 PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
+BABELTRACE = ("babeltrace2",)
 
 JOBS = (
     Job("report", "mixed.dat", REPORT, TRACE_CMD, (12, 20)),
@@ -52,4 +55,8 @@ JOBS = (
         memory=None,
         record=python_stacks,
     ),
+    Job("report", "lttng-kernel", ("report",), BABELTRACE, (13, 20)),
+    Job("info", "lttng-kernel", ("info",), (*BABELTRACE, "-o", "dummy"), (13, 18)),
+    Job("1% window", "lttng-kernel", ("report",), BABELTRACE, (50, 50), window=late_window),
+    Job("report, ten times", "lttng-kernel", ("report",), derive=tenfold_session),
 )

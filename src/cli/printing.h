@@ -1,9 +1,9 @@
-/* The last step of every command that prints events. */
+/* What the commands that print events share. */
 #pragma once
 
 #include "cli/reading.h"
 #include "output/style.h"
 
-/* Needs the traces open and selected. */
-struct tl_error *print_events(struct reading *reading, const struct report_options *options,
-			      const struct style *style, const struct sink *sink);
+/* Prints what `reading` has selected, and leaves the losses with it. */
+struct tl_error *print_events(struct reading *reading, const struct style *style,
+			      const struct report_options *options, const struct sink *sink);

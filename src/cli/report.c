@@ -1,5 +1,6 @@
 /* tracelathe report */
 #include "base/items.h"
+#include "cli/babeltrace.h"
 #include "cli/check_events.h"
 #include "cli/perf_options.h"
 #include "cli/plugin_options.h"
@@ -26,7 +27,8 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 static const struct option_spec layout_options[] = {
 	{ 0, "style", "STYLE",
-	  "trace-cmd, trace-cmd-3.1, ftrace, perf or original\n(default: the trace's own, or TRACELATHE_STYLE)",
+	  "trace-cmd, trace-cmd-3.1, ftrace, perf, babeltrace or\noriginal (default: "
+	  "TRACELATHE_STYLE, or that of\nthe trace's own tool)",
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },
@@ -187,7 +189,7 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 			  &listing, &listed));
 	if (listed)
 		return sink_flush(sink, &listing);
-	return print_events(reading, &settings->report, style, sink);
+	return print_events(reading, style, &settings->report, sink);
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -200,6 +202,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "trace-cmd's filters", filter_options, &settings },
 		{ "Layout", layout_options, &settings },
 		{ "For the perf style", perf_style_options, &settings.report.perf },
+		{ "Babeltrace's layout", babeltrace_options, &settings.report.babeltrace },
 		{ "Time", time_options, &settings.reading },
 		{ "Print instead of the events", listing_options, &settings },
 		{ "Running", run_options, &settings.reading },
@@ -217,6 +220,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 	vector_free(&settings.report.print.raw_events);
 	vector_free(&settings.report.print.plain_events);
+	babeltrace_options_free(&settings.report.babeltrace);
 	vector_free(&settings.tids);
 	vector_free(&settings.comms);
 	text_free(&settings.task_filter);

@@ -171,7 +171,7 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 		TRY(take_operand_input(&settings->reading, "perf.data"));
 	TRY(reading_open(&settings->reading));
 	TRY(reading_select(&settings->reading));
-	return print_events(&settings->reading, &settings->report, &perf_style, sink);
+	return print_events(&settings->reading, &perf_style, &settings->report, sink);
 }
 
 static enum exit_status run(const struct invocation *invocation)

@@ -4,6 +4,7 @@
 
 #include "engine/address_spaces.h"
 #include "engine/call_depth.h"
+#include "engine/running_tasks.h"
 
 #define MAX_ORDER_NOTICES 20
 
@@ -50,12 +51,15 @@ struct annotator {
 	struct annotate_options options;
 	struct trace_state *traces;
 	struct stream_state *streams;
-	uint8_t *duties;        /* by class number */
-	bool folds;             /* some entries can be selected and folded */
-	bool learns_unselected; /* names, from events that are not selected */
-	bool names_first;       /* some events name a task as of their own moment */
+	struct running_tasks *running; /* or NULL */
+	bool met_loss;                 /* in this batch */
+	uint8_t *duties;               /* by class number */
+	bool folds;                    /* some entries can be selected and folded */
+	bool learns_unselected;        /* names, from events that are not selected */
+	bool names_first;              /* some events name a task as of their own moment */
 	bool has_previous;
 	int64_t previous_time;
+	uint64_t previous_cycles;
 	unsigned order_notices;
 	struct loss_totals losses;
 };
@@ -98,6 +102,18 @@ static void set_up_streams(struct annotator *annotator)
 	}
 }
 
+/* A tracer that saves no names leaves only those of the moment. */
+static enum naming naming_for(const struct session *session, const struct annotate_options *options)
+{
+	vector_each(trace, &session->traces) {
+		if (!options->shows_no_tasks &&
+		    ((*trace)->infers_threads || (*trace)->infers_processes ||
+		     (*trace)->events_name_tasks))
+			return NAMING_CURRENT;
+	}
+	return options->naming;
+}
+
 struct tl_error *annotator_new(const struct selection *selection,
 			       const struct annotate_options *options, struct annotator **result)
 {
@@ -108,6 +124,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		return error_no_memory();
 	annotator->selection = selection;
 	annotator->options = *options;
+	annotator->options.naming = naming_for(session, options);
+	options = &annotator->options;
 	annotator->names_first = options->naming == NAMING_CURRENT;
 	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
 				       selection->needs_names || !selection->has_trace_cmd_tests;
@@ -129,7 +147,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		}
 	}
 	set_up_streams(annotator);
-	return NULL;
+	return options->naming == NAMING_CURRENT ? running_tasks_new(session, &annotator->running) :
+						   NULL;
 }
 
 void annotator_free(struct annotator *annotator)
@@ -147,6 +166,7 @@ void annotator_free(struct annotator *annotator)
 		vector_free(&annotator->streams[i].guessed.calls);
 		vector_free(&annotator->streams[i].graph.calls);
 	}
+	running_tasks_free(annotator->running);
 	free(annotator->traces);
 	free(annotator->streams);
 	free(annotator->duties);
@@ -163,7 +183,7 @@ bool annotator_needs_class(const struct annotator *annotator, const struct event
 	if (class->is_side)
 		return annotator->duties[class->number] != 0;
 	/* Any event at all keeps an entry and its exit apart. */
-	return annotator->folds ||
+	return annotator->folds || (annotator->running && running_tasks_need(class)) ||
 	       (annotator->learns_unselected && teaches_names(annotator, class));
 }
 
@@ -240,6 +260,7 @@ static void count_loss(struct annotator *annotator, const struct event *event)
 {
 	uint64_t count = event_part(event, PART_COUNT);
 
+	annotator->met_loss = true;
 	if (!selection_in_window(annotator->selection, event->time) ||
 	    !selection_may_read(annotator->selection, event->stream))
 		return;
@@ -312,7 +333,7 @@ static NO_INLINE struct tl_error *do_duties(struct annotator *annotator, struct 
 static NO_INLINE struct tl_error *select_by_name(struct annotator *annotator,
 						 struct stream_state *state, struct event *event)
 {
-	if (teaches_names(annotator, event->class))
+	if (teaches_names(annotator, event->class) || event->class->parts[PART_OWN_NAME])
 		TRY(task_names_learn_before(&state->trace->names, event));
 	if (annotator->selection->needs_names &&
 	    !selection_keeps(annotator->selection, event, name_of(state, event->tid),
@@ -346,6 +367,9 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
 
+	annotator->met_loss = false;
+	if (annotator->running)
+		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
 		struct stream_state *state = &annotator->streams[event->stream->index];
 		uint8_t duties = annotator->duties[event->class->number];
@@ -371,13 +395,16 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	}
 	close_entries(annotator, merge);
 	batch->count = (size_t)(kept - batch->events);
+	batch->has_losses = annotator->met_loss;
 	batch->has_previous = annotator->has_previous;
 	batch->previous_time = annotator->previous_time;
+	batch->previous_cycles = annotator->previous_cycles;
 	while (kept > batch->events && kept[-1].class->role == ROLE_LOSS)
 		kept--;
 	if (kept > batch->events) {
 		annotator->has_previous = true;
 		annotator->previous_time = kept[-1].time;
+		annotator->previous_cycles = event_cycles(&kept[-1]);
 	}
 	return NULL;
 }

@@ -18,6 +18,7 @@ enum folding {
 struct annotate_options {
 	enum naming naming;
 	enum folding folding;
+	bool shows_no_tasks; /* so they are worked out only if `naming` is NAMING_CURRENT */
 	bool guess_depths;   /* of the function tracer's calls */
 	bool follow_graph;   /* the depth and the previous task, for every event */
 	bool follow_spaces;  /* the address spaces, for every event */

@@ -15,7 +15,8 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			if (class_is_remark(*class))
 				continue;
 			suggest_consider(&near, (*class)->name);
-			suggest_consider(&near, (*class)->system);
+			if (*(*class)->system)
+				suggest_consider(&near, (*class)->system);
 		}
 	}
 	const char *advice = suggest_sentence(&near);
@@ -24,12 +25,21 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			   *advice ? advice : "; 'tracelathe info' lists the events");
 }
 
+/* LTTng's kernel events have no system, but start with the name of one. */
+static bool is_in_system(const struct event_class *class, const char *pattern)
+{
+	struct span name = span_of(class->name);
+
+	return !fnmatch(pattern, class->system, 0) ||
+	       (!*class->system && span_skip(&name, pattern) && span_starts(name, "_"));
+}
+
 static bool is_named(const struct event_class *class, const char *whole, const char *first,
 		     const char *second)
 {
 	if (!fnmatch(whole, class->name, 0) || (class->alias && !fnmatch(whole, class->alias, 0)))
 		return !class->is_side || !strpbrk(whole, "*?[");
-	return !fnmatch(first, class->system, 0) && (!second || !fnmatch(second, class->name, 0)) &&
+	return is_in_system(class, first) && (!second || !fnmatch(second, class->name, 0)) &&
 	       (!class->is_side || !strcmp(first, class->system));
 }
 

@@ -20,12 +20,15 @@ struct resources {
 
 struct job {
 	struct annotate_options annotate;
+	bool ignores_order; /* between streams, so the merge may skip it where annotate can too */
 	/* Each thread gets this many zeroed bytes of its own. */
 	size_t worker_size;
 	/* Runs on any thread. What it appends to `out` reaches the sink in the order of the
 	 * batches. */
 	struct tl_error *(*process)(const struct job *job, void *worker, const struct batch *batch,
 				    struct text *out);
+	/* Unless NULL, runs for each batch in their order, before its text is written. */
+	struct tl_error *(*follow_up)(const struct job *job, const struct batch *batch);
 	/* Unless NULL, runs at the end for each thread's bytes, one after another. */
 	void (*collect)(struct job *job, const void *worker);
 	const struct sink *sink;

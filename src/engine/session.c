@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "engine/archives.h"
+#include "formats/ctf/ctf.h"
 #include "formats/ftrace_text/ftrace_text.h"
 #include "formats/perf/perf.h"
 #include "formats/tracedat/tracedat.h"
@@ -11,6 +12,7 @@ static const struct trace_format *const formats[] = {
 	&tracedat_format,
 	&perf_format,
 	&ftrace_text_format,
+	&ctf_format,
 };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)
@@ -94,11 +96,12 @@ static struct tl_error *add_file_in_folder(struct session *session, const char *
 	TRY(input_open(&input, path));
 	error_free(detect(&input, &found));
 	input_close(&input);
-	return found == format ? session_add_file(session, path, options, (struct origin){ 0 }) : NULL;
+	return found == format ? session_add_file(session, path, options, (struct origin){ 0 }) :
+				 NULL;
 }
 
 struct tl_error *session_search_folder(struct session *session, const char *path,
-				   const struct open_options *options)
+				       const struct open_options *options)
 {
 	size_t before = session->traces.count;
 
@@ -173,6 +176,10 @@ static void compare_units(const struct session *session)
 
 struct tl_error *session_link(struct session *session)
 {
+	array_each(format, formats) {
+		if ((*format)->link)
+			TRY((*format)->link(&session->traces));
+	}
 	vector_each(trace, &session->traces) {
 		(*trace)->index = (uint32_t)(trace - session->traces.items);
 		(*trace)->first_class = (uint32_t)session->class_count;

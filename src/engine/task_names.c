@@ -28,8 +28,9 @@ bool naming_learns_from(enum naming naming, const struct event_class *class)
 		       (role == ROLE_RENAME || role == ROLE_FORK || role == ROLE_EXIT);
 	if (role == ROLE_SWITCH || role == ROLE_WAKEUP || role == ROLE_WAKEUP_NEW)
 		return naming != NAMING_SAVED;
-	return naming == NAMING_CURRENT && (role == ROLE_WAKING || role == ROLE_FORK ||
-					    role == ROLE_RENAME || role == ROLE_EXEC);
+	return naming == NAMING_CURRENT &&
+	       (role == ROLE_WAKING || role == ROLE_FORK || role == ROLE_RENAME ||
+		role == ROLE_EXEC || role == ROLE_TASK_STATE);
 }
 
 /* `name` is interned, or NULL for none. */
@@ -44,7 +45,9 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 			      enum part tid_part, enum part name_part)
 {
 	const struct field *const *parts = event->class->parts;
-	int32_t tid = (int32_t)field_integer_or(parts[tid_part], event, (uint64_t)event->tid);
+	bool is_own = name_part == PART_OWN_NAME;
+	int32_t tid = (int32_t)field_integer_or(is_own ? NULL : parts[tid_part], event,
+						(uint64_t)event->tid);
 	const char *known = task_name(names, tid);
 
 	if (!parts[name_part] || !tid ||
@@ -52,7 +55,7 @@ static struct tl_error *learn(struct task_names *names, const struct event *even
 		return NULL;
 	struct span name = field_string(parts[name_part], event);
 
-	if (event->class->role == ROLE_EXEC) {
+	if (event->class->role == ROLE_EXEC && !is_own) {
 		while (span_seek(&name, "/"))
 			continue;
 		name = span_first(name, COMM_LENGTH);
@@ -69,6 +72,8 @@ struct tl_error *task_names_learn_before(struct task_names *names, const struct 
 		return learn(names, event, PART_TID, PART_NAME);
 	if (names->naming != NAMING_CURRENT)
 		return NULL;
+	if (event->class->parts[PART_OWN_NAME])
+		return learn(names, event, PART_TID, PART_OWN_NAME);
 	/* The kernel renames a task before it reports the exec. */
 	if (event->class->role == ROLE_EXEC)
 		return learn(names, event, PART_TID, PART_NAME);

@@ -57,6 +57,9 @@ struct trace {
 	unsigned cpu_count;
 	bool has_side_records; /* they name its tasks and addresses, and a seek never skips them */
 	bool knows_processes;  /* else every event's pid is UNKNOWN_ID */
+	/* Some events get their thread from the switches, or their process from its fork. */
+	bool infers_threads, infers_processes;
+	bool events_name_tasks; /* some have a PART_OWN_NAME */
 
 	VECTOR(struct event_class *) classes;
 	VECTOR(struct instance *) instances;

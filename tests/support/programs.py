@@ -84,8 +84,18 @@ def trace_cmds() -> dict[str, Program]:
 @cache
 def reference_perf() -> Program | None:
     """The release whose text is the perf style."""
-    for command in ((str(SHARED / "tools/reference"), "perf"), ("perf",)):
-        if shutil.which(command[0]) and " 6.12." in Program(command).run("--version").out:
+    return _release("perf", " 6.12.")
+
+
+@cache
+def babeltrace() -> Program | None:
+    """The release whose text is the babeltrace style."""
+    return _release("babeltrace2", " 2.1.1 ")
+
+
+def _release(name: str, version: str) -> Program | None:
+    for command in ((str(SHARED / "tools/reference"), name), (name,)):
+        if shutil.which(command[0]) and version in Program(command).run("--version").out:
             return Program(command)
     return None
 
