@@ -18,6 +18,7 @@ static void add_census(struct stream_census *sum, struct stream_census part)
 	else if (part.events)
 		time_span_cover(&sum->span, part.span.first, part.span.last);
 	sum->events += part.events;
+	sum->repeats += part.repeats;
 }
 
 static struct tl_error *count_batch(const struct job *job, void *worker, const struct batch *batch,
@@ -33,6 +34,7 @@ static struct tl_error *count_batch(const struct job *job, void *worker, const s
 		if (class_is_remark(event->class))
 			continue;
 		counts[event->class->number]++;
+		streams[event->stream->index].repeats += (event->flags & EVENT_REPEAT) != 0;
 		add_census(&streams[event->stream->index],
 			   (struct stream_census){ 1, { event->time, event->time } });
 	}
@@ -84,6 +86,7 @@ struct tl_error *info_gather(struct info *info, const struct selection *selectio
 		.job.worker_size = session->class_count * sizeof(*info->class_counts) +
 				   session->streams.count * sizeof(*info->streams),
 		.job.annotate.shows_no_tasks = true,
+		.job.annotate.mark_repeats = true,
 		.job.ignores_order = true,
 		.job.process = count_batch,
 		.job.collect = collect,

@@ -6,6 +6,7 @@
 struct stream_census {
 	uint64_t events;
 	struct time_span span;
+	uint64_t repeats; /* of the events, those that another trace has too */
 };
 
 struct info {

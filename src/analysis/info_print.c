@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/info.h"
+#include "engine/timeline.h"
 
 struct named_count {
 	const struct event_class *class;
@@ -110,6 +111,11 @@ static void print_instance(const struct info *info, const struct instance *insta
 	}
 }
 
+static const struct placement *placement_of(const struct info *info, const struct trace *trace)
+{
+	return &info->selection->session->placements[trace->index];
+}
+
 static void print_trace(const struct info *info, const struct trace *trace, struct text *out)
 {
 	print_row(out, "file", trace->input.path);
@@ -121,6 +127,11 @@ static void print_trace(const struct info *info, const struct trace *trace, stru
 	vector_each(other, &info->selection->session->traces) {
 		if (trace->host_id && trace->host_id == (*other)->id)
 			print_row(out, "guest of", (*other)->input.path);
+	}
+	if (info->selection->session->argument_count > 1 || placement_of(info, trace)->shift) {
+		text_printf(out, "%-10s", "timeline");
+		placement_describe(placement_of(info, trace), out);
+		text_char(out, '\n');
 	}
 	vector_each(instance, &trace->instances)
 		print_instance(info, *instance, out);
@@ -136,6 +147,12 @@ struct tl_error *info_print_text(const struct info *info, struct text *out)
 	vector_each(trace, &session->traces)
 		print_trace(info, *trace, out);
 	text_printf(out, "%-10s%" PRIu64 "\n", "events", info->total.events);
+	if (info->total.repeats)
+		text_printf(out,
+			    "%-10s%" PRIu64 "; the other %" PRIu64
+			    " repeat what another tracer recorded\n",
+			    "distinct", info->total.events - info->total.repeats,
+			    info->total.repeats);
 	if (info->total.events) {
 		text_printf(out, "%-10s", "span");
 		print_span(out, info->total.span, session_unit(session));
@@ -193,6 +210,21 @@ static void json_instance(const struct info *info, const struct instance *instan
 	text_string(out, "}}");
 }
 
+static void json_placement(const struct placement *placement, struct text *out)
+{
+	static const char *const matches[] = { [MATCH_FIRST] = "first",
+					       [MATCH_SWITCHES] = "switches",
+					       [MATCH_CLOCK] = "clock",
+					       [MATCH_AS_STORED] = "as-stored" };
+
+	text_string(out, "\"timeline\": {");
+	json_string(out, "match", matches[placement->match]);
+	json_string(out, "with", placement->partner ? placement->partner->input.path : NULL);
+	if (placement->match == MATCH_SWITCHES)
+		text_printf(out, "\"error_ns\": %" PRIu64 ", ", placement->error);
+	text_printf(out, "\"shift_ns\": %" PRId64 "}, ", placement->shift);
+}
+
 static void json_trace(const struct info *info, const struct trace *trace, struct text *out)
 {
 	text_string(out, trace->index ? ",\n    {" : "\n    {");
@@ -201,6 +233,7 @@ static void json_trace(const struct info *info, const struct trace *trace, struc
 	json_string(out, "layout", trace->layout);
 	json_string(out, "machine", trace->machine);
 	json_string(out, "recorder", trace->recorder);
+	json_placement(placement_of(info, trace), out);
 	text_printf(out, "\"cpus\": %u, \"instances\": [", trace->cpu_count);
 	vector_each(instance, &trace->instances)
 		json_instance(info, *instance, out);
@@ -220,6 +253,8 @@ struct tl_error *info_print_json(const struct info *info, struct text *out)
 	text_string(out, "{\n  ");
 	json_string(out, "format", format);
 	json_census(out, info->total);
+	text_printf(out, ", \"distinct_events\": %" PRIu64,
+		    info->total.events - info->total.repeats);
 	text_printf(out,
 		    ",\n  \"lost_events\": %" PRIu64 ", \"uncounted_losses\": %" PRIu64
 		    ",\n  \"traces\": [",

@@ -38,6 +38,7 @@ static struct tl_error *take_offset(void *target, const char *argument)
 {
 	struct span digits = span_of(argument);
 
+	current_time_options(target)->has_offset = true;
 	if (!span_take_i64(&digits, 10, &current_time_options(target)->offset) || digits.size)
 		return error_usage("'%s' is not a whole number of nanoseconds", argument);
 	return NULL;
@@ -128,6 +129,8 @@ const struct option_spec input_options[] = {
 const struct option_spec time_options[] = {
 	{ 0, "ts-offset", "NS", "add this to the times of the file named before it", take_offset,
 	  0 },
+	{ 0, "sync-clocks", NULL, "align traces by the scheduler switches that they share",
+	  take_flag, AT(open.time.synchronise) },
 	{ 0, "ts2secs", "HZ", "the frequency of that file's clock, to show seconds", take_frequency,
 	  0 },
 	{ 0, "nodate", NULL, "do not move times to the time of day", take_flag,
@@ -192,8 +195,10 @@ struct tl_error *reading_open(struct reading *reading)
 
 		if (input->time.frequency)
 			options.time.frequency = input->time.frequency;
-		if (input->time.offset)
+		if (input->time.has_offset) {
 			options.time.offset = input->time.offset;
+			options.time.has_offset = true;
+		}
 		TRY(session_add(&reading->session, input->path, &options));
 	}
 	return session_link(&reading->session);

@@ -184,7 +184,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Layout", layout_options, &settings },
 		{ "Symbols and header", perf_style_options, &settings.report.perf },
 		{ "Running", run_options, &settings.reading },
-		{ NULL, time_options, &settings.reading },
+		{ "Time", time_options, &settings.reading },
 		{ NULL, other_options, &settings },
 	};
 	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_input,

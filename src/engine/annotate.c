@@ -4,6 +4,7 @@
 
 #include "engine/address_spaces.h"
 #include "engine/call_depth.h"
+#include "engine/repeats.h"
 #include "engine/running_tasks.h"
 
 #define MAX_ORDER_NOTICES 20
@@ -52,6 +53,7 @@ struct annotator {
 	struct trace_state *traces;
 	struct stream_state *streams;
 	struct running_tasks *running; /* or NULL */
+	struct repeats *repeats;       /* or NULL */
 	bool met_loss;                 /* in this batch */
 	uint8_t *duties;               /* by class number */
 	bool folds;                    /* some entries can be selected and folded */
@@ -147,6 +149,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 		}
 	}
 	set_up_streams(annotator);
+	if (options->mark_repeats)
+		TRY(repeats_new(session, &annotator->repeats));
 	return options->naming == NAMING_CURRENT ? running_tasks_new(session, &annotator->running) :
 						   NULL;
 }
@@ -167,6 +171,7 @@ void annotator_free(struct annotator *annotator)
 		vector_free(&annotator->streams[i].graph.calls);
 	}
 	running_tasks_free(annotator->running);
+	repeats_free(annotator->repeats);
 	free(annotator->traces);
 	free(annotator->streams);
 	free(annotator->duties);
@@ -192,6 +197,11 @@ bool annotator_needs_stream(const struct annotator *annotator, const struct stre
 	return annotator_needs_past(annotator) ||
 	       (annotator->folds && annotator->options.folding == FOLD_IN_INSTANCE &&
 		annotator->selection->instances[stream->index]);
+}
+
+bool annotator_needs_order(const struct annotator *annotator)
+{
+	return annotator->repeats || annotator_needs_past(annotator);
 }
 
 bool annotator_needs_past(const struct annotator *annotator)
@@ -395,6 +405,8 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	}
 	close_entries(annotator, merge);
 	batch->count = (size_t)(kept - batch->events);
+	if (annotator->repeats)
+		TRY(repeats_mark(annotator->repeats, batch->events, batch->count));
 	batch->has_losses = annotator->met_loss;
 	batch->has_previous = annotator->has_previous;
 	batch->previous_time = annotator->previous_time;

@@ -384,7 +384,7 @@ static struct tl_error *set_up(struct pipeline *pipeline, const struct selection
 	}
 	pipeline->merge = (struct merge){ .count = count, .refill = refill, .context = pipeline };
 	pipeline->merge.is_coarse =
-		pipeline->job->ignores_order && !annotator_needs_past(pipeline->annotator);
+		pipeline->job->ignores_order && !annotator_needs_order(pipeline->annotator);
 	return merge_init(&pipeline->merge);
 }
 

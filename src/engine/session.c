@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "base/wide.h"
 #include "engine/archives.h"
+#include "engine/timeline.h"
 #include "formats/ctf/ctf.h"
 #include "formats/ftrace_text/ftrace_text.h"
 #include "formats/perf/perf.h"
@@ -126,8 +128,10 @@ struct tl_error *session_add(struct session *session, const char *path,
 	if (session->traces.count == before)
 		return error_failed("there is no trace in %s%s", is_folder ? "the folder " : "",
 				    strcmp(path, "-") != 0 ? path : "standard input");
-	for (size_t i = before; i < session->traces.count; i++)
+	for (size_t i = before; i < session->traces.count; i++) {
 		session->traces.items[i]->argument = session->argument_count;
+		session->traces.items[i]->time = options->time;
+	}
 	session->argument_count++;
 	return NULL;
 }
@@ -191,7 +195,7 @@ struct tl_error *session_link(struct session *session)
 	TRY(add_streams(session, false));
 	TRY(add_streams(session, true));
 	compare_units(session);
-	return NULL;
+	return timeline_align(session);
 }
 
 void session_free(struct session *session)
@@ -229,6 +233,11 @@ struct tl_error *stream_span(const struct stream *stream, struct time_span *span
 {
 	if (stream->is_carried) {
 		*span = (struct time_span){ stream->first_time, stream->last_time };
+		if (span->first <= span->last)
+			*span = (struct time_span){
+				add_saturating(span->first, stream->instance->shift),
+				add_saturating(span->last, stream->instance->shift)
+			};
 		return NULL;
 	}
 	struct tally tally;

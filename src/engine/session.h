@@ -11,12 +11,14 @@ struct session {
 	/* Once linked. Of events with equal times, those of the earlier stream come first. */
 	VECTOR(const struct stream *) streams;
 	size_t class_count;
+	struct placement *placements; /* by trace index */
 };
 
 /* Opens a file, or all traces in a folder or an archive. */
 struct tl_error *session_add(struct session *session, const char *path,
 			     const struct open_options *options);
-/* Call it after the last trace is added. Numbers streams and classes; pairs hosts and guests. */
+/* Call it after the last trace is added. Numbers streams and classes; pairs hosts and guests;
+ * puts all on one timeline. */
 struct tl_error *session_link(struct session *session);
 /* Before they are shown: puts archives' names into the findings, and into the error that it takes
  * over. */

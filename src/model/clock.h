@@ -15,12 +15,12 @@ enum clock_unit {
 /* What a clock's zero is, and how it ticks. */
 enum clock_base {
 	BASE_UNKNOWN,
-	BASE_SCHEDULER, /* the kernel's sched_clock: ftrace's local, global and perf, and perf's
-			   default */
+	BASE_RAW_SCHEDULER, /* sched_clock(): ftrace's local */
+	BASE_SCHEDULER,     /* local_clock(): ftrace's global and perf, and perf's default */
 	BASE_MONOTONIC,
 	BASE_MONOTONIC_RAW,
 	BASE_BOOT,
-	BASE_TAI,
+	BASE_TAI,   /* this and what follows are the same for all machines and boots */
 	BASE_EPOCH, /* the time of day */
 	CLOCK_BASES,
 };
@@ -28,6 +28,7 @@ enum clock_base {
 struct clock {
 	const char *name;
 	enum clock_unit unit;
+	bool is_unnamed; /* it starts at boot, but the file does not say which clock it is */
 	/* Where `reaches` is true, an event's time plus the offset is its time on that base. */
 	bool reaches[CLOCK_BASES];
 	int64_t offsets[CLOCK_BASES];
@@ -58,6 +59,8 @@ struct time_options {
 	bool ignore_date;   /* do not move times to the time of day */
 	uint64_t frequency; /* of the clock, in Hz; 0 to go by the trace */
 	int64_t offset;     /* added last */
+	bool has_offset;    /* even one of 0 says that the user knows how the clocks relate */
+	bool synchronise;   /* estimate the offset to other traces from the events */
 };
 
 /* Seconds with all nine decimals, or the count. For messages and summaries. */

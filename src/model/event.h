@@ -18,6 +18,7 @@ enum event_flag {
 	EVENT_LEAF = 1 << 3,       /* a function entry that has swallowed its exit */
 	EVENT_FOLDED = 1 << 4,     /* that exit */
 	EVENT_UNPAIRED = 1 << 5,   /* a function exit whose entry was not seen */
+	EVENT_REPEAT = 1 << 6,     /* another tracer recorded it too, and came first */
 };
 
 struct event {

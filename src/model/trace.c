@@ -1,5 +1,6 @@
 #include "model/trace.h"
 
+#include "base/wide.h"
 #include "model/format.h"
 
 void trace_init(struct trace *trace, const struct trace_format *format, struct input input)
@@ -40,6 +41,18 @@ void trace_close(struct trace *trace)
 	input_close(&trace->input);
 	pthread_mutex_destroy(&trace->lock);
 	free(trace);
+}
+
+void trace_move(struct trace *trace, int64_t shift)
+{
+	if (!shift)
+		return;
+	trace->heading = NULL;
+	vector_each(instance, &trace->instances) {
+		(*instance)->shift = add_saturating((*instance)->shift, shift);
+		array_each(offset, (*instance)->clock.offsets)
+			*offset = (int64_t)((uint64_t)*offset - (uint64_t)shift);
+	}
 }
 
 const char *trace_short_name(const struct trace *trace)

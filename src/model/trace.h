@@ -75,8 +75,9 @@ struct trace {
 
 	/* Set when traces are put together. */
 	uint32_t index;
-	int argument;         /* which of the paths that the user named led to it */
-	uint32_t first_class; /* the number of its first class */
+	int argument;             /* which of the paths that the user named led to it */
+	uint32_t first_class;     /* the number of its first class */
+	struct time_options time; /* that it was opened with */
 };
 
 typedef VECTOR(struct trace *) trace_vector;
@@ -93,6 +94,8 @@ void trace_init(struct trace *trace, const struct trace_format *format, struct i
 struct tl_error *trace_add_class(struct trace *trace, struct event_class *class);
 struct tl_error *trace_add_instance(struct trace *trace, struct instance *instance);
 void trace_close(struct trace *trace);
+/* Adds to all its times. Only before they are read on several threads. */
+void trace_move(struct trace *trace, int64_t shift);
 
 /* The name of the file, without its folders. */
 const char *trace_short_name(const struct trace *trace);

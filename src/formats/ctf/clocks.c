@@ -97,8 +97,8 @@ static bool are_comparable(const struct ctf_timeline *a, const struct ctf_timeli
 	if (!a->clock || !b->clock)
 		return a->clock == b->clock;
 	/* Whoever moves one trace against another knows how they relate. */
-	if (a == b || first->options.force_correlate ||
-	    first->options.time.offset != second->options.time.offset)
+	if (a == b || first->options.force_correlate || first->options.time.synchronise ||
+	    first->options.time.has_offset || second->options.time.has_offset)
 		return true;
 	const char *origin = origin_of(first, a->clock), *other = origin_of(second, b->clock);
 
@@ -114,7 +114,8 @@ static struct tl_error *incomparable(const struct ctf_timeline *a, const struct 
 				    (a->clock ? a : b)->instance.trace->input.path,
 				    (a->clock ? b : a)->instance.trace->input.path);
 	return error_failed("nothing relates the clock '%s' of %s to the clock '%s' of %s; if they "
-			    "share their origin, add --clock-force-correlate",
+			    "share their origin, add --clock-force-correlate, or else --ts-offset "
+			    "or --sync-clocks",
 			    a->clock->name, a->instance.trace->input.path, b->clock->name,
 			    b->instance.trace->input.path);
 }
@@ -140,6 +141,7 @@ uint64_t ctf_cycles(const struct event *event)
 	const struct ctf_timeline *timeline = ctf_timeline_of(event->stream);
 
 	if (ctf_counts_nanoseconds(timeline))
-		return (uint64_t)event->time - (uint64_t)ctf_time(timeline, 0);
+		return (uint64_t)event->time - (uint64_t)timeline->instance.shift -
+		       (uint64_t)ctf_time(timeline, 0);
 	return ((const struct ctf_detail *)event->detail)->cycles;
 }

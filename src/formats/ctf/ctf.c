@@ -232,6 +232,7 @@ struct tl_error *ctf_print_metadata(const char *folder, struct text *out)
 const struct trace_format ctf_format = {
 	.name = "ctf",
 	.style = "babeltrace",
+	.merges_as_stored = true,
 	.open_folder = open_folder,
 	.link = link_traces,
 	.close = close_trace,

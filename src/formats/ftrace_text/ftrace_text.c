@@ -64,6 +64,7 @@ static struct span source_of(const struct event *event)
 const struct trace_format ftrace_text_format = {
 	.name = "ftrace text",
 	.style = "original",
+	.merges_as_stored = true,
 	.recognise = recognise,
 	.open = open_file,
 	.close = close_file,

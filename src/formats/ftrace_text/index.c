@@ -66,6 +66,7 @@ static void set_clock(const struct text_file *file, struct text_instance *instan
 
 	instance->instance.clock.name = names[form];
 	instance->instance.clock.unit = counts ? UNIT_COUNTS : UNIT_NANOSECONDS;
+	instance->instance.clock.is_unnamed = form == TIME_SECONDS;
 	instance->has_clock = true;
 }
 

@@ -116,16 +116,45 @@ struct tl_error *timing_read_option(struct timing *timing, struct trace *trace, 
 	}
 }
 
-static bool counts_nanoseconds(const char *clock)
+/* BASE_UNKNOWN for a clock that does not count nanoseconds. */
+static enum clock_base base_of(const char *clock)
 {
-	static const char *const names[] = { "local",    "global", "perf", "mono",
-					     "mono_raw", "boot",   "tai" };
+	static const struct {
+		const char *name;
+		enum clock_base base;
+	} clocks[] = { { "local", BASE_RAW_SCHEDULER },
+		       { "global", BASE_SCHEDULER },
+		       { "perf", BASE_SCHEDULER },
+		       { "mono", BASE_MONOTONIC },
+		       { "mono_raw", BASE_MONOTONIC_RAW },
+		       { "boot", BASE_BOOT },
+		       { "tai", BASE_TAI } };
 
-	array_each(name, names) {
-		if (!strcmp(clock, *name))
-			return true;
+	array_each(known, clocks) {
+		if (!strcmp(clock, known->name))
+			return known->base;
 	}
-	return false;
+	return BASE_UNKNOWN;
+}
+
+/* Only x86, of today's architectures, keeps the scheduler's two clocks apart. */
+static bool has_one_scheduler_clock(const struct trace *trace)
+{
+	const char *architecture = trace->machine ? strrchr(trace->machine, ' ') : NULL;
+
+	return architecture && !strstr(architecture, "86");
+}
+
+/* `date` leads from the clock to the time of day, and `applied` of it is in the times. */
+static void relate_clock(struct instance *instance, uint64_t date, uint64_t applied)
+{
+	enum clock_base base = base_of(instance->clock.name);
+
+	clock_relate(&instance->clock, base, (int64_t)-applied);
+	if (base == BASE_RAW_SCHEDULER && has_one_scheduler_clock(instance->trace))
+		clock_relate(&instance->clock, BASE_SCHEDULER, (int64_t)-applied);
+	if (date)
+		clock_relate(&instance->clock, BASE_EPOCH, (int64_t)(date - applied));
 }
 
 struct buffer_timing timing_for(const struct timing *timing, struct instance *instance,
@@ -152,10 +181,14 @@ struct buffer_timing timing_for(const struct timing *timing, struct instance *in
 	} else {
 		scaled = false;
 	}
-	if (scaled || counts_nanoseconds(clock))
+	if (scaled || base_of(clock))
 		instance->clock.unit = UNIT_NANOSECONDS;
-	result.offset = (options->ignore_date ? 0 : timing->date) + timing->offset +
-			(uint64_t)options->offset;
+	uint64_t date = options->ignore_date ? 0 : timing->date;
+
+	/* A guest's times are no longer those of its own clock. */
+	if (instance->clock.unit == UNIT_NANOSECONDS && !result.guest)
+		relate_clock(instance, is_described ? timing->date : 0, date);
+	result.offset = date + timing->offset + (uint64_t)options->offset;
 	result.changes_times = scaled || result.guest || result.offset;
 	return result;
 }

@@ -141,6 +141,7 @@ uint32_t tracedat_page_size(const struct trace *trace)
 const struct trace_format tracedat_format = {
 	.name = "trace.dat",
 	.style = "trace-cmd",
+	.merges_as_stored = true,
 	.recognise = recognise,
 	.open = open_file,
 	.close = close_file,

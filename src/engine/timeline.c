@@ -1,0 +1,356 @@
+#include "engine/timeline.h"
+
+#include <inttypes.h>
+
+#include "base/wide.h"
+#include "engine/clock_estimate.h"
+
+/* Two traces of one boot agree this well on when it was. */
+#define BOOT_TOLERANCE ((int128)5 * NS_PER_SECOND)
+
+static const char *const base_names[CLOCK_BASES] = {
+	[BASE_RAW_SCHEDULER] = "the scheduler's raw clock",
+	[BASE_SCHEDULER] = "the scheduler's clock",
+	[BASE_MONOTONIC] = "the monotonic clock",
+	[BASE_MONOTONIC_RAW] = "the raw monotonic clock",
+	[BASE_BOOT] = "the boot clock",
+	[BASE_TAI] = "atomic time",
+	[BASE_EPOCH] = "the time of day",
+};
+
+/* A trace, while it is being placed. */
+struct member {
+	const struct trace *trace;
+	const struct clock *clock; /* NULL if it has no streams */
+	struct member *leader;     /* the first of those that move together */
+	struct time_span span;     /* before the shift, and without the user's offset */
+	bool has_span, is_placed;
+	int64_t shift;
+};
+
+struct timeline {
+	struct session *session;
+	struct member *members, *end;
+};
+
+static int64_t wrap(int128 time)
+{
+	return (int64_t)(uint64_t)time;
+}
+
+bool may_be_same_machine(const struct trace *a, const struct trace *b)
+{
+	struct span ours = span_of(a->machine ? a->machine : "");
+	struct span theirs = span_of(b->machine ? b->machine : "");
+
+	while (ours.size && theirs.size) {
+		struct span our = span_split(&ours, ' '), their = span_split(&theirs, ' ');
+
+		if (!span_equal(our, their) && !span_is(our, "unknown") &&
+		    !span_is(their, "unknown"))
+			return false;
+	}
+	return true;
+}
+
+static struct tl_error *find_span(struct member *member)
+{
+	struct time_span span = EMPTY_SPAN, part;
+
+	if (member->has_span)
+		return NULL;
+	vector_each(stream, &member->trace->streams) {
+		TRY(stream_span(*stream, &part));
+		time_span_cover(&span, part.first, part.last);
+	}
+	if (span.first <= span.last)
+		span = (struct time_span){ wrap((int128)span.first - member->trace->time.offset),
+					   wrap((int128)span.last - member->trace->time.offset) };
+	member->span = span;
+	member->has_span = true;
+	return NULL;
+}
+
+static bool is_empty(const struct member *member)
+{
+	return member->span.first > member->span.last;
+}
+
+static bool share(const struct member *a, const struct member *b, enum clock_base base)
+{
+	return a->clock->reaches[base] && b->clock->reaches[base];
+}
+
+/* What takes the newcomer's times to the placed trace's, if the base is the same for both. */
+static int128 distance_on(const struct member *placed, const struct member *newcomer,
+			  enum clock_base base)
+{
+	return (int128)newcomer->clock->offsets[base] - placed->clock->offsets[base];
+}
+
+/* Why a clock that starts at boot may not be the same one in both. NULL if it is. */
+static const char *doubt(const struct member *placed, const struct member *newcomer,
+			 int128 distance)
+{
+	int128 gap = distance - distance_on(placed, newcomer, BASE_EPOCH);
+
+	if (!may_be_same_machine(placed->trace, newcomer->trace))
+		return "they are from different machines";
+	if (newcomer->span.first + distance > placed->span.last ||
+	    newcomer->span.last + distance < placed->span.first ||
+	    (share(placed, newcomer, BASE_EPOCH) && MAX(gap, -gap) > BOOT_TOLERANCE))
+		return "their times do not overlap, so they may be from different boots";
+	return NULL;
+}
+
+/* A text does not name its clock. The scheduler's two differ by a constant that no file has. */
+static bool may_tick_together(const struct member *a, const struct member *b)
+{
+	return a->clock->is_unnamed ||
+	       (a->clock->reaches[BASE_RAW_SCHEDULER] && b->clock->reaches[BASE_SCHEDULER]);
+}
+
+static bool is_vouched_for(const struct member *a, const struct member *b)
+{
+	return a->trace->time.has_offset || b->trace->time.has_offset || b->trace->time.raw;
+}
+
+static void match_on_base(const struct member *placed, const struct member *newcomer, bool checks,
+			  struct placement *found)
+{
+	for (enum clock_base base = 0; base < CLOCK_BASES && found->match == MATCH_NONE; base++) {
+		int128 distance = distance_on(placed, newcomer, base);
+
+		if (share(placed, newcomer, base) &&
+		    (base >= BASE_TAI || !checks || !doubt(placed, newcomer, distance)))
+			*found = (struct placement){ MATCH_CLOCK, placed->trace, wrap(distance),
+						     base };
+	}
+}
+
+static struct tl_error *match_on_switches(const struct member *placed,
+					  const struct member *newcomer, struct placement *found)
+{
+	struct clock_estimate estimate;
+
+	if (placed->clock->unit != UNIT_NANOSECONDS || newcomer->clock->unit != UNIT_NANOSECONDS)
+		return NULL;
+	TRY(clock_estimate(placed->trace, newcomer->trace, &estimate));
+	/* The user's offsets stay on top of the estimate. */
+	int128 offset =
+		(int128)estimate.offset + newcomer->trace->time.offset - placed->trace->time.offset;
+
+	if (estimate.switches)
+		*found = (struct placement){ MATCH_SWITCHES, placed->trace, wrap(offset),
+					     .switches = estimate.switches,
+					     .error = estimate.error };
+	return NULL;
+}
+
+static bool merge_as_stored(const struct trace *a, const struct trace *b)
+{
+	return a->format == b->format && a->format->merges_as_stored;
+}
+
+static struct tl_error *match(struct member *placed, struct member *newcomer,
+			      struct placement *found)
+{
+	bool is_vouched = is_vouched_for(placed, newcomer);
+
+	*found = (struct placement){ MATCH_NONE, placed->trace };
+	TRY(find_span(placed));
+	TRY(find_span(newcomer));
+	if (newcomer->trace->time.synchronise)
+		TRY(match_on_switches(placed, newcomer, found));
+	if (!merge_as_stored(placed->trace, newcomer->trace))
+		match_on_base(placed, newcomer, true, found);
+	if (is_vouched)
+		match_on_base(placed, newcomer, false, found);
+	if (found->match != MATCH_NONE)
+		return NULL;
+	if (is_vouched || merge_as_stored(placed->trace, newcomer->trace) || is_empty(newcomer))
+		found->match = MATCH_AS_STORED;
+	else if (!newcomer->trace->time.synchronise &&
+		 may_be_same_machine(placed->trace, newcomer->trace) &&
+		 (may_tick_together(placed, newcomer) || may_tick_together(newcomer, placed)))
+		TRY(match_on_switches(placed, newcomer, found));
+	return NULL;
+}
+
+/* Moves the group of `linked`, which is the one that `placement` is about. */
+static void place(struct timeline *timeline, const struct member *linked,
+		  struct placement placement)
+{
+	if (placement.partner)
+		placement.shift = wrap((int128)placement.shift +
+				       timeline->members[placement.partner->index].shift);
+	for (struct member *member = timeline->members; member < timeline->end; member++) {
+		if (member->leader != linked->leader)
+			continue;
+		member->is_placed = true;
+		member->shift = placement.shift;
+		timeline->session->placements[member->trace->index] =
+			member == linked ? placement :
+					   (struct placement){ MATCH_AS_STORED, linked->trace,
+							       placement.shift };
+	}
+}
+
+/* Places the leader's group by the best match between any of its traces and any placed one. */
+static struct tl_error *try_to_place(struct timeline *timeline, struct member *leader)
+{
+	struct placement best = { MATCH_NONE }, found;
+	const struct member *linked = leader;
+
+	for (struct member *member = leader; member < timeline->end; member++) {
+		for (struct member *placed = timeline->members;
+		     member->leader == leader && member->clock && placed < timeline->end;
+		     placed++) {
+			if (!placed->is_placed || !placed->clock)
+				continue;
+			TRY(match(placed, member, &found));
+			if (found.match < best.match ||
+			    (found.match == MATCH_CLOCK && best.match == MATCH_CLOCK &&
+			     found.base < best.base)) {
+				best = found;
+				linked = member;
+			}
+		}
+	}
+	if (best.match != MATCH_NONE)
+		place(timeline, linked, best);
+	return NULL;
+}
+
+static struct tl_error *unrelated(const struct member *placed, const struct member *newcomer)
+{
+	const char *reason = "nothing in the files relates them";
+	bool synchronises = newcomer->trace->time.synchronise;
+
+	for (enum clock_base base = 0; base < BASE_TAI; base++) {
+		if (share(placed, newcomer, base))
+			reason = doubt(placed, newcomer, distance_on(placed, newcomer, base));
+	}
+	return error_failed(
+		"cannot put the clock '%s' of %s and the clock '%s' of %s on one timeline: %s. %s "
+		"--ts-offset NS after a file moves its times by NS; 0 takes them as they are",
+		placed->clock->name, placed->trace->input.path, newcomer->clock->name,
+		newcomer->trace->input.path, reason,
+		synchronises ? "They share too few scheduler switches for --sync-clocks." :
+			       "--sync-clocks estimates the offset from the scheduler switches "
+			       "that both hold.");
+}
+
+/* A format's own tool merges its files as they are, and so must we, unless asked to do better. */
+static struct member *leader_for(const struct timeline *timeline, struct member *member)
+{
+	for (struct member *other = timeline->members; member->clock && other < member; other++) {
+		if (other->clock && merge_as_stored(other->trace, member->trace) &&
+		    (!member->trace->time.synchronise ||
+		     other->trace->argument == member->trace->argument))
+			return other->leader;
+	}
+	return member;
+}
+
+/* trace-cmd merges any two files. Say where that is unlikely to be what the user means. */
+static void notice_doubts(const struct member *member)
+{
+	const struct member *leader = member->leader;
+	const struct trace *trace = member->trace;
+
+	if (leader == member || trace->format->link || trace->host_id || leader->trace->host_id ||
+	    is_vouched_for(leader, member) || leader->clock->unit != member->clock->unit ||
+	    share(leader, member, BASE_EPOCH) || share(leader, member, BASE_TAI))
+		return;
+	if (strcmp(leader->clock->name, member->clock->name) != 0 ||
+	    !may_be_same_machine(leader->trace, trace))
+		findings_notice(
+			(struct findings *)&trace->findings,
+			"its clock '%s' is not the clock '%s' of %s; as in trace-cmd, their times "
+			"are merged as they are (see --sync-clocks and --ts-offset)",
+			member->clock->name, leader->clock->name, trace_short_name(leader->trace));
+}
+
+static struct tl_error *place_all(struct timeline *timeline)
+{
+	struct member *first = timeline->members, *left = NULL;
+
+	while (first + 1 < timeline->end && !first->clock)
+		first++;
+	place(timeline, first, (struct placement){ MATCH_FIRST });
+	/* A later trace may be the link to an earlier one. */
+	for (bool progress = true; progress;) {
+		progress = false;
+		left = NULL;
+		for (struct member *member = timeline->members; member < timeline->end; member++) {
+			if (member->is_placed || member->leader != member || !member->clock)
+				continue;
+			TRY(try_to_place(timeline, member));
+			progress |= member->is_placed;
+			left = left || member->is_placed ? left : member;
+		}
+	}
+	return left ? unrelated(first, left) : NULL;
+}
+
+struct tl_error *timeline_align(struct session *session)
+{
+	size_t count = session->traces.count;
+	AUTO_FREE struct member *members = calloc(count, sizeof(*members));
+	struct timeline timeline = { session, members, members + count };
+
+	if (!members ||
+	    !(session->placements = arena_array(&session->arena, struct placement, count)))
+		return error_no_memory();
+	vector_each(trace, &session->traces) {
+		struct member *member = &members[(*trace)->index];
+
+		member->trace = *trace;
+		member->clock = (*trace)->streams.count ?
+					&(*trace)->streams.items[0]->instance->clock :
+					NULL;
+		member->leader = leader_for(&timeline, member);
+		notice_doubts(member);
+	}
+	TRY(place_all(&timeline));
+	vector_each(trace, &session->traces) {
+		const struct placement *placement = &session->placements[(*trace)->index];
+		CLEANUP(text_free) struct text how = { 0 };
+
+		bool was_asked = (*trace)->time.synchronise && placement->partner &&
+				 placement->partner->argument != (*trace)->argument;
+
+		trace_move(*trace, placement->shift);
+		if (placement->match != MATCH_SWITCHES && !was_asked)
+			continue;
+		placement_describe(placement, &how);
+		findings_notice(&(*trace)->findings, "%.*s", SPAN_ARGS(text_since(&how, 0)));
+	}
+	return NULL;
+}
+
+void placement_describe(const struct placement *placement, struct text *out)
+{
+	if (placement->shift) {
+		text_string(out, placement->shift > 0 ? "moved by +" : "moved by ");
+		text_time(out, placement->shift, UNIT_NANOSECONDS);
+		text_string(out, " s");
+	} else {
+		text_string(out, "keeps its times");
+	}
+	if (!placement->partner)
+		return;
+	const char *partner = trace_short_name(placement->partner);
+
+	if (placement->match == MATCH_SWITCHES)
+		text_printf(
+			out,
+			", as estimated from %" PRIu64
+			" switches that %s has too; the error is within %.1f us for 95%% of them",
+			placement->switches, partner, (double)placement->error / NS_PER_US);
+	else if (placement->match == MATCH_CLOCK)
+		text_printf(out, ", as it shares %s with %s", base_names[placement->base], partner);
+	else
+		text_printf(out, ", like %s", partner);
+}
