@@ -128,7 +128,8 @@ static void print_trace(const struct info *info, const struct trace *trace, stru
 		if (trace->host_id && trace->host_id == (*other)->id)
 			print_row(out, "guest of", (*other)->input.path);
 	}
-	if (info->selection->session->argument_count > 1 || placement_of(info, trace)->shift) {
+	if (info->selection->session->argument_count > 1 || placement_of(info, trace)->shift ||
+	    placement_of(info, trace)->match == MATCH_CLOCK) {
 		text_printf(out, "%-10s", "timeline");
 		placement_describe(placement_of(info, trace), out);
 		text_char(out, '\n');

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/wide.h"
 #include "formats/ctf/trace.h"
 #include "output/babeltrace_line.h"
 #include "output/style.h"
@@ -180,10 +181,12 @@ static void print_warning(const struct babeltrace_job *job, const struct event *
 	else
 		text_string(out, "WARNING: Tracer may have discarded events ");
 	if (loss.has_times) {
+		int64_t shift = event->stream->instance->shift;
 		char *at = put_time(PUT(text_room(out), "between ["), &second, &job->options,
-				    loss.begin);
+				    add_saturating(loss.begin, shift));
 
-		at = put_time(PUT(at, "] and ["), &second, &job->options, loss.end);
+		at = put_time(PUT(at, "] and ["), &second, &job->options,
+			      add_saturating(loss.end, shift));
 		text_commit(out, PUT(at, "]"));
 	} else {
 		text_string(out, "(unknown time range)");

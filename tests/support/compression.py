@@ -54,7 +54,5 @@ def unpack_archive(path: Path) -> Path:
     """Into a folder that lasts as long as this process."""
     folder = Path(tempfile.mkdtemp(prefix="tracelathe-fixtures.")).resolve()
     atexit.register(shutil.rmtree, folder)
-    with tarfile.open(fileobj=io.BytesIO(read_zst(path))) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(folder)
+    subprocess.run(["tar", "-x", "-C", folder], input=read_zst(path), check=True)
     return folder

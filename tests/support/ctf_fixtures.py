@@ -2,11 +2,10 @@
 
 import json
 import shlex
-import tempfile
 from functools import cache
 from pathlib import Path
 
-from .compression import read_zst
+from .compression import read_zst, unpack_archive
 from .programs import ROOT, Program, Result, split_lines
 
 FOLDER = ROOT / "tests/fixtures/ctf"
@@ -15,17 +14,10 @@ ANSWERS = FOLDER / "babeltrace.json.zst"
 # Not UTC, so that local times and --clock-gmt differ.
 ZONE = "IST-5:30"
 METADATA_COMMAND = "-o ctf-metadata lttng-kernel-types/kernel"
-_unpacked = tempfile.TemporaryDirectory(prefix="tracelathe-sessions.")
-
-
-@cache
-def unpacked_folder() -> Path:
-    Program(("tar",))("-x", "-f", "-", "-C", _unpacked.name, input=read_zst(SESSIONS))
-    return Path(_unpacked.name).resolve()
 
 
 def session(name: str) -> Path:
-    return unpacked_folder() / name
+    return unpack_archive(SESSIONS) / name
 
 
 def commands() -> list[str]:
@@ -34,8 +26,8 @@ def commands() -> list[str]:
 
 def run(program: Program, command: str) -> Result:
     """Warnings name streams by their whole path, of which the folder is left out."""
-    result = program(*shlex.split(command), cwd=unpacked_folder(), env={"TZ": ZONE})
-    return Result(result.status, result.out, result.err.replace(f"{unpacked_folder()}/", ""))
+    result = program(*shlex.split(command), cwd=unpack_archive(SESSIONS), env={"TZ": ZONE})
+    return Result(result.status, result.out, result.err.replace(f"{unpack_archive(SESSIONS)}/", ""))
 
 
 @cache
