@@ -98,6 +98,7 @@ def test_span_is_that_of_the_events_despite_empty_packets(tmp_path):
     write_trace(tmp_path, [[empty[0], Packet([110, 120, 130], 1), *empty[1:]]])
     assert times_in(report_seconds("--begin=-10ns", tmp_path)) == [120, 130]
     assert times_in(report_seconds("--end=+10ns", tmp_path)) == [110, 120]
+    assert "recorded from 0.000000000 to 0.000000301" in tracelathe("info", tmp_path).out
 
 
 def test_losses_across_the_wrap_of_their_counter(tmp_path):

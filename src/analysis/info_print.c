@@ -100,6 +100,11 @@ static void print_instance(const struct info *info, const struct instance *insta
 		text_string(out, ", ");
 		print_span(out, census.span, instance->clock.unit);
 	}
+	if (instance->has_extent) {
+		text_printf(out, "\n%-10s  recorded from ", "");
+		print_span(out, (struct time_span){ instance->begin, instance->end },
+			   instance->clock.unit);
+	}
 	text_char(out, '\n');
 	vector_each(stream, &instance->trace->streams) {
 		uint64_t events = info->streams[(*stream)->index].events;

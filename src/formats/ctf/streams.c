@@ -121,6 +121,20 @@ static void drop_repeats(struct ctf_stream *stream)
 	stream->packets.count = (size_t)(kept + 1 - stream->packets.items);
 }
 
+static void extend_instance(const struct ctf_stream *stream)
+{
+	const struct ctf_timeline *timeline = ctf_timeline_of(&stream->stream);
+	struct instance *instance = (struct instance *)stream->stream.instance;
+	int64_t begin = ctf_time(timeline, stream->packets.items->begin);
+	int64_t end = ctf_time(timeline, vector_last(&stream->packets)->end);
+
+	if (!stream->has_begins || end < begin)
+		return;
+	instance->begin = instance->has_extent ? MIN(instance->begin, begin) : begin;
+	instance->end = instance->has_extent ? MAX(instance->end, end) : end;
+	instance->has_extent = true;
+}
+
 /* Narrows the trace to the times at which all its streams were being recorded. */
 static struct tl_error *intersect(struct ctf_trace *trace)
 {
@@ -168,6 +182,7 @@ struct tl_error *ctf_find_streams(struct ctf_trace *trace)
 	vector_each(stream, &trace->trace.streams) {
 		if (ctf_stream_of(*stream)->files.count > 1)
 			drop_repeats(ctf_stream_of(*stream));
+		extend_instance(ctf_stream_of(*stream));
 	}
 	trace->first_time = INT64_MIN;
 	trace->last_time = INT64_MAX;
