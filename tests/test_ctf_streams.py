@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.ctf_fixtures import warnings
 from tests.support.ctf_packets import (
+    HEAD,
     LTTNG,
     Packet,
     metadata,
@@ -165,6 +166,15 @@ def test_only_related_clocks_are_merged(tmp_path, clocks, related):
     assert (result.status, times_in(result)) == ((0, [0, 1, 2, 3]) if related else (1, []))
     assert related or "--clock-force-correlate" in result.err
     assert times_in(report_seconds("--clock-force-correlate", tmp_path)) == [0, 1, 2, 3]
+
+
+def test_info_adds_up_the_streams_of_a_cpu(tmp_path):
+    other = write_trace(tmp_path, [[Packet([1, 2], 0)], [Packet([3], 0)]]) / "cpu1"
+    raw = bytearray(other.read_bytes())
+    raw[HEAD.size - 4] = 0  # its cpu_id
+    other.write_bytes(raw)
+    info = json.loads(tracelathe("info", "--format=json", tmp_path).out)
+    assert info["traces"][0]["instances"][0]["cpu_counts"] == {"0": 3}
 
 
 def test_stream_intersection(tmp_path):

@@ -75,6 +75,28 @@ static struct tl_error *tally_directly(struct info *info, bool *done)
 	return NULL;
 }
 
+/* A CPU has several streams in an LTTng session with several channels. */
+static struct tl_error *join_streams(struct info *info)
+{
+	CLEANUP(map_free) struct map firsts = { 0 };
+
+	vector_each(stream, &info->selection->session->streams) {
+		const struct instance *instance = (*stream)->instance;
+		uint64_t key = (uint64_t)instance->trace->index << 32 | instance->index << 16 |
+			       (uint16_t)(*stream)->cpu;
+		struct stream_census *census = &info->streams[(*stream)->index];
+		struct stream_census *first = map_get(&firsts, key);
+
+		if (first) {
+			add_census(first, *census);
+			*census = (struct stream_census){ .is_moved = true };
+		} else if (!map_put(&firsts, key, census)) {
+			return error_no_memory();
+		}
+	}
+	return NULL;
+}
+
 struct tl_error *info_gather(struct info *info, const struct selection *selection,
 			     struct resources resources)
 {
@@ -102,7 +124,7 @@ struct tl_error *info_gather(struct info *info, const struct selection *selectio
 		return NULL;
 	TRY(pipeline_run(&census.job, selection, resources));
 	info->losses = loss_totals_complete(census.job.losses, selection);
-	return NULL;
+	return join_streams(info);
 }
 
 void info_free(struct info *info)

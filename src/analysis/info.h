@@ -6,6 +6,7 @@
 struct stream_census {
 	uint64_t events;
 	struct time_span span;
+	bool is_moved; /* to an earlier stream of the same instance and CPU */
 };
 
 struct info {

@@ -189,7 +189,8 @@ static void json_instance(const struct info *info, const struct instance *instan
 	json_census(out, census_of(info, instance));
 	text_string(out, ", \"cpu_counts\": {");
 	vector_each(stream, &instance->trace->streams) {
-		if ((*stream)->instance != instance || (*stream)->cpu == UNKNOWN_ID)
+		if ((*stream)->instance != instance || (*stream)->cpu == UNKNOWN_ID ||
+		    info->streams[(*stream)->index].is_moved)
 			continue;
 		text_printf(out, "%s\"%d\": %" PRIu64, separator, (*stream)->cpu,
 			    info->streams[(*stream)->index].events);
