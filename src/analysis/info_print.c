@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/info.h"
+#include "base/wide.h"
 
 struct named_count {
 	const struct event_class *class;
@@ -102,7 +103,9 @@ static void print_instance(const struct info *info, const struct instance *insta
 	}
 	if (instance->has_extent) {
 		text_printf(out, "\n%-10s  recorded from ", "");
-		print_span(out, (struct time_span){ instance->begin, instance->end },
+		print_span(out,
+			   (struct time_span){ add_saturating(instance->begin, instance->shift),
+					       add_saturating(instance->end, instance->shift) },
 			   instance->clock.unit);
 	}
 	text_char(out, '\n');

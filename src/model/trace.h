@@ -23,7 +23,7 @@ struct instance {
 	struct clock clock;
 	int64_t shift; /* is added to the times that its readers give */
 	bool is_text;  /* holds a latency tracer's finished text instead of streams */
-	/* When recording began and ended, where the trace says so. */
+	/* When recording began and ended, where the trace says so. Without the shift. */
 	bool has_extent;
 	int64_t begin, end;
 	/* The tracer's own statistics, where it saved them. */

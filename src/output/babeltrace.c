@@ -172,6 +172,8 @@ static void print_warning(const struct babeltrace_job *job, const struct event *
 
 	if (is_ctf(event))
 		memcpy(&loss, event->payload, sizeof(loss));
+	loss.begin = add_saturating(loss.begin, event->stream->instance->shift);
+	loss.end = add_saturating(loss.end, event->stream->instance->shift);
 	uint64_t count = loss.events | loss.packets;
 
 	if (count)

@@ -140,6 +140,7 @@ uint64_t ctf_cycles(const struct event *event)
 	const struct ctf_timeline *timeline = ctf_timeline_of(event->stream);
 
 	if (ctf_counts_nanoseconds(timeline))
-		return (uint64_t)event->time - (uint64_t)ctf_time(timeline, 0);
+		return (uint64_t)event->time - (uint64_t)timeline->instance.shift -
+		       (uint64_t)ctf_time(timeline, 0);
 	return ((const struct ctf_detail *)event->detail)->cycles;
 }
