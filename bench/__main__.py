@@ -31,7 +31,8 @@ def plan(given: list[Path]) -> list[tuple[Job, Path]]:
         for job in dict.fromkeys(
             replace(job, trace=trace.name, targets=None)
             for job in JOBS
-            if Path(job.trace).suffix == trace.suffix and not job.record
+            if Path(job.trace).suffix == trace.suffix
+            and not job.record
             and ("--kallsyms" not in job.ours or trace.with_suffix(".kallsyms").exists())
         )
     ]

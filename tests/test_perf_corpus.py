@@ -3,7 +3,14 @@
 import pytest
 
 from tests.support.perf_fixtures import script
-from tests.support.programs import SHARED, TRACELATHE, Program, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import (
+    SHARED,
+    TRACELATHE,
+    Program,
+    reference_perf,
+    tracelathe,
+    unpack_shared,
+)
 
 pytestmark = [
     pytest.mark.corpus,
@@ -64,5 +71,7 @@ def test_as_perf(trace):
 @pytest.mark.parametrize("name", ["callchain", "sched", "zstd", "pipe-tracepoints", "dwarf"])
 def test_damaged_copies_never_crash_or_hang(name):
     path = unpack_shared("corpus") / f"recorded/{name}.perf"
-    result = Program((str(SHARED / "tools/damage"),)).run(path, 1, 60, "--", TRACELATHE, "script", "{}")
+    result = Program((str(SHARED / "tools/damage"),)).run(
+        path, 1, 60, "--", TRACELATHE, "script", "{}"
+    )
     assert result.status == 0, result.out + result.err

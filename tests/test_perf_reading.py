@@ -124,7 +124,9 @@ def test_every_member_of_a_sample_is_a_field(perf, abi):
     r.write(perf, r.sample(SECOND, **numbers, **sized))
     for name, value in numbers.items():
         for wanted, count in ((value, 1), (value + 1, 0)):
-            found = tracelathe("script", perf, "-F", "time", "--filter", f"cpu-clock: {name} == {wanted}")
+            found = tracelathe(
+                "script", perf, "-F", "time", "--filter", f"cpu-clock: {name} == {wanted}"
+            )
             assert len(found.lines) == count, name
     assert columns(perf, "iregs,uregs,brstack") == [
         ["ABI:2", "AX:0x29", "CX:0x2a", "ABI:2", "AX:0x1f", "CX:0x20", "0x10/0x20/-/-/-/0//-"]
@@ -132,7 +134,9 @@ def test_every_member_of_a_sample_is_a_field(perf, abi):
 
 
 def test_events_with_layouts_of_their_own(perf):
-    r = Recording([Attr("first"), Attr("second", Bit.IDENTIFIER | Bit.TID | Bit.TIME | Bit.IP, id=2)])
+    r = Recording(
+        [Attr("first"), Attr("second", Bit.IDENTIFIER | Bit.TID | Bit.TIME | Bit.IP, id=2)]
+    )
     r.write(perf, r.sample(1, 0xA, period=5) + r.sample(2, 0xB, attr=1))
     assert columns(perf, "event,period,ip") == [["5", "first:", "a"], ["1000", "second:", "b"]]
     assert columns(perf, "ip", "--event", "second") == [["b"]]
@@ -142,7 +146,9 @@ def test_a_group_gives_each_counter_its_rise(perf):
     fields, with_ids = USUAL | Bit.READ, 0b1100
     r = Recording([Attr(name, fields, n, read_format=with_ids) for n, name in ((1, "a"), (2, "b"))])
     totals = [(10, 7), (25, 7), (30, 9)]
-    r.write(perf, b"".join(r.sample(n + 1, read=[2, a, 1, b, 2]) for n, (a, b) in enumerate(totals)))
+    r.write(
+        perf, b"".join(r.sample(n + 1, read=[2, a, 1, b, 2]) for n, (a, b) in enumerate(totals))
+    )
     expected = ["10 a:", "7 b:", "15 a:", "5 a:", "2 b:"]
     assert [" ".join(line) for line in columns(perf, "event,period")] == expected
 
@@ -181,7 +187,9 @@ def test_names_and_mappings_are_those_of_the_moment(perf):
 def test_a_window_keeps_the_names_from_before_it(perf):
     r = Recording()
     rounds = (r.sample(n * SECOND) + r.end_of_round() for n in range(1, 50))
-    r.write(perf, r.comm(1, "early") + r.mmap(2, "/bin/early", range(0x1000, 0x2000)) + b"".join(rounds))
+    r.write(
+        perf, r.comm(1, "early") + r.mmap(2, "/bin/early", range(0x1000, 0x2000)) + b"".join(rounds)
+    )
     assert columns(perf, "comm,time,ip,dso", "--begin", "49") == [
         ["early", "49.000000000:", "1000", "(/bin/early)"]
     ]
@@ -242,7 +250,9 @@ def test_cut_anywhere(perf, seed):
 @pytest.mark.parametrize("garbage", [bytes(56), b"\xff" * 56])
 def test_reading_resumes_after_garbage(perf, garbage):
     r = Recording()
-    assert_damaged(r.write(perf, numbered(r, range(9)) + garbage + numbered(r, range(9, 20))), range(20))
+    assert_damaged(
+        r.write(perf, numbered(r, range(9)) + garbage + numbered(r, range(9, 20))), range(20)
+    )
 
 
 def test_a_chain_longer_than_its_sample_costs_that_sample(perf):

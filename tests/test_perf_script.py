@@ -76,7 +76,11 @@ def test_damage_never_crashes(tmp_path, name):
     for _ in range(15):
         damaged = bytearray(whole)
         for _ in range(20):
-            damaged[chance.randrange(min(len(whole), chance.choice([2000, len(whole)])))] = chance.choice([0, 1, 0x80, 0xFF])
+            damaged[chance.randrange(min(len(whole), chance.choice([2000, len(whole)])))] = (
+                chance.choice([0, 1, 0x80, 0xFF])
+            )
         path.write_bytes(damaged)
-        result = tracelathe.run("script", path, "--header", "-I", "--show-mmap-events", "--symfs", tmp_path)
+        result = tracelathe.run(
+            "script", path, "--header", "-I", "--show-mmap-events", "--symfs", tmp_path
+        )
         assert result.status in (0, 1, 3), result.err

@@ -18,7 +18,9 @@ from tests.support.synthetic import SECOND, Trace
 
 REALTIME, MONOTONIC, BOOTTIME = 0, 1, 7
 BOOTED = 1_700_000_000 * SECOND
-SWITCH = re.compile(r"\s*(\S+): .*\[(\d+)\] \S+ +(\d+)\.(\d{9}): sched_switch: .*(?:==> .*:|next_tid = )(\d+)")
+SWITCH = re.compile(
+    r"\s*(\S+): .*\[(\d+)\] \S+ +(\d+)\.(\d{9}): sched_switch: .*(?:==> .*:|next_tid = )(\d+)"
+)
 
 
 def schedule(seed=1, count=400, start=50 * SECOND):
@@ -45,7 +47,14 @@ def write_dat(tmp_path):
 def write_perf(tmp_path):
     def write(switches, clock=MONOTONIC, ahead=0, booted=None, arch="x86_64"):
         flags = (SAMPLE_ID_ALL,) if clock is None else (SAMPLE_ID_ALL, USE_CLOCKID)
-        attr = Attr("sched:sched_switch", USUAL | Bit.RAW, 300, flags=flags, clock=clock or 0, format=SCHED_SWITCH)
+        attr = Attr(
+            "sched:sched_switch",
+            USUAL | Bit.RAW,
+            300,
+            flags=flags,
+            clock=clock or 0,
+            format=SCHED_SWITCH,
+        )
         r, data = Recording([attr], arch=arch), b""
         if booted is not None:
             r.features[Feature.CLOCK_DATA] = r.halves(1, clock) + r.words(booted + SECOND, SECOND)
@@ -98,7 +107,9 @@ def refusal(*args):
     return result.err
 
 
-@pytest.mark.parametrize(("name", "number"), [("mono", MONOTONIC), ("boot", BOOTTIME), ("perf", None), ("global", None)])
+@pytest.mark.parametrize(
+    ("name", "number"), [("mono", MONOTONIC), ("boot", BOOTTIME), ("perf", None), ("global", None)]
+)
 def test_same_clock(write_dat, write_perf, name, number):
     paths = write_dat(schedule(), name), write_perf(schedule(), number)
     assert_coincide(*paths)
@@ -130,7 +141,9 @@ def test_window_is_on_the_common_clock(write_dat, write_perf):
 
 
 def test_other_machine_is_refused(write_dat, write_perf):
-    assert "different machines" in refusal(write_dat(schedule(), machine="other"), write_perf(schedule()))
+    assert "different machines" in refusal(
+        write_dat(schedule(), machine="other"), write_perf(schedule())
+    )
 
 
 def test_other_time_span_is_refused_unless_vouched_for(write_dat, write_perf):
@@ -153,13 +166,18 @@ def test_estimate_states_its_error(write_dat, write_perf):
     found = placement(*paths, "--sync-clocks")
     assert abs(found["shift_ns"] + 5 * SECOND) < 4000
     assert 16_000 < found["error_ns"] < 24_000
-    assert f"within {found['error_ns'] / 1000:.1f} us" in tracelathe("info", *paths, "--sync-clocks").err
+    assert (
+        f"within {found['error_ns'] / 1000:.1f} us"
+        in tracelathe("info", *paths, "--sync-clocks").err
+    )
 
 
 def test_another_run_gives_no_estimate(write_dat, write_perf):
     slower = [(time * 2, *rest) for time, *rest in schedule()]
     for other in (schedule(seed=2), slower):
-        assert "too few" in refusal(write_dat(schedule(), "local"), write_perf(other), "--sync-clocks")
+        assert "too few" in refusal(
+            write_dat(schedule(), "local"), write_perf(other), "--sync-clocks"
+        )
 
 
 def test_default_clocks_are_one_on_arm64(write_dat, write_perf):
@@ -210,6 +228,10 @@ def test_three_recorders(order, flags):
     folder = unpack_shared("corpus") / "recorded/three-recorders"
     paths = [folder / name for name in ("trace.dat", "perf.data", "lttng")[::order]]
     found = switches_by_source(*paths, *flags)
-    for inner, outer in (("perf.data", "trace.dat"), ("trace.dat", "kernel"), ("perf.data", "kernel")):
+    for inner, outer in (
+        ("perf.data", "trace.dat"),
+        ("trace.dat", "kernel"),
+        ("perf.data", "kernel"),
+    ):
         apart = distances(found[inner], found[outer])
         assert apart[len(apart) * 95 // 100] < 100_000

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/info.h"
+#include "base/wide.h"
 #include "engine/timeline.h"
 
 struct named_count {
@@ -100,6 +101,13 @@ static void print_instance(const struct info *info, const struct instance *insta
 	if (census.events) {
 		text_string(out, ", ");
 		print_span(out, census.span, instance->clock.unit);
+	}
+	if (instance->has_extent) {
+		text_printf(out, "\n%-10s  recorded from ", "");
+		print_span(out,
+			   (struct time_span){ add_saturating(instance->begin, instance->shift),
+					       add_saturating(instance->end, instance->shift) },
+			   instance->clock.unit);
 	}
 	text_char(out, '\n');
 	vector_each(stream, &instance->trace->streams) {
@@ -202,7 +210,8 @@ static void json_instance(const struct info *info, const struct instance *instan
 	json_census(out, census_of(info, instance));
 	text_string(out, ", \"cpu_counts\": {");
 	vector_each(stream, &instance->trace->streams) {
-		if ((*stream)->instance != instance || (*stream)->cpu == UNKNOWN_ID)
+		if ((*stream)->instance != instance || (*stream)->cpu == UNKNOWN_ID ||
+		    info->streams[(*stream)->index].is_moved)
 			continue;
 		text_printf(out, "%s\"%d\": %" PRIu64, separator, (*stream)->cpu,
 			    info->streams[(*stream)->index].events);

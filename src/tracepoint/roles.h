@@ -3,6 +3,8 @@
 
 #include "model/class.h"
 
+/* A pattern that ends in an underscore stands for all names that start with it. */
+bool role_name_fits(const char *name, const char *pattern);
 enum role role_of_tracepoint(const char *system, const char *name);
 /* Sets the class's parts from its fields. */
 void role_bind_parts(struct event_class *class);

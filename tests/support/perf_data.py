@@ -119,11 +119,15 @@ class Recording:
         """Numbers take a word, sequences a word each, and bytes go in as they are."""
         pid, cpu = given.get("pid", 7), given.get("cpu", 0)
         values = {"identifier": attr.id, "id": attr.id, "period": 1, **given}
-        values["tid"] = b"".join(self.halves(n) for n in (pid, given.get("tid", pid)) if isinstance(n, int))
+        values["tid"] = b"".join(
+            self.halves(n) for n in (pid, given.get("tid", pid)) if isinstance(n, int)
+        )
         values["cpu"] = self.halves(cpu, 0) if isinstance(cpu, int) else cpu
         parts = (values.get(name.lower(), 0) for name in order.split() if Bit[name] & attr.fields)
         return b"".join(
-            part if isinstance(part, bytes) else self.words(*([part] if isinstance(part, int) else part))
+            part
+            if isinstance(part, bytes)
+            else self.words(*([part] if isinstance(part, int) else part))
             for part in parts
         )
 
@@ -181,13 +185,17 @@ class Recording:
         out += self.halves(4096) + b"header_page\0" + sized(header_page(self.abi, 4096))
         out += b"header_event\0" + sized(HEADER_EVENT) + self.halves(0, len(formats))
         for event, number in formats:
-            out += event.system.encode() + b"\0" + self.halves(1) + sized(event.text(number, self.abi))
+            out += (
+                event.system.encode() + b"\0" + self.halves(1) + sized(event.text(number, self.abi))
+            )
         return padded(out + self.halves(0, 0) + sized(b""), 8) if formats else b""
 
     def _all_features(self) -> dict[Feature, bytes]:
         names = self.halves(len(self.attrs), self.attrs[0].size)
         for attr in self.attrs:
-            names += attr.pack(self.abi) + self.halves(1) + self._string(attr.name) + self.words(attr.id)
+            names += (
+                attr.pack(self.abi) + self.halves(1) + self._string(attr.name) + self.words(attr.id)
+            )
         features = {
             Feature.TRACING_DATA: self._tracing_data(),
             Feature.HOSTNAME: self._string(self.host),

@@ -7,7 +7,7 @@
 		[PART_TID] = "tid", [PART_NAME] = "comm" \
 	}
 
-/* lttng-modules' events. Those that perf converted keep the kernel's names, and so its table. */
+/* lttng-modules' events, where their names or fields are not the kernel's. */
 static const struct lttng_role {
 	const char *name;
 	enum role role;
@@ -33,6 +33,12 @@ static const struct lttng_role {
 	{ "lttng_statedump_process_state",
 	  ROLE_TASK_STATE,
 	  { [PART_TID] = "tid", [PART_PID] = "pid", [PART_NAME] = "name" } },
+{ "syscall_entry_unknown", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
+{ "syscall_exit_unknown", ROLE_SYSCALL_EXIT, { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
+{ "syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
+{ "syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
+{ "compat_syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
+{ "compat_syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
 };
 
 /* In order of preference. */
@@ -43,7 +49,7 @@ static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.pr
 static const struct lttng_role *find_role(const struct event_class *class)
 {
 	array_each(role, lttng_roles) {
-		if (!*class->system && !strcmp(class->name, role->name))
+		if (!*class->system && role_name_fits(class->name, role->name))
 			return role;
 	}
 	return NULL;
