@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/folder_swap.h"
+
 #define OPEN_FOLDERS 16
 
 char *scratch_template(void)
@@ -67,7 +69,12 @@ static struct tl_error *start_cleaner(struct scratch_folder *folder)
 
 struct tl_error *scratch_folder_make(struct scratch_folder *folder)
 {
-	char *path = scratch_template();
+	return scratch_folder_make_in(folder, NULL);
+}
+
+struct tl_error *scratch_folder_make_in(struct scratch_folder *folder, const char *parent)
+{
+	char *path = parent ? path_join(parent, SCRATCH_PREFIX "XXXXXX") : scratch_template();
 	struct tl_error *error;
 	sigset_t all, before;
 
@@ -80,7 +87,8 @@ struct tl_error *scratch_folder_make(struct scratch_folder *folder)
 		folder->path = path;
 		error = start_cleaner(folder);
 	} else {
-		error = error_system("cannot make a temporary folder (set TMPDIR)");
+		error = error_system("cannot make a temporary folder%s",
+				     parent ? "" : " (set TMPDIR)");
 		free(path);
 	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define SCRATCH_PREFIX ".tracelathe."
+
 /* Starts zeroed. */
 struct scratch_folder {
 	char *path;
@@ -14,6 +16,8 @@ struct scratch_folder {
 
 /* Call scratch_folder_remove() whatever this returns. */
 struct tl_error *scratch_folder_make(struct scratch_folder *folder);
+/* The same as a hidden folder in `parent`, or if that is NULL, in TMPDIR. */
+struct tl_error *scratch_folder_make_in(struct scratch_folder *folder, const char *parent);
 void scratch_folder_remove(struct scratch_folder *folder);
 
 /* The template for mkstemp() or mkdtemp() in TMPDIR. NULL if there is no memory. */

@@ -10,8 +10,8 @@
 #define PIPE_SIZE (1 * MIB)
 
 static const struct command *const commands[] = {
-	&report_command, &script_command, &babeltrace_command,
-	&info_command,   &dump_command,   &check_events_command,
+	&report_command, &script_command,       &babeltrace_command, &info_command,
+	&dump_command,   &check_events_command, &convert_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)
@@ -47,6 +47,21 @@ static enum exit_status run_command(struct invocation *invocation)
 				    *advice ? advice : "; 'tracelathe --help' lists the commands"));
 }
 
+/* perf's report is another thing than ours. */
+static enum exit_status run_as_perf(struct invocation *invocation)
+{
+	char **words = invocation->argv;
+	bool converts = !strcmp(words[0], "data") && words[1] && !strcmp(words[1], "convert");
+
+	if (!converts && strcmp(words[0], "script") != 0)
+		return conclude(error_usage("of perf's commands only 'script' and 'data convert' "
+					    "are supported, not '%s'",
+					    words[0]));
+	invocation->argc -= converts;
+	invocation->argv += converts;
+	return run_command(invocation);
+}
+
 int main(int argc, char **argv)
 {
 	struct invocation invocation = {
@@ -74,11 +89,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version"))
 		return conclude(
 			sink_write(&invocation.out, SPAN("tracelathe " TRACELATHE_VERSION "\n")));
-	/* perf's report is another thing than ours. */
-	if (!strcmp(program_invocation_short_name, "perf") && argv[1][0] != '-' &&
-	    strcmp(argv[1], "script") != 0)
-		return conclude(error_usage(
-			"of perf's commands only 'script' is supported, not '%s'", argv[1]));
+	if (!strcmp(program_invocation_short_name, "perf") && argv[1][0] != '-')
+		return run_as_perf(&invocation);
 	if (argc > 2 && !strcmp(argv[1], "help")) {
 		argv[1] = argv[2];
 		argv[2] = help_option;

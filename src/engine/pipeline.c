@@ -49,6 +49,7 @@ struct worker {
 
 struct pipeline {
 	struct job *job;
+	struct progress *progress;
 	struct annotator *annotator;
 	struct feed_plan plan;
 	struct merge merge;
@@ -270,6 +271,10 @@ struct tl_error *pipeline_drain(struct text *out)
 
 static struct tl_error *deliver(const struct job *job, struct slot *slot)
 {
+	struct progress *progress = slot->pipeline->progress;
+
+	if (progress && slot->batch.count)
+		progress->reached(progress, slot->batch.events[slot->batch.count - 1].time);
 	if (job->follow_up)
 		TRY(job->follow_up(job, &slot->batch));
 	return job->sink ? sink_flush(job->sink, &slot->text) : NULL;
@@ -430,6 +435,7 @@ struct tl_error *pipeline_run(struct job *job, const struct selection *selection
 	CLEANUP(tear_down)
 	struct pipeline pipeline = {
 		.job = job,
+		.progress = resources.progress,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};

@@ -12,10 +12,16 @@
 
 #define LONGEST_BATCH_TEXT (1 * MIB)
 
+/* Hears the time that each batch reaches, in their order. */
+struct progress {
+	void (*reached)(struct progress *progress, int64_t time);
+};
+
 /* What a run may use. 0 stands for the default. */
 struct resources {
 	uint64_t threads;
 	uint64_t memory; /* for everything in flight */
+	struct progress *progress;
 };
 
 struct job {

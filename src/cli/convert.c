@@ -1,0 +1,68 @@
+/* tracelathe convert */
+#include "cli/exporting.h"
+
+struct settings {
+	struct reading reading;
+	struct exporting exporting;
+	const char *format;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_spec format_options[] = {
+	{ 0, "to", "FORMAT",
+	  "dat, dat6, ctf, ctf2, perfetto, parquet, arrow, json or csv\n"
+	  "(default: what the extension of OUT implies)",
+	  take_string, AT(format) },
+	{ 0 },
+};
+
+static const struct option_spec perf_data_options[] = {
+	{ 0, "all", NULL, "also the records of names, forks, exits and mappings", take_flag,
+	  AT(exporting.options.all) },
+	{ 'f', "force", NULL, "accepted; it deletes nothing", take_nothing, 0 },
+	{ 0 },
+};
+
+static struct tl_error *convert(struct settings *settings)
+{
+	const struct export_target *target;
+
+	if (!settings->exporting.path)
+		return error_usage("name the output with -o; '-o -' is standard output");
+	TRY(export_target_find(settings->format, settings->exporting.path, &target));
+	TRY(reading_open(&settings->reading));
+	TRY(reading_select(&settings->reading));
+	return export_events(&settings->reading, &settings->exporting, target);
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	struct reading *reading = &settings.reading;
+	const struct option_group groups[] = {
+		{ "Input", input_options, reading },
+		{ "Output", destination_options, &settings.exporting },
+		{ "Format", format_options, &settings },
+		{ "As in perf data convert", perf_data_options, &settings },
+		{ "Selection", selection_options, reading },
+		{ "Time", time_options, reading },
+		{ "Running", run_options, reading },
+	};
+	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_input, reading };
+	bool helped;
+	struct tl_error *error = command_parse(invocation, &line, &helped);
+
+	if (!error && !helped)
+		error = convert(&settings);
+	return reading_conclude(reading, error);
+}
+
+const struct command convert_command = {
+	.name = "convert",
+	.summary = "Write traces in another format",
+	.operands = "[TRACE]... -o OUT",
+	.examples = "  tracelathe convert trace.dat -o tables.parquet\n"
+		    "  tracelathe convert perf.data --to json --event 'sched:*' -o -\n",
+	.run = run,
+};
