@@ -1,6 +1,10 @@
 core_sources = files(
+  'analysis/analysis.c',
+  'analysis/distribution.c',
   'analysis/info.c',
   'analysis/info_print.c',
+  'analysis/scan.c',
+  'analysis/worst.c',
   'base/arena.c',
   'base/decompress.c',
   'base/destination.c',
@@ -124,6 +128,7 @@ core_sources = files(
   'model/findings.c',
   'model/format.c',
   'model/mapping.c',
+  'model/table.c',
   'model/trace.c',
   'output/babeltrace.c',
   'output/babeltrace_line.c',
@@ -141,6 +146,7 @@ core_sources = files(
   'output/perf_registers.c',
   'output/style.c',
   'output/tables/json.c',
+  'output/tables.c',
   'output/trace_cmd.c',
   'symbols/debug_file.c',
   'symbols/debuginfod.c',
@@ -198,6 +204,7 @@ core_sources = files(
 )
 
 cli_sources = files(
+  'cli/analyse.c',
   'cli/babeltrace.c',
   'cli/check_events.c',
   'cli/command.c',

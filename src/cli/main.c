@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/analyse.h"
 
 /* A pipe that holds several batches lets its reader and us work at the same time. */
 #define PIPE_SIZE (1 * MIB)
@@ -22,6 +22,8 @@ static struct tl_error *print_help(const struct sink *sink)
 			   "traces.\n\nCommands:\n");
 	array_each(command, commands)
 		text_printf(&help, "  %-14s%s\n", (*command)->name, (*command)->summary);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		text_printf(&help, "  %-14s%s\n", (*analysis)->name, (*analysis)->summary);
 	text_string(&help, "\nExamples:\n"
 			   "  tracelathe report trace.dat\n"
 			   "  tracelathe report --help\n"
@@ -40,6 +42,11 @@ static enum exit_status run_command(struct invocation *invocation)
 		if (span_is(near.wanted, (*command)->name))
 			return (*command)->run(invocation);
 		suggest_consider(&near, (*command)->name);
+	}
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		if (span_is(near.wanted, (*analysis)->name))
+			return analyse(invocation, *analysis);
+		suggest_consider(&near, (*analysis)->name);
 	}
 	const char *advice = suggest_sentence(&near);
 

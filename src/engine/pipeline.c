@@ -445,5 +445,5 @@ struct tl_error *pipeline_run(struct job *job, const struct selection *selection
 	job->losses = annotator_losses(pipeline.annotator);
 	for (unsigned i = 0; job->collect && i < pipeline.threads; i++)
 		job->collect(job, pipeline.workers[i].state);
-	return pipeline.error;
+	return pipeline.error || !job->end ? pipeline.error : job->end(job);
 }

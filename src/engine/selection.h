@@ -78,6 +78,11 @@ static inline bool selection_in_window(const struct selection *selection, int64_
 	       time <= selection->window.last;
 }
 
+/* The tests of tasks and CPUs alone, for what is no event. The name may be NULL. */
+bool selection_keeps_task(const struct selection *selection, int32_t tid, int32_t pid,
+			  const char *task_name);
+bool selection_keeps_cpu(const struct selection *selection, int cpu);
+
 /*
  * All tests but the window's. `name` is needed only with `needs_names`. `*kept_previous` belongs
  * to the event's stream: a stack is kept with the event that it follows.

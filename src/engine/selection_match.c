@@ -13,7 +13,7 @@ bool selection_may_keep(const struct selection *selection, const struct event_cl
 	return class->role == ROLE_STACK || !rule->keep || !expr_is_constant(rule->keep, 0);
 }
 
-static bool has_cpu(const struct selection *selection, int cpu)
+bool selection_keeps_cpu(const struct selection *selection, int cpu)
 {
 	return !selection->cpus || (cpu >= 0 && cpu < MAX_CPUS && selection->cpus[cpu]);
 }
@@ -21,7 +21,7 @@ static bool has_cpu(const struct selection *selection, int cpu)
 bool selection_may_read(const struct selection *selection, const struct stream *stream)
 {
 	return selection->instances[stream->index] &&
-	       (stream->cpu == UNKNOWN_ID || has_cpu(selection, stream->cpu));
+	       (stream->cpu == UNKNOWN_ID || selection_keeps_cpu(selection, stream->cpu));
 }
 
 static bool is_in(const struct task_set *set, int32_t id, struct span name)
@@ -36,6 +36,15 @@ static bool is_in(const struct task_set *set, int32_t id, struct span name)
 static bool allows(const struct task_set *set, int32_t id, struct span name)
 {
 	return (!set->ids.count && !set->names.count) || is_in(set, id, name);
+}
+
+bool selection_keeps_task(const struct selection *selection, int32_t tid, int32_t pid,
+			  const char *task_name)
+{
+	struct span name = task_name ? span_of(task_name) : SPAN("");
+
+	return allows(&selection->tids, tid, name) && allows(&selection->pids, pid, name) &&
+	       allows(&selection->comms, tid, name) && allows(&selection->tasks, tid, name);
 }
 
 static bool names_task(const struct task_set *set, const struct event *event, enum part tid,
@@ -70,7 +79,7 @@ static bool passes(const struct selection *selection, const struct expr_input *i
 	const struct event *event = input->event;
 	const struct class_rule *rule = &selection->rules[event->class->number];
 
-	if (!rule->is_listed || !has_cpu(selection, event->cpu))
+	if (!rule->is_listed || !selection_keeps_cpu(selection, event->cpu))
 		return false;
 	if (selection->tests_tasks && !passes_task_tests(selection, event, input->task_name))
 		return false;
@@ -88,7 +97,7 @@ bool selection_keeps(const struct selection *selection, const struct event *even
 	struct expr_input input = { event, name };
 
 	if (event->class->role == ROLE_LOSS)
-		return has_cpu(selection, event->cpu);
+		return selection_keeps_cpu(selection, event->cpu);
 	if (event->flags & EVENT_AFTER_GAP)
 		*kept_previous = false;
 	if (event->class->role == ROLE_STACK)

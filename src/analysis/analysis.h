@@ -1,0 +1,60 @@
+/* What an analysis is, the list of them, and the one way to run one. */
+#pragma once
+
+#include "analysis/scan.h"
+#include "model/table.h"
+
+#define MAX_SETTINGS 16
+
+/* An option of one analysis. */
+struct setting {
+	char letter; /* or 0 */
+	const char *name;
+	const char *argument; /* its name in the help; NULL if there is none */
+	const char *help;
+};
+
+/* Starts zeroed. */
+struct request {
+	/* By the index of the setting: NULL if it is not given, and "" if it has no argument. */
+	const char *values[MAX_SETTINGS];
+	uint64_t worst_cases; /* how many to keep; analysis_run() makes it at least the usual */
+	bool wants_tables;    /* so the result's `text` will not be shown */
+	const char *inputs;   /* the traces as a shell takes them, for commands that it suggests */
+	void *context;        /* for an analysis that only its own caller knows */
+};
+
+struct analysis {
+	const char *name;
+	const char *summary;
+	const char *examples;
+	struct setting settings[MAX_SETTINGS];
+	/* Runs a second time, with an empty result, if a pass fails at the first loss of events. */
+	struct tl_error *(*run)(struct scan *scan, const struct request *request,
+				struct result *result);
+};
+
+/* Ends with NULL. */
+extern const struct analysis *const analyses[];
+/* NULL if there is none. */
+const struct analysis *analysis_named(const char *name);
+
+/* What a result cannot vouch for. It is also the result's last table, "quality". */
+struct quality {
+	struct loss_totals losses;
+	uint64_t blind;     /* the time in which some CPU lost events */
+	uint64_t silent;    /* in which no CPU logged anything */
+	uint64_t unvouched; /* either */
+};
+
+/* Call result_free() whatever this returns. */
+struct tl_error *analysis_run(const struct analysis *analysis, struct request request,
+			      const struct selection *selection, struct resources resources,
+			      struct result *result, struct quality *quality);
+/* One sentence, without a newline. */
+void quality_describe(const struct quality *quality, enum clock_unit unit, struct text *out);
+
+static inline bool quality_is_full(const struct quality *quality)
+{
+	return !quality->losses.events && !quality->losses.uncounted && !quality->unvouched;
+}

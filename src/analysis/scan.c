@@ -1,0 +1,328 @@
+#include "analysis/scan.h"
+
+#include "engine/timeline.h"
+
+/* A pass at work. */
+struct walk {
+	struct job job;
+	struct scan *scan;
+	const struct pass *pass;
+	struct selection evidence;
+	int64_t previous; /* the time of the last event */
+};
+
+struct survey {
+	struct scan *scan;
+	struct map last_seen; /* from a stream and a CPU to the time of its last event */
+	int64_t *last;        /* the entry for `key` */
+	uint64_t key;
+};
+
+static bool is_same_machine(const struct instance *a, const struct instance *b)
+{
+	if (a->clock.unit != b->clock.unit)
+		return false;
+	if (a->trace == b->trace)
+		return !a->clock.name || !b->clock.name || !strcmp(a->clock.name, b->clock.name);
+	/* trace-cmd merges its files whatever their clocks. */
+	if (a->trace->format == b->trace->format && a->clock.name && b->clock.name &&
+	    a->shift == b->shift && !b->trace->time.has_offset &&
+	    strcmp(a->clock.name, b->clock.name) != 0)
+		return false;
+	return a->trace->host_id == b->trace->host_id &&
+	       (!a->trace->host_id || a->trace->id == b->trace->id) &&
+	       may_be_same_machine(a->trace, b->trace);
+}
+
+static struct tl_error *place_stream(struct scan *scan, const struct stream *stream)
+{
+	uint32_t index = 0;
+
+	while (index < scan->machines.count &&
+	       !is_same_machine(scan->machines.items[index].instance, stream->instance))
+		index++;
+	scan->machine_of[stream->index] = index;
+	if (index == scan->machines.count &&
+	    !vector_push(&scan->machines, ((struct machine){ stream->instance })))
+		return error_no_memory();
+	return NULL;
+}
+
+struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
+			   struct resources resources)
+{
+	const struct session *session = selection->session;
+
+	*scan = (struct scan){ selection, resources, .span = selection->trace_span };
+	if (!(scan->machine_of = arena_array(&scan->arena, uint32_t, session->streams.count + 1)))
+		return error_no_memory();
+	vector_each(stream, &session->streams) {
+		if (selection->instances[(*stream)->index])
+			TRY(place_stream(scan, *stream));
+	}
+	if (!selection->has_window)
+		TRY(session_span(session, selection->instances, &scan->span));
+	scan->span.first = MAX(scan->span.first, selection->window.first);
+	scan->span.last = MIN(scan->span.last, selection->window.last);
+	scan->unit = scan->machines.count ? scan->machines.items[0].instance->clock.unit :
+					    UNIT_NANOSECONDS;
+	return NULL;
+}
+
+void scan_free(struct scan *scan)
+{
+	vector_each(machine, &scan->machines) {
+		for (size_t i = 0; i < machine->blind_cpus.capacity; i++) {
+			stretch_vector *stretches = (void *)machine->blind_cpus.slots[i].value;
+
+			if (stretches)
+				vector_free(stretches);
+		}
+		map_free(&machine->blind_cpus);
+		vector_free(&machine->blind);
+	}
+	vector_free(&scan->machines);
+	vector_free(&scan->silences);
+	arena_free(&scan->arena);
+}
+
+/* `added` ends no earlier than those before it. */
+static struct tl_error *add_stretch(stretch_vector *stretches, struct time_span added)
+{
+	for (; stretches->count && vector_last(stretches)->last > added.first; stretches->count--)
+		time_span_cover(&added, vector_last(stretches)->first, vector_last(stretches)->last);
+	return vector_push(stretches, added) ? NULL : error_no_memory();
+}
+
+/* The index of the first that ends after `time`. */
+static size_t first_after(const stretch_vector *stretches, int64_t time)
+{
+	size_t low = 0, high = stretches->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (stretches->items[middle].last > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+uint64_t stretches_within(const stretch_vector *stretches, struct time_span span)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = first_after(stretches, span.first);
+	     span.first < span.last && i < stretches->count && stretches->items[i].first < span.last;
+	     i++)
+		sum += (uint64_t)MIN(stretches->items[i].last, span.last) -
+		       (uint64_t)MAX(stretches->items[i].first, span.first);
+	return sum;
+}
+
+static bool meets(const stretch_vector *stretches, struct time_span span)
+{
+	size_t index = stretches ? first_after(stretches, span.first) : 0;
+
+	return stretches && index < stretches->count && stretches->items[index].first < span.last;
+}
+
+bool scan_lost_between(const struct scan *scan, uint32_t index, int cpu, struct time_span span)
+{
+	const struct machine *machine = &scan->machines.items[index];
+
+	if (cpu == ANY_CPU)
+		return meets(&machine->blind, span);
+	return meets(map_get(&machine->blind_cpus, (uint32_t)cpu), span) ||
+	       meets(map_get(&machine->blind_cpus, (uint32_t)ANY_CPU), span);
+}
+
+static bool is_long(const struct scan *scan, int64_t from, int64_t to)
+{
+	return to > from && (uint64_t)to - (uint64_t)from >= SHORTEST_SILENCE &&
+	       scan->unit == UNIT_NANOSECONDS;
+}
+
+static NO_INLINE struct tl_error *note_silence(struct walk *walk, int64_t end)
+{
+	struct scan *scan = walk->scan;
+
+	if (scan->is_surveyed || !is_long(scan, walk->previous, end))
+		return NULL;
+	return add_stretch(&scan->silences, (struct time_span){ walk->previous, end });
+}
+
+static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct event *event)
+{
+	struct scan *scan = walk->scan;
+
+	if (event->class->role != ROLE_LOSS)
+		return NULL;
+	if (!scan->has_losses) {
+		scan->has_losses = scan->must_restart = true;
+		scan->is_surveyed = false;
+		return error_failed("events were lost");
+	}
+	return walk->pass->loss ? walk->pass->loss(walk->pass->state, event) : NULL;
+}
+
+static struct tl_error *walk_batch(const struct job *job, const struct batch *batch)
+{
+	struct walk *walk = container_of(job, struct walk, job);
+	const struct pass pass = *walk->pass;
+	uint64_t seen = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct event *event = &batch->events[i];
+
+		if (unlikely(class_is_remark(event->class))) {
+			TRY(meet_remark(walk, event));
+			continue;
+		}
+		if (unlikely((uint64_t)event->time - (uint64_t)walk->previous >= SHORTEST_SILENCE))
+			TRY(note_silence(walk, event->time));
+		walk->previous = MAX(walk->previous, event->time);
+		seen |= ROLE_BIT(event->class->role);
+		if (likely(!(event->flags & EVENT_REPEAT)))
+			TRY(pass.event(pass.state, event, &batch->notes[i]));
+	}
+	walk->scan->seen_roles |= seen;
+	return NULL;
+}
+
+static struct tl_error *process_nothing(const struct job *job, void *worker,
+					const struct batch *batch, struct text *out)
+{
+	(void)job, (void)worker, (void)batch, (void)out;
+	return NULL;
+}
+
+static bool is_wanted(const struct pass *pass, const struct event_class *class)
+{
+	return (!class->is_side && pass->roles & ROLE_BIT(class->role)) ||
+	       (pass->wants && pass->wants(pass->state, class));
+}
+
+/* Of the user's selection, only the instances and the window's end bound the evidence. */
+static struct tl_error *select_evidence(struct walk *walk)
+{
+	const struct selection *selection = walk->scan->selection;
+	const struct session *session = selection->session;
+	struct class_rule *rules =
+		arena_array(&walk->scan->arena, struct class_rule, session->class_count + 1);
+
+	if (!rules)
+		return error_no_memory();
+	walk->evidence = (struct selection){
+		session,
+		.rules = rules,
+		.instances = selection->instances,
+		.window = { walk->pass->needs_no_past ? selection->window.first : INT64_MIN,
+			    selection->window.last },
+		.has_window = selection->has_window,
+		.tests_events = walk->pass->roles != ALL_ROLES,
+	};
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes)
+			rules[(*class)->number].is_listed =
+				class_is_remark(*class) || is_wanted(walk->pass, *class);
+	}
+	return NULL;
+}
+
+static struct tl_error *end_walk(const struct job *job)
+{
+	const struct pass *pass = container_of(job, const struct walk, job)->pass;
+
+	return pass->end ? pass->end(pass->state) : NULL;
+}
+
+struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
+{
+	struct walk walk = {
+		.job = { pass->annotate, .process = process_nothing, .follow_up = walk_batch, .end = end_walk },
+		.scan = scan,
+		.pass = pass,
+		.previous = scan->span.first,
+	};
+	bool needs_names = !pass->needs_no_names || scan->selection->needs_names;
+
+	walk.job.annotate.mark_repeats = true;
+	walk.job.annotate.naming = needs_names ? NAMING_CURRENT : NAMING_SAVED;
+	if (!scan->is_surveyed)
+		scan->silences.count = 0;
+	TRY(select_evidence(&walk));
+	TRY(pipeline_run(&walk.job, &walk.evidence, scan->resources));
+	TRY(note_silence(&walk, scan->span.last));
+	/* A pass that saw everything has left no doubt. */
+	scan->is_surveyed |= pass->roles == ALL_ROLES;
+	return NULL;
+}
+
+static struct tl_error *survey_event(void *state, const struct event *event,
+				     const struct annotation *note)
+{
+	struct survey *survey = state;
+	uint64_t key = (uint64_t)event->stream->index << 32 | (uint32_t)event->cpu;
+
+	(void)note;
+	if (!survey->last || key != survey->key) {
+		survey->key = key;
+		survey->last = map_get(&survey->last_seen, key);
+	}
+	if (!survey->last && (!(survey->last = arena_new(&survey->scan->arena, int64_t)) ||
+			      !map_put(&survey->last_seen, key, survey->last)))
+		return error_no_memory();
+	*survey->last = event->time;
+	return NULL;
+}
+
+static struct tl_error *survey_loss(void *state, const struct event *loss)
+{
+	struct survey *survey = state;
+	struct scan *scan = survey->scan;
+	struct machine *machine = &scan->machines.items[scan_machine(scan, loss)];
+	const int64_t *last = map_get(&survey->last_seen,
+				      (uint64_t)loss->stream->index << 32 | (uint32_t)loss->cpu);
+	struct time_span blind = { last ? *last : INT64_MIN, loss->time };
+	stretch_vector *of_cpu = map_get(&machine->blind_cpus, (uint32_t)loss->cpu);
+	uint64_t count = event_part(loss, PART_COUNT);
+
+	if (blind.last >= scan->span.first && blind.first <= scan->span.last) {
+		scan->losses.events += count;
+		scan->losses.uncounted += !count;
+	}
+	if (!of_cpu && (!(of_cpu = arena_new(&scan->arena, stretch_vector)) ||
+			!map_put(&machine->blind_cpus, (uint32_t)loss->cpu, of_cpu)))
+		return error_no_memory();
+	TRY(add_stretch(of_cpu, blind));
+	return add_stretch(&machine->blind, blind);
+}
+
+struct tl_error *scan_survey(struct scan *scan)
+{
+	struct survey survey = { scan };
+	struct pass pass = { ALL_ROLES, .event = survey_event, .loss = survey_loss, .state = &survey,
+			     .needs_no_names = true };
+
+	if (scan->is_surveyed || (!scan->has_losses && !scan->silences.count))
+		return NULL;
+	pass.annotate.shows_no_tasks = true;
+	scan->must_restart = false;
+	struct tl_error *error = scan_run(scan, &pass);
+
+	map_free(&survey.last_seen);
+	return error;
+}
+
+struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const char *what,
+			      const char *record)
+{
+	if (scan->seen_roles & roles)
+		return NULL;
+	return error_failed("the trace has no %s%s; record them with: trace-cmd record %s", what,
+			    scan->selection->window.last < INT64_MAX ? " up to the window's end" : "",
+			    record);
+}

@@ -1,0 +1,118 @@
+/*
+ * How an analysis sees events: in time order, each once, from the start of the trace to the end of
+ * the window, whatever else is selected. The selection then picks among the results. A span counts
+ * if it ends in the window.
+ */
+#pragma once
+
+#include "engine/pipeline.h"
+
+#define ROLE_BIT(role) ((uint64_t)1 << (role))
+#define ALL_ROLES UINT64_MAX
+#define ANY_CPU UNKNOWN_ID
+/* No event at all for this long is a silence. */
+#define SHORTEST_SILENCE (50 * (int64_t)NS_PER_MS)
+
+/* One walk over the events. The functions get `state`, and run on one thread at a time. */
+struct pass {
+	uint64_t roles; /* only these are decoded */
+	/* Unless NULL, asked once for each class of another role. */
+	bool (*wants)(void *state, const struct event_class *class);
+	/* `note->name` is the task's name at that moment. It lasts only until the pass ends. */
+	struct tl_error *(*event)(void *state, const struct event *event,
+				  const struct annotation *note);
+	/* May be NULL. Events were lost on `loss->cpu`, which may be ANY_CPU, before this one. */
+	struct tl_error *(*loss)(void *state, const struct event *loss);
+	/* May be NULL. Runs after the last event. */
+	struct tl_error *(*end)(void *state);
+	void *state;
+	struct annotate_options annotate; /* the scan sets `mark_repeats` and `naming` */
+	bool needs_no_names;              /* faster: they are the saved ones, unless selected by */
+	bool needs_no_past;               /* nor the events before the window */
+};
+
+/* Stretches of time that are in order and apart. */
+typedef VECTOR(struct time_span) stretch_vector;
+
+/* Those whose events can be paired: of one kernel, on one clock. */
+struct machine {
+	const struct instance *instance; /* the first */
+	stretch_vector blind;            /* in which any of its CPUs lost events */
+	struct map blind_cpus;           /* the same for each CPU */
+};
+
+struct scan {
+	const struct selection *selection;
+	struct resources resources;
+	VECTOR(struct machine) machines;
+	uint32_t *machine_of; /* by stream index */
+	struct time_span span; /* of the trace's events, cut to the window */
+	enum clock_unit unit;
+
+	/* What the passes have found so far. */
+	uint64_t seen_roles;
+	struct loss_totals losses;
+	bool has_losses;
+	/*
+	 * A tracer marks a loss where it ends, too late for what was paired meanwhile. So the first
+	 * mark fails the pass and sets this; after scan_survey() the analysis starts afresh.
+	 */
+	bool must_restart;
+	bool is_surveyed;
+	stretch_vector silences; /* until the survey: where they may be */
+	struct arena arena;
+};
+
+/* Call scan_free() whatever this returns. */
+struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
+			   struct resources resources);
+void scan_free(struct scan *scan);
+struct tl_error *scan_run(struct scan *scan, const struct pass *pass);
+/* Finds the losses and silences, if a pass has met signs of any and they are not known yet. */
+struct tl_error *scan_survey(struct scan *scan);
+
+/*
+ * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds the
+ * options of `trace-cmd record` that capture them.
+ */
+struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const char *what,
+			      const char *record);
+
+static inline uint32_t scan_machine(const struct scan *scan, const struct event *event)
+{
+	return scan->machine_of[event->stream->index];
+}
+
+/* For maps by thread, CPU or the like: keeps machines and clocks apart. */
+static inline uint64_t scan_key(const struct scan *scan, const struct event *event, int32_t id)
+{
+	return (uint64_t)scan_machine(scan, event) << 32 | (uint32_t)id;
+}
+
+bool scan_lost_between(const struct scan *scan, uint32_t machine, int cpu, struct time_span span);
+
+/*
+ * Ask before pairing `event` with one at `since`: whether nothing was lost in between on `cpu`. What
+ * can move between CPUs, as a task can, needs ANY_CPU.
+ */
+static inline bool scan_vouches(const struct scan *scan, const struct event *event, int cpu,
+				int64_t since)
+{
+	return likely(!scan->has_losses) ||
+	       !scan_lost_between(scan, scan_machine(scan, event), cpu,
+				  (struct time_span){ since, event->time });
+}
+
+/* How much of `span` the stretches cover. */
+uint64_t stretches_within(const stretch_vector *stretches, struct time_span span);
+
+/* Whether a result that this event stands for is selected. */
+static inline bool scan_selects(const struct scan *scan, const struct event *event,
+				const struct annotation *note)
+{
+	const struct selection *selection = scan->selection;
+
+	return (!selection->has_window || selection_in_window(selection, event->time)) &&
+	       (!selection->tests_events ||
+		selection_keeps(selection, event, note->name, &(bool){ false }));
+}

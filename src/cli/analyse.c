@@ -1,0 +1,120 @@
+#include "cli/analyse.h"
+
+static struct tl_error *take_format(void *target, const char *argument)
+{
+	static const char *const names[] = {
+		[TABLES_TEXT] = "text", [TABLES_CSV] = "csv", [TABLES_JSON] = "json"
+	};
+
+	array_each(name, names) {
+		if (!strcmp(*name, argument)) {
+			*(enum table_format *)target = (enum table_format)(name - names);
+			return NULL;
+		}
+	}
+	return error_usage("'%s' is not text, csv or json", argument);
+}
+
+#define AT(member) offsetof(struct table_options, member)
+
+const struct option_spec table_options[] = {
+	{ 0, "format", "FORMAT", "text (default), csv or json", take_format, AT(format) },
+	{ 0, "table", "NAME", "only this table, with all its columns", take_string, AT(table) },
+	{ 0, "sort", "COLUMN", "the largest amounts first", take_string, AT(sort) },
+	{ 0, "top", "N", "only the first rows of each table", take_positive, AT(top) },
+	{ 0 },
+};
+
+static struct tl_error *take_setting(void *target, const char *argument)
+{
+	return take_string(target, argument ? argument : "");
+}
+
+void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1])
+{
+	size_t i = 0;
+
+	for (; i < MAX_SETTINGS && (analysis->settings[i].name || analysis->settings[i].letter); i++) {
+		const struct setting *setting = &analysis->settings[i];
+
+		specs[i] = (struct option_spec){
+			setting->letter, setting->name, setting->argument, setting->help, take_setting,
+			offsetof(struct request, values) + i * sizeof(const char *),
+		};
+	}
+	specs[i] = (struct option_spec){ 0 };
+}
+
+static void text_shell_word(struct text *text, const char *word)
+{
+	size_t plain = 0;
+
+	while (word[plain] && (is_word(word[plain]) || strchr("/.-+,:@", word[plain])))
+		plain++;
+	text_string(text, word[plain] ? "'" : "");
+	for (const char *c = word; *c; c++)
+		text_span(text, *c == '\'' ? SPAN("'\\''") : (struct span){ c, 1 });
+	text_string(text, word[plain] ? "'" : "");
+}
+
+struct tl_error *analyse_and_print(struct reading *reading, const struct analysis *analysis,
+				   struct request request, const struct table_options *options,
+				   const struct sink *sink)
+{
+	CLEANUP(result_free) struct result result = { 0 };
+	CLEANUP(text_free) struct text out = { 0 };
+	struct quality quality;
+
+	vector_each(input, &reading->inputs) {
+		text_string(&out, out.size ? " " : "");
+		text_shell_word(&out, input->path);
+	}
+	request.inputs = arena_string(&reading->arena, text_since(&out, 0));
+	request.worst_cases = options->top;
+	request.wants_tables = options->format != TABLES_TEXT || options->table;
+	out.size = 0;
+	TRY(analysis_run(analysis, request, &reading->selection, reading->resources, &result,
+			 &quality));
+	TRY(tables_print(&result, options, &out));
+	TRY(sink_flush(sink, &out));
+	reading->losses = quality.losses;
+	reading->counted_losses = true;
+	/* Where the output has no place for it. */
+	if (!quality_is_full(&quality) && !reading->quiet &&
+	    (options->table || options->format == TABLES_CSV ||
+	     (result.text_is_data && !request.wants_tables))) {
+		quality_describe(&quality, result.unit, &out);
+		say("%.*s", SPAN_ARGS(text_since(&out, 0)));
+	}
+	return NULL;
+}
+
+enum exit_status analyse(const struct invocation *invocation, const struct analysis *analysis)
+{
+	struct command command = { analysis->name, analysis->summary, "[TRACE]...",
+				   analysis->examples };
+	struct invocation own = *invocation;
+	struct option_spec specs[MAX_SETTINGS + 1];
+	struct reading reading = { 0 };
+	struct request request = { 0 };
+	struct table_options options = { 0 };
+	bool helped;
+
+	own.command = &command;
+	setting_options(analysis, specs);
+	const struct option_group groups[] = {
+		{ specs[0].take ? "Analysis" : NULL, specs, &request },
+		{ "Input", input_options, &reading },
+		{ "Output", table_options, &options },
+		{ "Selection", selection_options, &reading },
+		{ "Time", time_options, &reading },
+		{ "Running", run_options, &reading },
+	};
+	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_input, &reading };
+	struct tl_error *error = command_parse(&own, &line, &helped);
+
+	if (!error && !helped && !(error = reading_open(&reading)) &&
+	    !(error = reading_select(&reading)))
+		error = analyse_and_print(&reading, analysis, request, &options, &invocation->out);
+	return reading_conclude(&reading, error);
+}

@@ -1,0 +1,19 @@
+/* The one command behind all analyses. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "cli/reading.h"
+#include "output/tables.h"
+
+/* --format, --sort, --top and --table, for a struct table_options. */
+extern const struct option_spec table_options[];
+
+/* Makes the options of an analysis, for a struct request. */
+void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1]);
+
+/* Runs the analysis on inputs that are open and selected, and prints its result. */
+struct tl_error *analyse_and_print(struct reading *reading, const struct analysis *analysis,
+				   struct request request, const struct table_options *options,
+				   const struct sink *sink);
+
+enum exit_status analyse(const struct invocation *invocation, const struct analysis *analysis);

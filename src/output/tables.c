@@ -1,0 +1,317 @@
+#include "output/tables.h"
+
+#include <math.h>
+
+#include "base/suggest.h"
+
+#define USUAL_TEXT_ROWS 20
+#define BAR_WIDTH 30
+#define GAP 2
+
+static void text_scaled(struct text *text, double value, const char *unit)
+{
+	double size = fabs(value);
+
+	text_printf(text, "%.*f %s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
+}
+
+void text_duration(struct text *text, int64_t duration, enum clock_unit unit)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	double value = (double)duration / NS_PER_US;
+	size_t step = 0;
+
+	if (unit == UNIT_COUNTS || fabs(value) < 1) {
+		text_signed(text, duration);
+		text_string(text, unit == UNIT_COUNTS ? "" : " ns");
+		return;
+	}
+	for (; fabs(value) >= 999.5 && step + 1 < ARRAY_SIZE(units); step++)
+		value /= 1000;
+	text_scaled(text, value, units[step]);
+}
+
+static void text_bytes(struct text *text, int64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes / KIB;
+	size_t step = 0;
+
+	if (fabs(value) < 1) {
+		text_signed(text, bytes);
+		text_string(text, " B");
+		return;
+	}
+	for (; fabs(value) >= KIB && step + 1 < ARRAY_SIZE(units); step++)
+		value /= KIB;
+	text_scaled(text, value, units[step]);
+}
+
+/* A name from a trace must not start a line of its own. */
+static void text_on_one_line(struct text *text, const char *string)
+{
+	size_t mark = text->size;
+
+	text_harmless(text, span_of(string));
+	for (; mark < text->size; mark++) {
+		if (is_space(text->data[mark]))
+			text->data[mark] = ' ';
+	}
+}
+
+void text_cell(struct text *text, struct cell cell, enum column_type type, enum clock_unit unit)
+{
+	if (cell.kind == CELL_NULL)
+		text_char(text, '-');
+	else if (cell.kind == CELL_TEXT)
+		text_on_one_line(text, cell.text);
+	else if (type == COLUMN_PERCENT)
+		text_printf(text, "%.1f%%", cell_number(cell));
+	else if (cell.kind == CELL_REAL)
+		text_printf(text, "%.15g", cell.real);
+	else if (type == COLUMN_TIME)
+		text_time(text, cell.integer, unit);
+	else if (type == COLUMN_DURATION)
+		text_duration(text, cell.integer, unit);
+	else if (type == COLUMN_BYTES)
+		text_bytes(text, cell.integer);
+	else
+		text_signed(text, cell.integer);
+}
+
+struct layout {
+	const struct table *table;
+	size_t *widths; /* 0 for a column that is left out */
+	int bar;        /* a column, or -1 */
+	double longest_bar;
+};
+
+/* The heading if `row` is NULL. */
+static void put_entry(struct text *text, const struct table *table, const struct cell *row,
+		      size_t index)
+{
+	const struct column *column = &table->columns[index];
+	bool is_time = column->type == COLUMN_TIME || column->type == COLUMN_DURATION;
+
+	if (row) {
+		text_cell(text, row[index], column->type, table->result->unit);
+		return;
+	}
+	text_on_one_line(text, column->name);
+	if (is_time && span_ends(span_of(column->name), "_ns"))
+		text_truncate(text, text->size - strlen("_ns"));
+}
+
+static void measure(struct layout *layout, const struct cell *row, bool with_details,
+		    struct text *scratch)
+{
+	const struct table *table = layout->table;
+	size_t mark = scratch->size;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = &table->columns[i];
+
+		if (column->flags & COLUMN_DETAIL && !with_details)
+			continue;
+		put_entry(scratch, table, row, i);
+		layout->widths[i] = MAX(layout->widths[i], MAX(text_since(scratch, mark).size, 1));
+		text_truncate(scratch, mark);
+		if (row && column->flags & COLUMN_BAR) {
+			layout->bar = (int)i;
+			layout->longest_bar = column->type == COLUMN_PERCENT ?
+						      100 :
+						      MAX(layout->longest_bar, cell_number(row[i]));
+		}
+	}
+}
+
+static void put_line(struct text *text, const struct layout *layout, const struct cell *row)
+{
+	const struct table *table = layout->table;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!layout->widths[i])
+			continue;
+		text_fill(text, ' ', GAP);
+		size_t mark = text->size;
+
+		put_entry(text, table, row, i);
+		if (table->columns[i].type == COLUMN_TEXT)
+			text_pad_right(text, mark, layout->widths[i]);
+		else
+			text_pad_left(text, mark, layout->widths[i], ' ');
+	}
+	if (row && layout->bar >= 0 && cell_number(row[layout->bar]) > 0) {
+		double share = MIN(cell_number(row[layout->bar]) / layout->longest_bar, 1);
+
+		text_fill(text, ' ', GAP);
+		text_fill(text, '#', MAX((size_t)(share * BAR_WIDTH + 0.5), 1));
+	}
+	while (text->size && text->data[text->size - 1] == ' ')
+		text->size--;
+	text_char(text, '\n');
+}
+
+static void put_text(struct text *text, const struct table *table, size_t top, bool with_details)
+{
+	AUTO_FREE size_t *widths = calloc(table->column_count + 1, sizeof(*widths));
+	struct layout layout = { table, widths, .bar = -1 };
+	size_t count = table->is_whole ? table->rows.count : MIN(top, table->rows.count);
+
+	if (!widths) {
+		text->failed = true;
+		return;
+	}
+	if (table->title)
+		text_printf(text, "%s\n", table->title);
+	measure(&layout, NULL, with_details, text);
+	for (size_t i = 0; i < count; i++)
+		measure(&layout, table->rows.items[i], with_details, text);
+	put_line(text, &layout, NULL);
+	for (size_t i = 0; i < count; i++)
+		put_line(text, &layout, table->rows.items[i]);
+	if (count < table->rows.count)
+		text_printf(text, "  (%zu more; --top shows them)\n", table->rows.count - count);
+}
+
+void text_table(struct text *text, const struct table *table, size_t top)
+{
+	put_text(text, table, top, false);
+}
+
+static void print_text(const struct result *result, const struct table_options *options,
+		       struct text *out)
+{
+	size_t mark = out->size;
+
+	text_span(out, text_since(&result->text, 0));
+	vector_each(table, &result->tables) {
+		if (result->text.size || (*table)->is_detail ||
+		    (!(*table)->rows.count && table != result->tables.items))
+			continue;
+		if (out->size > mark)
+			text_char(out, '\n');
+		text_table(out, *table, options->top ? options->top : USUAL_TEXT_ROWS);
+	}
+	if (result->advice.size && !result->text_is_data) {
+		text_char(out, '\n');
+		text_span(out, text_since(&result->advice, 0));
+	}
+}
+
+static void put_value(struct text *out, struct cell cell, enum table_format format)
+{
+	if (cell.kind == CELL_TEXT && format == TABLES_JSON)
+		text_json_string(out, span_of(cell.text));
+	else if (cell.kind == CELL_TEXT)
+		text_csv_cell(out, span_of(cell.text));
+	else if (cell.kind == CELL_INTEGER)
+		text_signed(out, cell.integer);
+	else if (cell.kind == CELL_REAL && isfinite(cell.real))
+		text_printf(out, "%.15g", cell.real);
+	else if (format == TABLES_JSON)
+		text_string(out, "null");
+}
+
+static size_t rows_to_print(const struct table *table, const struct table_options *options)
+{
+	return options->top && !table->is_whole ? MIN(options->top, table->rows.count) :
+						  table->rows.count;
+}
+
+static void print_csv(const struct table *table, const struct table_options *options,
+		      struct text *out)
+{
+	for (size_t row = 0; row <= rows_to_print(table, options); row++) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			put_value(out,
+				  row ? table->rows.items[row - 1][i] :
+					cell_text(table->columns[i].name),
+				  TABLES_CSV);
+			text_char(out, i + 1 < table->column_count ? ',' : '\n');
+		}
+	}
+}
+
+static void print_json_table(const struct table *table, const struct table_options *options,
+			     struct text *out)
+{
+	text_json_string(out, span_of(table->name));
+	text_string(out, ": [");
+	for (size_t row = 0; row < rows_to_print(table, options); row++) {
+		text_string(out, row ? ",\n    {" : "\n    {");
+		for (size_t i = 0; i < table->column_count; i++) {
+			text_string(out, i ? ", " : "");
+			text_json_string(out, span_of(table->columns[i].name));
+			text_string(out, ": ");
+			put_value(out, table->rows.items[row][i], TABLES_JSON);
+		}
+		text_char(out, '}');
+	}
+	text_string(out, table->rows.count ? "\n  ]" : "]");
+}
+
+static void print_json(const struct result *result, const struct table *only,
+		       const struct table_options *options, struct text *out)
+{
+	const char *separator = "\n  ";
+
+	text_char(out, '{');
+	vector_each(table, &result->tables) {
+		if (only && *table != only)
+			continue;
+		text_string(out, separator);
+		print_json_table(*table, options, out);
+		separator = ",\n  ";
+	}
+	text_string(out, "\n}\n");
+}
+
+static struct tl_error *refuse_table(const struct result *result, const char *name)
+{
+	CLEANUP(text_free) struct text names = { 0 };
+
+	vector_each(table, &result->tables)
+		text_printf(&names, "%s%s", names.size ? ", " : "", (*table)->name);
+	return error_usage("there is no table '%s'; there are: %.*s", name,
+			   SPAN_ARGS(text_since(&names, 0)));
+}
+
+static struct tl_error *sort_tables(struct result *result, const struct table *only,
+				    const char *column)
+{
+	struct suggestions near = { .wanted = span_of(column) };
+	bool found = false;
+
+	vector_each(table, &result->tables) {
+		if (only ? *table != only : (*table)->is_whole)
+			continue;
+		found |= table_column(*table, column) >= 0;
+		table_sort(*table, column);
+		for (size_t i = 0; i < (*table)->column_count; i++)
+			suggest_consider(&near, (*table)->columns[i].name);
+	}
+	return found ? NULL :
+		       error_usage("there is no column '%s' to sort by%s", column,
+				   suggest_sentence(&near));
+}
+
+struct tl_error *tables_print(struct result *result, const struct table_options *options,
+			      struct text *out)
+{
+	const struct table *only = options->table ? result_find(result, options->table) : NULL;
+
+	if (options->table && !only)
+		return refuse_table(result, options->table);
+	if (options->sort)
+		TRY(sort_tables(result, only, options->sort));
+	if (options->format == TABLES_JSON)
+		print_json(result, only, options, out);
+	else if (options->format == TABLES_CSV && result->tables.count)
+		print_csv(only ? only : result->tables.items[0], options, out);
+	else if (only)
+		put_text(out, only, options->top ? options->top : SIZE_MAX, true);
+	else
+		print_text(result, options, out);
+	return text_error(out);
+}

@@ -1,0 +1,29 @@
+/* A result as text for people, as CSV and as JSON. */
+#pragma once
+
+#include "model/table.h"
+
+enum table_format {
+	TABLES_TEXT,
+	TABLES_CSV, /* holds one table: the first, unless another is named */
+	TABLES_JSON,
+};
+
+/* Starts zeroed. */
+struct table_options {
+	enum table_format format;
+	const char *sort;  /* a column; or NULL */
+	const char *table; /* the only one to print; or NULL */
+	uint64_t top;      /* 0 for all rows, or in text for the first few */
+};
+
+/* Sorts the tables as the options say. */
+struct tl_error *tables_print(struct result *result, const struct table_options *options,
+			      struct text *out);
+
+/* With three or four digits and a unit, such as "12.3 ms". */
+void text_duration(struct text *text, int64_t duration, enum clock_unit unit);
+/* As text shows it in a column of that type. */
+void text_cell(struct text *text, struct cell cell, enum column_type type, enum clock_unit unit);
+/* Its title, heading and first `top` rows, without the columns of detail. */
+void text_table(struct text *text, const struct table *table, size_t top);
