@@ -10,7 +10,8 @@
 #define EACH_ANALYSIS(X) \
 	/* scheduling */ \
 	/* spans */ \
-	/* stacks */
+	/* stacks */ \
+	/* end */
 /* clang-format on */
 
 #define DECLARE(name) extern const struct analysis name##_analysis;
@@ -51,8 +52,9 @@ void quality_describe(const struct quality *quality, enum clock_unit unit, struc
 		text_printf(out, "%s%" PRIu64 " events were lost",
 			    quality->losses.uncounted ? "More than " : "", quality->losses.events);
 	else
-		text_string(out, quality->losses.uncounted ? "An unknown number of events were lost" :
-							     "No events were lost");
+		text_string(out, quality->losses.uncounted ?
+					 "An unknown number of events were lost" :
+					 "No events were lost");
 	if (quality->unvouched) {
 		text_string(out, "; ");
 		text_duration(out, (int64_t)quality->unvouched, unit);
@@ -70,9 +72,9 @@ static void add_quality(const struct scan *scan, const struct quality *quality,
 			struct result *result)
 {
 	static const struct column columns[] = {
-		{ "first_ns", COLUMN_TIME },      { "last_ns", COLUMN_TIME },
-		{ "lost_events", COLUMN_COUNT },  { "uncounted_losses", COLUMN_COUNT },
-		{ "blind_ns", COLUMN_DURATION },  { "silent_ns", COLUMN_DURATION },
+		{ "first_ns", COLUMN_TIME },         { "last_ns", COLUMN_TIME },
+		{ "lost_events", COLUMN_COUNT },     { "uncounted_losses", COLUMN_COUNT },
+		{ "blind_ns", COLUMN_DURATION },     { "silent_ns", COLUMN_DURATION },
 		{ "unvouched_ns", COLUMN_DURATION },
 	};
 	struct table *table = result_table(result, "quality", NULL, columns);

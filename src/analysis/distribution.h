@@ -27,11 +27,13 @@ struct cell distribution_max(const struct distribution *distribution);
 struct cell distribution_percentile(struct distribution *distribution, unsigned percent);
 
 /* For a table's columns, and the cells that fill them. */
-#define DISTRIBUTION_COLUMNS                                              \
-	{ "count", COLUMN_COUNT }, { "total_ns", COLUMN_DURATION },       \
-		{ "mean_ns", COLUMN_DURATION }, { "p50_ns", COLUMN_DURATION }, \
+#define DISTRIBUTION_COLUMNS                                                                 \
+	{ "count", COLUMN_COUNT }, { "total_ns", COLUMN_DURATION },                          \
+		{ "mean_ns", COLUMN_DURATION }, { "p50_ns", COLUMN_DURATION },               \
 		{ "p90_ns", COLUMN_DURATION, COLUMN_DETAIL }, { "p99_ns", COLUMN_DURATION }, \
-	{ "max_ns", COLUMN_DURATION }
+	{                                                                                    \
+		"max_ns", COLUMN_DURATION                                                    \
+	}
 #define DISTRIBUTION_CELLS(d)                                                       \
 	cell_unsigned((d)->count), cell_unsigned((d)->total), distribution_mean(d), \
 		distribution_percentile(d, 50), distribution_percentile(d, 90),     \

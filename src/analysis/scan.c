@@ -90,7 +90,8 @@ void scan_free(struct scan *scan)
 static struct tl_error *add_stretch(stretch_vector *stretches, struct time_span added)
 {
 	for (; stretches->count && vector_last(stretches)->last > added.first; stretches->count--)
-		time_span_cover(&added, vector_last(stretches)->first, vector_last(stretches)->last);
+		time_span_cover(&added, vector_last(stretches)->first,
+				vector_last(stretches)->last);
 	return vector_push(stretches, added) ? NULL : error_no_memory();
 }
 
@@ -115,7 +116,8 @@ uint64_t stretches_within(const stretch_vector *stretches, struct time_span span
 	uint64_t sum = 0;
 
 	for (size_t i = first_after(stretches, span.first);
-	     span.first < span.last && i < stretches->count && stretches->items[i].first < span.last;
+	     span.first < span.last && i < stretches->count &&
+	     stretches->items[i].first < span.last;
 	     i++)
 		sum += (uint64_t)MIN(stretches->items[i].last, span.last) -
 		       (uint64_t)MAX(stretches->items[i].first, span.first);
@@ -242,7 +244,8 @@ static struct tl_error *end_walk(const struct job *job)
 struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
 {
 	struct walk walk = {
-		.job = { pass->annotate, .process = process_nothing, .follow_up = walk_batch, .end = end_walk },
+		.job = { pass->annotate, .process = process_nothing, .follow_up = walk_batch,
+			 .end = end_walk },
 		.scan = scan,
 		.pass = pass,
 		.previous = scan->span.first,
@@ -304,8 +307,8 @@ static struct tl_error *survey_loss(void *state, const struct event *loss)
 struct tl_error *scan_survey(struct scan *scan)
 {
 	struct survey survey = { scan };
-	struct pass pass = { ALL_ROLES, .event = survey_event, .loss = survey_loss, .state = &survey,
-			     .needs_no_names = true };
+	struct pass pass = { ALL_ROLES, .event = survey_event, .loss = survey_loss,
+			     .state = &survey, .needs_no_names = true };
 
 	if (scan->is_surveyed || (!scan->has_losses && !scan->silences.count))
 		return NULL;
@@ -322,7 +325,7 @@ struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const cha
 {
 	if (scan->seen_roles & roles)
 		return NULL;
-	return error_failed("the trace has no %s%s; record them with: trace-cmd record %s", what,
-			    scan->selection->window.last < INT64_MAX ? " up to the window's end" : "",
-			    record);
+	return error_failed(
+		"the trace has no %s%s; record them with: trace-cmd record %s", what,
+		scan->selection->window.last < INT64_MAX ? " up to the window's end" : "", record);
 }

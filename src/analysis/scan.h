@@ -45,7 +45,7 @@ struct scan {
 	const struct selection *selection;
 	struct resources resources;
 	VECTOR(struct machine) machines;
-	uint32_t *machine_of; /* by stream index */
+	uint32_t *machine_of;  /* by stream index */
 	struct time_span span; /* of the trace's events, cut to the window */
 	enum clock_unit unit;
 
@@ -72,8 +72,8 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass);
 struct tl_error *scan_survey(struct scan *scan);
 
 /*
- * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds the
- * options of `trace-cmd record` that capture them.
+ * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds
+ * the options of `trace-cmd record` that capture them.
  */
 struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const char *what,
 			      const char *record);
@@ -92,8 +92,8 @@ static inline uint64_t scan_key(const struct scan *scan, const struct event *eve
 bool scan_lost_between(const struct scan *scan, uint32_t machine, int cpu, struct time_span span);
 
 /*
- * Ask before pairing `event` with one at `since`: whether nothing was lost in between on `cpu`. What
- * can move between CPUs, as a task can, needs ANY_CPU.
+ * Ask before pairing `event` with one at `since`: whether nothing was lost in between on `cpu`.
+ * What can move between CPUs, as a task can, needs ANY_CPU.
  */
 static inline bool scan_vouches(const struct scan *scan, const struct event *event, int cpu,
 				int64_t since)

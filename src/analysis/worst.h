@@ -22,10 +22,11 @@ static inline bool worst_admits(const struct worst *worst, uint64_t value)
 /* Only for a value that it admits. Copies the cells and their texts. */
 void worst_add_cells(struct worst *worst, uint64_t value, const struct cell *cells, size_t count);
 /* The cells are worked out only if the value is admitted. */
-#define worst_offer(worst, value, ...)                                                       \
-	(worst_admits(worst, value) ?                                                        \
-		 worst_add_cells(worst, value, (const struct cell[]){ __VA_ARGS__ },         \
-				 sizeof((const struct cell[]){ __VA_ARGS__ }) / sizeof(struct cell)) : \
+#define worst_offer(worst, value, ...)                                               \
+	(worst_admits(worst, value) ?                                                \
+		 worst_add_cells(worst, value, (const struct cell[]){ __VA_ARGS__ }, \
+				 sizeof((const struct cell[]){ __VA_ARGS__ }) /      \
+					 sizeof(struct cell)) :                      \
 		 (void)0)
 
 /* Adds the rows, the worst first. Nothing can be offered after that. */

@@ -161,3 +161,21 @@ void text_json_string(struct text *text, struct span raw)
 	}
 	text_char(text, '"');
 }
+
+void text_csv_cell(struct text *text, struct span raw)
+{
+	struct span trimmed = span_trim(raw);
+	bool is_formula = (raw.size && (raw.data[0] == '\t' || raw.data[0] == '\r')) ||
+			  (trimmed.size && trimmed.data[0] && strchr("=+-@", trimmed.data[0]));
+	bool needs_quotes = false;
+
+	/* Some spreadsheets also split at semicolons and tabs. */
+	for (size_t i = 0; i < raw.size; i++)
+		needs_quotes |= raw.data[i] == ',' || raw.data[i] == '"' || raw.data[i] == ';' ||
+				(unsigned char)raw.data[i] < ' ';
+	text_string(text, needs_quotes ? "\"" : "");
+	text_string(text, is_formula ? "'" : "");
+	for (size_t i = 0; needs_quotes && i < raw.size; i++)
+		text_fill(text, raw.data[i], raw.data[i] == '"' ? 2 : 1);
+	text_span(text, needs_quotes ? SPAN("\"") : raw);
+}

@@ -133,3 +133,6 @@ PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 void text_harmless(struct text *text, struct span raw);
 /* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
 void text_json_string(struct text *text, struct span raw);
+/* A CSV cell, quoted if need be. One that a spreadsheet would take for a formula gets a ' in front.
+ */
+void text_csv_cell(struct text *text, struct span raw);

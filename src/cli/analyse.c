@@ -34,11 +34,16 @@ void setting_options(const struct analysis *analysis, struct option_spec specs[M
 {
 	size_t i = 0;
 
-	for (; i < MAX_SETTINGS && (analysis->settings[i].name || analysis->settings[i].letter); i++) {
+	for (; i < MAX_SETTINGS && (analysis->settings[i].name || analysis->settings[i].letter);
+	     i++) {
 		const struct setting *setting = &analysis->settings[i];
 
 		specs[i] = (struct option_spec){
-			setting->letter, setting->name, setting->argument, setting->help, take_setting,
+			setting->letter,
+			setting->name,
+			setting->argument,
+			setting->help,
+			take_setting,
 			offsetof(struct request, values) + i * sizeof(const char *),
 		};
 	}

@@ -13,7 +13,8 @@ int cell_compare(struct cell a, struct cell b)
 		return strcmp(a.text, b.text);
 	if (a.kind == CELL_INTEGER && b.kind == CELL_INTEGER)
 		return COMPARE(a.integer, b.integer);
-	if (a.kind == CELL_NULL || b.kind == CELL_NULL || a.kind == CELL_TEXT || b.kind == CELL_TEXT)
+	if (a.kind == CELL_NULL || b.kind == CELL_NULL || a.kind == CELL_TEXT ||
+	    b.kind == CELL_TEXT)
 		return COMPARE(a.kind, b.kind);
 	return COMPARE(cell_number(a), cell_number(b));
 }

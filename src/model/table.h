@@ -31,7 +31,12 @@ struct column {
 };
 
 struct cell {
-	enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT } kind;
+	enum {
+		CELL_NULL,
+		CELL_INTEGER,
+		CELL_REAL,
+		CELL_TEXT
+	} kind;
 	union {
 		int64_t integer;
 		double real;
