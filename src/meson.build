@@ -43,6 +43,8 @@ core_sources = files(
   'engine/selection.c',
   'engine/selection_match.c',
   'engine/session.c',
+  'engine/stack_owners.c',
+  'engine/stacks.c',
   'engine/task_names.c',
   'engine/timeline.c',
   'engine/window.c',

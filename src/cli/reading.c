@@ -170,6 +170,23 @@ const struct option_spec selection_options[] = {
 	{ 0 },
 };
 
+static struct tl_error *take_kallsyms(void *target, const char *argument)
+{
+	struct reading *reading = target;
+
+	reading->open.kallsyms = reading->symbols.kallsyms = argument;
+	return NULL;
+}
+
+const struct option_spec symbol_options[] = {
+	{ 0, "kallsyms", "FILE", "take the kernel's symbols from this file", take_kallsyms, 0 },
+	{ 0, "symfs", "FOLDER", "look for the traced machine's binaries below it", take_string,
+	  AT(symbols.symfs) },
+	{ 0, "vmlinux", "FILE", "take the kernel's symbols from it", take_string,
+	  AT(symbols.vmlinux) },
+	{ 0 },
+};
+
 const struct option_spec run_options[] = {
 	{ 0, "threads", "N", "the most to use (default: the cores available)", take_positive,
 	  AT(resources.threads) },

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "engine/pipeline.h"
+#include "symbols/symbolizer.h"
 
 struct input_spec {
 	const char *path;
@@ -15,6 +16,7 @@ struct reading {
 	VECTOR(struct input_spec) inputs;
 	struct open_options open; /* for every input */
 	struct selection_options selection_options;
+	struct symbol_options symbols; /* for namer_new() */
 	struct resources resources;
 	bool negate_filters;
 	bool strict, quiet;
@@ -29,6 +31,7 @@ struct reading {
 
 /* The settings of all these are a struct reading. */
 extern const struct option_spec input_options[], time_options[], selection_options[], run_options[];
+extern const struct option_spec symbol_options[];
 
 struct tl_error *take_operand_input(void *reading, const char *path);
 struct tl_error *take_time_range(void *reading, const char *argument);

@@ -6,6 +6,7 @@
 #include "engine/call_depth.h"
 #include "engine/repeats.h"
 #include "engine/running_tasks.h"
+#include "engine/stack_owners.h"
 
 #define MAX_ORDER_NOTICES 20
 
@@ -127,6 +128,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 	annotator->selection = selection;
 	annotator->options = *options;
 	annotator->options.naming = naming_for(session, options);
+	vector_each(trace, &session->traces)
+		annotator->options.follow_spaces |= options->attach_stacks && (*trace)->format->describe_mapping;
 	options = &annotator->options;
 	annotator->names_first = options->naming == NAMING_CURRENT;
 	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
@@ -197,6 +200,11 @@ bool annotator_needs_stream(const struct annotator *annotator, const struct stre
 	return annotator_needs_past(annotator) ||
 	       (annotator->folds && annotator->options.folding == FOLD_IN_INSTANCE &&
 		annotator->selection->instances[stream->index]);
+}
+
+bool annotator_needs_stacks(const struct annotator *annotator)
+{
+	return annotator->options.attach_stacks;
 }
 
 bool annotator_needs_order(const struct annotator *annotator)
@@ -367,6 +375,14 @@ static void close_entries(struct annotator *annotator, const struct merge *merge
 	}
 }
 
+static void unpack_stacks(struct batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		if (unlikely(batch->events[i].flags & EVENT_HAS_STACKS))
+			batch->notes[i].stacks = stack_owners_unpack(&batch->events[i]);
+	}
+}
+
 struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			  const struct merge *merge)
 {
@@ -378,6 +394,8 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	struct annotation *note = batch->notes;
 
 	annotator->met_loss = false;
+	if (options->attach_stacks)
+		unpack_stacks(batch);
 	if (annotator->running)
 		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
@@ -396,8 +414,10 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			TRY(do_duties(annotator, state, event, note, duties));
 		if (event->flags & (EVENT_UNSELECTED | EVENT_FOLDED))
 			continue;
-		if (kept != event)
+		if (kept != event) {
 			*kept = *event;
+			note->stacks = batch->notes[event - batch->events].stacks;
+		}
 		*state->entry = (struct open_entry){ duties & DUTY_OPENS_CALL ? kept->stream : NULL,
 						     kept, note };
 		kept++;

@@ -22,6 +22,7 @@ struct annotate_options {
 	bool guess_depths;   /* of the function tracer's calls */
 	bool follow_graph;   /* the depth and the previous task, for every event */
 	bool follow_spaces;  /* the address spaces, for every event */
+	bool attach_stacks; /* for engine/stacks.h; ftrace's then are no events of their own */
 	bool forget_at_exit; /* a task's name and mappings, as perf does */
 	bool mark_repeats;   /* of events that two tracers recorded */
 	bool check_order;    /* notice times that go backward */
@@ -47,6 +48,7 @@ void annotator_free(struct annotator *annotator);
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class);
 bool annotator_needs_stream(const struct annotator *annotator, const struct stream *stream);
 bool annotator_needs_past(const struct annotator *annotator);
+bool annotator_needs_stacks(const struct annotator *annotator);
 bool annotator_needs_order(const struct annotator *annotator);
 
 /* `merge` is where the batch came from. */

@@ -1,6 +1,7 @@
 #include "engine/feed.h"
 
 #include "base/wide.h"
+#include "engine/stack_owners.h"
 
 struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *selection,
 				const struct annotator *annotator)
@@ -8,7 +9,8 @@ struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *
 	const struct session *session = selection->session;
 
 	*plan = (struct feed_plan){ selection, .wants_all = true,
-				    .reads_past = annotator_needs_past(annotator) };
+				    .reads_past = annotator_needs_past(annotator),
+				    .attaches_stacks = annotator_needs_stacks(annotator) };
 	plan->wanted = calloc(session->class_count + 1, sizeof(*plan->wanted));
 	plan->feeds_state = calloc(session->class_count + 1, sizeof(*plan->feeds_state));
 	if (!plan->wanted || !plan->feeds_state)
@@ -33,19 +35,34 @@ void feed_plan_free(struct feed_plan *plan)
 	free(plan->feeds_state);
 }
 
+static bool has_stack_events(const struct trace *trace)
+{
+	vector_each(class, &trace->classes) {
+		if ((*class)->role == ROLE_STACK)
+			return true;
+	}
+	return false;
+}
+
 struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
 			   const struct stream *stream, size_t chunk_size)
 {
+	const struct trace *trace = stream->instance->trace;
+	/* Any event may own the next stack, so the reader must skip none. */
+	bool looks_ahead =
+		plan->attaches_stacks && !trace->has_side_records && has_stack_events(trace);
 	const bool *wanted =
-		plan->wants_all ? NULL : plan->wanted + stream->instance->trace->first_class;
+		plan->wants_all || looks_ahead ? NULL : plan->wanted + trace->first_class;
 
-	*feed = (struct feed){ .reader = reader_new(stream, chunk_size, wanted) };
+	*feed = (struct feed){ .reader = reader_new(stream, chunk_size, wanted),
+			       .looks_ahead = looks_ahead };
 	return feed->reader ? NULL : error_no_memory();
 }
 
 void feed_free(struct feed *feed)
 {
 	reader_free(&feed->reader);
+	chunk_free(&feed->ahead);
 }
 
 static bool is_selected(struct feed *feed, const struct selection *selection,
@@ -94,6 +111,28 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 	chunk->events.count = (size_t)(kept - chunk->events.items);
 }
 
+static bool is_past_window(const struct reader *reader, const struct selection *selection)
+{
+	return reader->finished ||
+	       add_saturating(reader->reached, reader->stream->instance->shift) >
+		       selection->window.last;
+}
+
+/* Gives the chunk that was read the time before, as its last events' stacks are in this one. */
+static struct tl_error *read_with_stacks(struct feed *feed, const struct feed_plan *plan,
+					 struct reader_scratch *scratch, struct chunk *chunk)
+{
+	struct chunk spare = *chunk;
+
+	*chunk = feed->ahead;
+	feed->ahead = spare;
+	feed->ahead.events.count = 0;
+	feed->ended = is_past_window(feed->reader, plan->selection);
+	while (!feed->ahead.events.count && !feed->reader->finished)
+		TRY(reader_read(feed->reader, scratch, &feed->ahead));
+	return stack_owners_find(chunk, &feed->ahead, plan->wanted);
+}
+
 struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 			   struct reader_scratch *scratch, struct chunk *chunk)
 {
@@ -106,12 +145,17 @@ struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 	    (!plan->reads_past || has_side_records))
 		TRY(reader_seek(reader, scratch, selection->window.first));
 	feed->started = true;
-	TRY(reader_read(reader, scratch, chunk));
-	feed->ended = reader->finished ||
-		      add_saturating(reader->reached, instance->shift) > selection->window.last;
+	if (feed->looks_ahead) {
+		TRY(read_with_stacks(feed, plan, scratch, chunk));
+	} else {
+		chunk->stacks.count = 0;
+		TRY(reader_read(reader, scratch, chunk));
+		feed->ended = is_past_window(reader, selection);
+	}
 	if (chunk->events.count &&
 	    (selection->tests_events || selection->has_window || has_side_records ||
 	     !selection->instances[reader->stream->index]))
 		filter_chunk(feed, plan, chunk);
+	stack_owners_pack(chunk);
 	return NULL;
 }

@@ -10,10 +10,13 @@ struct feed_plan {
 	bool *feeds_state;
 	bool wants_all;
 	bool reads_past; /* state needs the events before the window */
+	bool attaches_stacks;
 };
 
 struct feed {
 	struct reader *reader;
+	bool looks_ahead;
+	struct chunk ahead;
 	bool started, ended;
 	bool kept_previous[UINT8_MAX +
 			   1]; /* by the low byte of the CPU: a reader may carry several */

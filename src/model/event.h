@@ -1,7 +1,7 @@
 /* Events, and the batches in which they travel from a reader to an output. */
 #pragma once
 
-#include "base/span.h"
+#include "base/arena.h"
 #include "base/vector.h"
 
 /* A thread, process or CPU that the trace does not name. */
@@ -14,11 +14,12 @@ enum event_flag {
 	EVENT_AFTER_GAP = 1 << 0,   /* events before it in its stream were skipped as unwanted */
 	EVENT_STARTS_PAGE = 1 << 1, /* first in its unit of storage */
 	/* Set by the selection and by annotate. */
-	EVENT_UNSELECTED = 1 << 2, /* travels only to feed state */
-	EVENT_LEAF = 1 << 3,       /* a function entry that has swallowed its exit */
-	EVENT_FOLDED = 1 << 4,     /* that exit */
-	EVENT_UNPAIRED = 1 << 5,   /* a function exit whose entry was not seen */
-	EVENT_REPEAT = 1 << 6,     /* another tracer recorded it too, and came first */
+	EVENT_UNSELECTED = 1 << 2,  /* travels only to feed state */
+	EVENT_LEAF = 1 << 3,        /* a function entry that has swallowed its exit */
+	EVENT_FOLDED = 1 << 4,      /* that exit */
+	EVENT_UNPAIRED = 1 << 5,    /* a function exit whose entry was not seen */
+	EVENT_REPEAT = 1 << 6,      /* another tracer recorded it too, and came first */
+	EVENT_HAS_STACKS = 1 << 15, /* its annotation has `stacks` */
 };
 
 struct event {
@@ -38,12 +39,20 @@ static inline struct span event_payload(const struct event *event)
 	return (struct span){ event->payload, event->size };
 }
 
+/* The events of ROLE_STACK that belong to another one: the kernel's, the user's, or both. */
+struct attached_stacks {
+	size_t count;
+	struct event events[2]; /* without their `detail` */
+	const void *owner_payload, *owner_detail;
+};
+
 /* What depends on earlier events. Only `name` is always set. */
 struct annotation {
 	const char *name;          /* the task's; NULL if unknown */
 	uint64_t duration, result; /* EVENT_LEAF: from the exit */
 	bool has_result;
 	const struct address_space *user_space, *kernel_space; /* where they are followed */
+	const struct attached_stacks *stacks; /* EVENT_HAS_STACKS; see engine/stacks.h */
 	const char *previous_name; /* call depths: the task before this one in the stream */
 	int32_t previous_tid;
 	int32_t depth; /* call depths: of a function call, or of the call that an event is inside */
@@ -53,6 +62,8 @@ struct annotation {
 struct chunk {
 	VECTOR(struct event) events;
 	byte_vector bytes;
+	VECTOR(struct attached_stacks) stacks;
+	struct arena copies; /* of stacks that lay in the next chunk */
 };
 
 /* Selected events of all streams in time order, with an annotation for each. */

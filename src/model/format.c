@@ -63,4 +63,6 @@ void chunk_free(struct chunk *chunk)
 {
 	vector_free(&chunk->events);
 	vector_free(&chunk->bytes);
+	vector_free(&chunk->stacks);
+	arena_free(&chunk->copies);
 }

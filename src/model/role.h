@@ -48,6 +48,8 @@ enum part {
 	PART_ALREADY_RUNNING, /* a fork that the recorder made up for a task that it found */
 	PART_ADDRESS,
 	PART_CALLER,
+	PART_KERNEL_STACK, /* in any role: arrays of addresses, innermost first */
+	PART_USER_STACK,
 	PART_DEPTH,
 	PART_START,
 	PART_END,

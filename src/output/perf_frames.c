@@ -1,4 +1,5 @@
 /* Addresses in the perf style: symbols, binaries, source lines and call chains. */
+#include "engine/stacks.h"
 #include "output/perf_line.h"
 
 #define ADDRESS_COLUMNS 16
@@ -12,27 +13,15 @@
 enum address_use {
 	OWN_ADDRESS = 0,
 	RECORDED_FRAME = SHOW_IP,
-	UNWOUND_FRAME = SHOW_ADDR, /* perf shows inlined functions only for these */
+	UNWOUND_FRAME = SHOW_ADDR,
 };
-
-static const struct address_space *space_for(const struct perf_line *line, enum cpu_mode mode)
-{
-	const struct annotation *note = line->print.note;
-
-	return mode == MODE_KERNEL ? note->kernel_space :
-	       mode == MODE_USER   ? note->user_space :
-				     NULL;
-}
 
 const struct mapping *perf_find_mapping(const struct perf_line *line, enum cpu_mode mode,
 					uint64_t address)
 {
-	const struct address_space *space = space_for(line, mode);
-	const struct mapping *mapping = address_space_find(space, address);
+	struct stack_entry entry = { { address }, address_kind_of(mode) };
 
-	return !mapping && space && mode == MODE_KERNEL ?
-		       symbolizer_kernel_mapping(line->symbolizer, address) :
-		       mapping;
+	return code_place_find(line->symbolizer, line->print.note, entry, 0).mapping;
 }
 
 /* The kernel's addresses are shown as they are. */
@@ -91,21 +80,13 @@ static const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-/* An address with all that its lines show. */
-struct place {
-	const struct mapping *mapping;
-	uint64_t address;
-	struct symbol symbol;
-	const struct source_frames *sources;
-};
-
 static bool is_stub(struct span name)
 {
 	return span_ends(name, "@plt") || span_is(name, ".plt");
 }
 
 /* "??:0" is what addr2line says of a symbol that the debug information leaves out. */
-static void print_source(const struct perf_line *line, const struct place *place, size_t depth)
+static void print_source(const struct perf_line *line, const struct code_place *place, size_t depth)
 {
 	const struct source_frames *sources = place->sources;
 	const char *file = sources && depth < sources->count ? sources->frames[depth].file : NULL;
@@ -129,7 +110,7 @@ static void print_source(const struct perf_line *line, const struct place *place
 }
 
 /* `inlined` is the function to show instead of the symbol, or NULL. */
-static void print_frame(const struct perf_line *line, const struct place *place, size_t depth,
+static void print_frame(const struct perf_line *line, const struct code_place *place, size_t depth,
 			const char *inlined)
 {
 	struct text *out = line->print.out;
@@ -151,79 +132,52 @@ static void print_frame(const struct perf_line *line, const struct place *place,
 		text_string(out, " (inlined)");
 }
 
-/* perf takes the outermost function for inlined too, if its name is not its symbol's. */
-static const char *inlined_name(const struct place *place, size_t depth)
+static NO_INLINE void look_up_address(const struct perf_line *line, struct stack_entry entry,
+				      enum address_use use)
 {
-	const char *function = place->sources->frames[depth].function;
+	unsigned details = (line->fields & (SHOW_SYM | SHOW_SRCLINE) ? WITH_SYMBOL : 0) |
+			   (line->fields & SHOW_SRCLINE ? WITH_SOURCES : 0) |
+			   (line->options->no_inline ? 0 : WITH_INLINED);
+	struct code_place place =
+		code_place_find(line->symbolizer, line->print.note, entry, details);
 
-	if (!function)
-		return depth + 1 < place->sources->count ? "??" : NULL;
-	return strcmp(function, place->symbol.name) != 0 ? function : NULL;
-}
-
-static NO_INLINE void look_up_address(const struct perf_line *line, enum cpu_mode mode,
-				      uint64_t address, enum address_use use)
-{
-	struct place place = { perf_find_mapping(line, mode, address), address };
-	bool expand = use == UNWOUND_FRAME && !line->options->no_inline;
-
-	if (expand || line->fields & (SHOW_SYM | SHOW_SRCLINE))
-		place.symbol = symbol_at(line, place.mapping, address);
-	expand &= place.symbol.name != NULL;
-	if (expand || line->fields & SHOW_SRCLINE)
-		place.sources = symbolizer_source(line->symbolizer, place.mapping, address);
-	expand &= place.sources && place.sources->count;
-	for (size_t depth = 0; depth < (expand ? place.sources->count : 1); depth++) {
+	for (size_t depth = 0; depth < MAX(place.inlined, 1); depth++) {
 		text_char(line->print.out, use == OWN_ADDRESS ? ' ' : '\t');
-		print_frame(line, &place, depth, expand ? inlined_name(&place, depth) : NULL);
+		print_frame(line, &place, depth, code_place_inlined(&place, depth));
 		if (use != OWN_ADDRESS)
 			text_char(line->print.out, '\n');
 	}
 }
 
-static ALWAYS_INLINE void print_address(const struct perf_line *line, enum cpu_mode mode,
-					uint64_t address, enum address_use use)
+static ALWAYS_INLINE void print_address(const struct perf_line *line, struct stack_entry entry,
+					enum address_use use)
 {
-	const struct address_space *space = space_for(line, mode);
-	struct memo_key key = { space ? (const void *)space : line->options, address,
+	const struct address_space *space = address_space_for(line->print.note, entry.kind);
+	struct memo_key key = { space ? (const void *)space : line->options, entry.address,
 				(line->fields & FRAME_FIELDS) | use };
 	size_t mark = line->print.out->size;
 
 	if (memo_recall(line->print.memo, key, line->print.out))
 		return;
-	look_up_address(line, mode, address, use);
+	look_up_address(line, entry, use);
 	memo_keep(line->print.memo, key, text_since(line->print.out, mark));
 }
 
 void perf_print_ip(const struct perf_line *line)
 {
-	print_address(line, perf_line_mode(line), line->sample.ip, OWN_ADDRESS);
-}
+	struct stack_entry entry = { { line->sample.ip }, address_kind_of(perf_line_mode(line)) };
 
-static void print_unwound(const struct perf_line *line, size_t most)
-{
-	const struct perf_attr *attr = line->record->attr;
-	struct user_state state = { line->sample.user.abi & REGS_ABI_32, attr->swap,
-				    attr->user_registers, line->sample.user.values,
-				    line->sample.stack };
-	uint64_t addresses[DEEPEST_CHAIN];
-	size_t count = symbolizer_unwind(line->symbolizer, line->print.note->user_space, &state,
-					 addresses, most);
-
-	for (size_t i = 0; i < count; i++)
-		print_address(line, MODE_USER, addresses[i], UNWOUND_FRAME);
+	print_address(line, entry, OWN_ADDRESS);
 }
 
 void perf_print_callchain(const struct perf_line *line)
 {
-	size_t most = line->options->max_stack ?
-			      (size_t)MIN(line->options->max_stack, DEEPEST_CHAIN) :
-			      DEFAULT_MAX_STACK;
-	struct chain_entry entries[DEEPEST_CHAIN];
-	size_t count = perf_callchain(line->record, &line->sample, entries, most);
+	size_t most = (size_t)MIN(line->options->max_stack ?: DEFAULT_MAX_STACK, DEEPEST_CHAIN);
+	struct stack_entry entries[2 * DEEPEST_CHAIN];
+	size_t count = sample_stack(line->symbolizer, line->record, &line->sample, line->print.note,
+				    most, entries, ARRAY_SIZE(entries));
 
 	for (size_t i = 0; i < count; i++)
-		print_address(line, entries[i].mode, entries[i].address, RECORDED_FRAME);
-	if (line->sample.user.abi && line->sample.stack.size)
-		print_unwound(line, most);
+		print_address(line, entries[i],
+			      entries[i].kind == ADDRESS_UNWOUND ? UNWOUND_FRAME : RECORDED_FRAME);
 }

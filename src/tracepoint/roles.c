@@ -56,8 +56,8 @@ static const struct tracepoint_role {
 	    [PART_START] = "calltime",
 	    [PART_END] = "rettime",
 	    [PART_RESULT] = "retval" } },
-	{ "ftrace", "kernel_stack", ROLE_STACK, { 0 } },
-	{ "ftrace", "user_stack", ROLE_STACK, { 0 } },
+	{ "ftrace", "kernel_stack", ROLE_STACK, { [PART_KERNEL_STACK] = "caller", [PART_COUNT] = "size" } },
+	{ "ftrace", "user_stack", ROLE_STACK, { [PART_USER_STACK] = "caller" } },
 { "irq", "irq_handler_entry", ROLE_IRQ_ENTRY, { [PART_NUMBER] = "irq", [PART_LABEL] = "name" } },
 { "irq", "irq_handler_exit", ROLE_IRQ_EXIT, { [PART_NUMBER] = "irq" } },
 { "irq", "softirq_raise", ROLE_SOFTIRQ_RAISE, VECTOR_NUMBER },
@@ -124,8 +124,10 @@ void role_bind_fields(struct event_class *class, const char *const names[PARTS])
 			names[part] ? class_find_field(class, span_of(names[part])) : NULL;
 		bool is_name =
 			part == PART_NAME || part == PART_OTHER_NAME || part == PART_OWN_NAME || part == PART_LABEL;
+		/* Kernels have declared their stacks in many ways. */
+		bool is_stack = part == PART_KERNEL_STACK || part == PART_USER_STACK;
 
-		if (field && field->kind == (is_name ? FIELD_STRING : FIELD_INTEGER))
+		if (field && (is_stack || field->kind == (is_name ? FIELD_STRING : FIELD_INTEGER)))
 			class->parts[part] = field;
 	}
 }

@@ -44,7 +44,8 @@ static const struct lttng_role {
 /* In order of preference. */
 static const char *const tid_fields[] = { "context.tid", "context.vtid", "perf_tid", NULL };
 static const char *const pid_fields[] = { "context.pid", "context.vpid", "perf_pid", NULL };
-static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.procname" };
+static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.procname",
+[PART_KERNEL_STACK] = "context.callstack_kernel", [PART_USER_STACK] = "context.callstack_user" };
 
 static const struct lttng_role *find_role(const struct event_class *class)
 {
