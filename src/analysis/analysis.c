@@ -9,6 +9,7 @@
 /* clang-format off */
 #define EACH_ANALYSIS(X) \
 	/* scheduling */ \
+	X(latency) \
 	/* spans */ \
 	/* stacks */ \
 	/* end */

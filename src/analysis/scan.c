@@ -151,7 +151,7 @@ static NO_INLINE struct tl_error *note_silence(struct walk *walk, int64_t end)
 {
 	struct scan *scan = walk->scan;
 
-	if (scan->is_surveyed || !is_long(scan, walk->previous, end))
+	if (scan->is_surveyed || walk->pass->until || !is_long(scan, walk->previous, end))
 		return NULL;
 	return add_stretch(&scan->silences, (struct time_span){ walk->previous, end });
 }
@@ -222,8 +222,8 @@ static struct tl_error *select_evidence(struct walk *walk)
 		.rules = rules,
 		.instances = selection->instances,
 		.window = { walk->pass->needs_no_past ? selection->window.first : INT64_MIN,
-			    selection->window.last },
-		.has_window = selection->has_window,
+			    walk->pass->until ? *walk->pass->until : selection->window.last },
+		.has_window = selection->has_window || walk->pass->until,
 		.tests_events = walk->pass->roles != ALL_ROLES,
 	};
 	vector_each(trace, &session->traces) {
@@ -254,7 +254,7 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
 
 	walk.job.annotate.mark_repeats = true;
 	walk.job.annotate.naming = needs_names ? NAMING_CURRENT : NAMING_SAVED;
-	if (!scan->is_surveyed)
+	if (!scan->is_surveyed && !pass->until)
 		scan->silences.count = 0;
 	TRY(select_evidence(&walk));
 	TRY(pipeline_run(&walk.job, &walk.evidence, scan->resources));

@@ -29,6 +29,7 @@ struct pass {
 	struct annotate_options annotate; /* the scan sets `mark_repeats` and `naming` */
 	bool needs_no_names;              /* faster: they are the saved ones, unless selected by */
 	bool needs_no_past;               /* nor the events before the window */
+	const int64_t *until; /* unless NULL, a later pass may stop at this time */
 };
 
 /* Stretches of time that are in order and apart. */

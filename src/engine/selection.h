@@ -82,6 +82,9 @@ static inline bool selection_in_window(const struct selection *selection, int64_
 bool selection_keeps_task(const struct selection *selection, int32_t tid, int32_t pid,
 			  const char *task_name);
 bool selection_keeps_cpu(const struct selection *selection, int cpu);
+/* Those of --event and --filter alone. */
+bool selection_keeps_fields(const struct selection *selection, const struct event *event,
+			    const char *task_name);
 
 /*
  * All tests but the window's. `name` is needed only with `needs_names`. `*kept_previous` belongs

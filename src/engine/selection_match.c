@@ -73,6 +73,21 @@ static bool passes_task_tests(const struct selection *selection, const struct ev
 		names_task(&selection->tasks, event, PART_OTHER_TID, PART_OTHER_NAME));
 }
 
+static bool passes_filters(const struct class_rule *rule, const struct expr_input *input,
+			   bool follows_kept)
+{
+	return (!rule->keep || follows_kept || expr_integer(rule->keep, input)) &&
+	       (!rule->drop || !expr_integer(rule->drop, input));
+}
+
+bool selection_keeps_fields(const struct selection *selection, const struct event *event,
+			    const char *task_name)
+{
+	const struct class_rule *rule = &selection->rules[event->class->number];
+
+	return rule->is_listed && passes_filters(rule, &(struct expr_input){ event, task_name }, false);
+}
+
 static bool passes(const struct selection *selection, const struct expr_input *input,
 		   bool follows_kept)
 {
@@ -83,12 +98,10 @@ static bool passes(const struct selection *selection, const struct expr_input *i
 		return false;
 	if (selection->tests_tasks && !passes_task_tests(selection, event, input->task_name))
 		return false;
-	if (rule->keep && !follows_kept && !expr_integer(rule->keep, input))
-		return false;
 	if (selection->excluded_irq_flags &&
 	    event_part(event, PART_IRQ_FLAGS) & selection->excluded_irq_flags)
 		return false;
-	return !rule->drop || !expr_integer(rule->drop, input);
+	return passes_filters(rule, input, follows_kept);
 }
 
 bool selection_keeps(const struct selection *selection, const struct event *event, const char *name,

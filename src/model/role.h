@@ -7,10 +7,15 @@ enum role {
 	ROLE_NONE,
 	ROLE_LOSS,       /* the tracer dropped events here: COUNT, 0 if it does not know how many */
 	ROLE_UNREADABLE, /* a record that no format explains */
-	ROLE_SWITCH,     /* from OTHER_TID, OTHER_NAME to TID, NAME */
+	ROLE_SWITCH,     /* from OTHER_TID, OTHER_NAME to TID, NAME; STATE, PRIORITY, OTHER_PRIORITY */
 	ROLE_WAKING,     /* TID, NAME; in the waker */
 	ROLE_WAKEUP,     /* TID, NAME */
 	ROLE_WAKEUP_NEW, /* TID, NAME */
+	ROLE_MIGRATE,    /* TID moves from OTHER_CPU to CPU */
+	ROLE_CPU_IDLE,   /* CPU enters the idle STATE, or with -1 leaves it */
+	ROLE_CPU_FREQUENCY, /* CPU runs at STATE kHz */
+	ROLE_TIMER_ENTRY, /* a timer's function at ADDRESS runs */
+	ROLE_TIMER_EXIT,
 	ROLE_FORK,       /* OTHER_TID, OTHER_NAME makes TID, NAME */
 	ROLE_RENAME,     /* TID, or the running task, is called NAME from now on */
 	ROLE_EXEC,       /* TID runs the file NAME */
@@ -44,6 +49,11 @@ enum part {
 	PART_OTHER_NAME,
 	PART_PID, /* the process of PART_TID */
 	PART_OTHER_PID,
+	PART_STATE,
+	PART_PRIORITY,
+	PART_OTHER_PRIORITY,
+	PART_CPU,
+	PART_OTHER_CPU,
 	PART_OWN_NAME,        /* in any role: that of the task that the event ran in */
 	PART_ALREADY_RUNNING, /* a fork that the recorder made up for a task that it found */
 	PART_ADDRESS,

@@ -102,6 +102,16 @@ static void put_entry(struct text *text, const struct table *table, const struct
 		text_truncate(text, text->size - strlen("_ns"));
 }
 
+/* A key is no mere detail once it differs between rows. */
+static bool tells_apart(const struct table *table, size_t index)
+{
+	for (size_t i = 1; table->columns[index].flags & COLUMN_KEY && i < table->rows.count; i++) {
+		if (cell_compare(table->rows.items[i][index], table->rows.items[0][index]))
+			return true;
+	}
+	return false;
+}
+
 static void measure(struct layout *layout, const struct cell *row, bool with_details,
 		    struct text *scratch)
 {
@@ -111,7 +121,8 @@ static void measure(struct layout *layout, const struct cell *row, bool with_det
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
 
-		if (column->flags & COLUMN_DETAIL && !with_details)
+		if (column->flags & COLUMN_DETAIL && !with_details &&
+		    (row ? !layout->widths[i] : !tells_apart(table, i)))
 			continue;
 		put_entry(scratch, table, row, i);
 		layout->widths[i] = MAX(layout->widths[i], MAX(text_since(scratch, mark).size, 1));
@@ -191,7 +202,9 @@ static void print_text(const struct result *result, const struct table_options *
 			continue;
 		if (out->size > mark)
 			text_char(out, '\n');
-		text_table(out, *table, options->top ? options->top : USUAL_TEXT_ROWS);
+		size_t rows = (*table)->text_rows ? (*table)->text_rows : USUAL_TEXT_ROWS;
+
+		text_table(out, *table, options->top ? options->top : rows);
 	}
 	if (result->advice.size && !result->text_is_data) {
 		text_char(out, '\n');
