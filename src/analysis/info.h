@@ -7,7 +7,7 @@ struct stream_census {
 	uint64_t events;
 	struct time_span span;
 	uint64_t repeats; /* of the events, those that another trace has too */
-	bool is_moved; /* to an earlier stream of the same instance and CPU */
+	bool is_moved;    /* to an earlier stream of the same instance and CPU */
 };
 
 struct info {

@@ -41,7 +41,7 @@ struct selection {
 	unsigned excluded_irq_flags;
 	struct time_span window;
 	VECTOR(struct time_span)
-		ranges; /* only if there are several; the window then just spans them */
+	ranges; /* only if there are several; the window then just spans them */
 	struct time_span trace_span; /* only if there is a window */
 
 	enum clock_unit unit; /* of both */

@@ -189,7 +189,7 @@ static void place(struct timeline *timeline, const struct member *linked,
 			continue;
 		member->is_placed = true;
 		member->shift = placement.shift;
-		timeline->session->placements[member->trace->index] =
+		timeline->session->placements[member - timeline->members] =
 			member == linked ? placement :
 					   (struct placement){ MATCH_AS_STORED, linked->trace,
 							       placement.shift };

@@ -22,18 +22,18 @@ enum role {
 	ROLE_CALL_ENTRY, /* ADDRESS, DEPTH */
 	ROLE_CALL_EXIT,  /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
 	ROLE_STACK,      /* belongs to the event before it in its stream */
-	ROLE_IRQ_ENTRY, /* NUMBER, LABEL */
-	ROLE_IRQ_EXIT, /* NUMBER */
-	ROLE_SOFTIRQ_RAISE, /* NUMBER */
-	ROLE_SOFTIRQ_ENTRY, /* NUMBER */
-	ROLE_SOFTIRQ_EXIT, /* NUMBER */
-	ROLE_SYSCALL_ENTRY, /* NUMBER, or else the event's name ends in the call's */
-	ROLE_SYSCALL_EXIT, /* the same, and RESULT */
-	ROLE_BLOCK_INSERT, /* COUNT sectors from SECTOR of DEVICE join its queue */
-	ROLE_BLOCK_ISSUE, /* the same go to the device */
+	ROLE_IRQ_ENTRY,  /* NUMBER, LABEL */
+	ROLE_IRQ_EXIT,   /* NUMBER */
+	ROLE_SOFTIRQ_RAISE,  /* NUMBER */
+	ROLE_SOFTIRQ_ENTRY,  /* NUMBER */
+	ROLE_SOFTIRQ_EXIT,   /* NUMBER */
+	ROLE_SYSCALL_ENTRY,  /* NUMBER, or else the event's name ends in the call's */
+	ROLE_SYSCALL_EXIT,   /* the same, and RESULT */
+	ROLE_BLOCK_INSERT,   /* COUNT sectors from SECTOR of DEVICE join its queue */
+	ROLE_BLOCK_ISSUE,    /* the same go to the device */
 	ROLE_BLOCK_COMPLETE, /* the same, and RESULT */
-	ROLE_ALLOCATE, /* CALLER gets COUNT bytes at ADDRESS, having asked for REQUESTED */
-	ROLE_FREE, /* CALLER gives back ADDRESS */
+	ROLE_ALLOCATE,       /* CALLER gets COUNT bytes at ADDRESS, having asked for REQUESTED */
+	ROLE_FREE,           /* CALLER gives back ADDRESS */
 };
 
 /* The parts that a role's fields play. */
@@ -53,11 +53,11 @@ enum part {
 	PART_END,
 	PART_RESULT,
 	PART_COUNT,
-PART_NUMBER,
-PART_LABEL,
-PART_DEVICE,
-PART_SECTOR,
-PART_REQUESTED,
+	PART_NUMBER,
+	PART_LABEL,
+	PART_DEVICE,
+	PART_SECTOR,
+	PART_REQUESTED,
 	/* Any event of the kernel's tracer may have these. */
 	PART_IRQ_FLAGS,
 	PART_PREEMPT_COUNT,

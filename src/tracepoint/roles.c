@@ -1,8 +1,19 @@
 #include "tracepoint/roles.h"
 
-#define VECTOR_NUMBER { [PART_NUMBER] = "vec" }
-#define REQUEST { [PART_DEVICE] = "dev", [PART_SECTOR] = "sector", [PART_COUNT] = "nr_sector", [PART_RESULT] = "error" }
-#define MEMORY { [PART_ADDRESS] = "ptr", [PART_CALLER] = "call_site", [PART_COUNT] = "bytes_alloc", [PART_REQUESTED] = "bytes_req" }
+#define VECTOR_NUMBER                 \
+	{                             \
+		[PART_NUMBER] = "vec" \
+	}
+#define REQUEST                                                                              \
+	{                                                                                    \
+		[PART_DEVICE] = "dev", [PART_SECTOR] = "sector", [PART_COUNT] = "nr_sector", \
+		[PART_RESULT] = "error"                                                      \
+	}
+#define MEMORY                                                                                     \
+	{                                                                                          \
+		[PART_ADDRESS] = "ptr", [PART_CALLER] = "call_site", [PART_COUNT] = "bytes_alloc", \
+		[PART_REQUESTED] = "bytes_req"                                                     \
+	}
 
 static const struct tracepoint_role {
 	const char *system, *name;
@@ -58,24 +69,30 @@ static const struct tracepoint_role {
 	    [PART_RESULT] = "retval" } },
 	{ "ftrace", "kernel_stack", ROLE_STACK, { 0 } },
 	{ "ftrace", "user_stack", ROLE_STACK, { 0 } },
-{ "irq", "irq_handler_entry", ROLE_IRQ_ENTRY, { [PART_NUMBER] = "irq", [PART_LABEL] = "name" } },
-{ "irq", "irq_handler_exit", ROLE_IRQ_EXIT, { [PART_NUMBER] = "irq" } },
-{ "irq", "softirq_raise", ROLE_SOFTIRQ_RAISE, VECTOR_NUMBER },
-{ "irq", "softirq_entry", ROLE_SOFTIRQ_ENTRY, VECTOR_NUMBER },
-{ "irq", "softirq_exit", ROLE_SOFTIRQ_EXIT, VECTOR_NUMBER },
-{ "raw_syscalls", "sys_enter", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
-{ "raw_syscalls", "sys_exit", ROLE_SYSCALL_EXIT, { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
-{ "syscalls", "sys_enter_", ROLE_SYSCALL_ENTRY, { 0 } },
-{ "syscalls", "sys_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
-{ "block", "block_rq_insert", ROLE_BLOCK_INSERT, REQUEST },
-{ "block", "block_rq_issue", ROLE_BLOCK_ISSUE, REQUEST },
-{ "block", "block_rq_complete", ROLE_BLOCK_COMPLETE, REQUEST },
-{ "kmem", "kmalloc", ROLE_ALLOCATE, MEMORY },
-{ "kmem", "kmalloc_node", ROLE_ALLOCATE, MEMORY },
-{ "kmem", "kmem_cache_alloc", ROLE_ALLOCATE, MEMORY },
-{ "kmem", "kmem_cache_alloc_node", ROLE_ALLOCATE, MEMORY },
-{ "kmem", "kfree", ROLE_FREE, MEMORY },
-{ "kmem", "kmem_cache_free", ROLE_FREE, MEMORY },
+	{ "irq",
+	  "irq_handler_entry",
+	  ROLE_IRQ_ENTRY,
+	  { [PART_NUMBER] = "irq", [PART_LABEL] = "name" } },
+	{ "irq", "irq_handler_exit", ROLE_IRQ_EXIT, { [PART_NUMBER] = "irq" } },
+	{ "irq", "softirq_raise", ROLE_SOFTIRQ_RAISE, VECTOR_NUMBER },
+	{ "irq", "softirq_entry", ROLE_SOFTIRQ_ENTRY, VECTOR_NUMBER },
+	{ "irq", "softirq_exit", ROLE_SOFTIRQ_EXIT, VECTOR_NUMBER },
+	{ "raw_syscalls", "sys_enter", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
+	{ "raw_syscalls",
+	  "sys_exit",
+	  ROLE_SYSCALL_EXIT,
+	  { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
+	{ "syscalls", "sys_enter_", ROLE_SYSCALL_ENTRY, { 0 } },
+	{ "syscalls", "sys_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
+	{ "block", "block_rq_insert", ROLE_BLOCK_INSERT, REQUEST },
+	{ "block", "block_rq_issue", ROLE_BLOCK_ISSUE, REQUEST },
+	{ "block", "block_rq_complete", ROLE_BLOCK_COMPLETE, REQUEST },
+	{ "kmem", "kmalloc", ROLE_ALLOCATE, MEMORY },
+	{ "kmem", "kmalloc_node", ROLE_ALLOCATE, MEMORY },
+	{ "kmem", "kmem_cache_alloc", ROLE_ALLOCATE, MEMORY },
+	{ "kmem", "kmem_cache_alloc_node", ROLE_ALLOCATE, MEMORY },
+	{ "kmem", "kfree", ROLE_FREE, MEMORY },
+	{ "kmem", "kmem_cache_free", ROLE_FREE, MEMORY },
 };
 
 static const char *const common_fields[PARTS] = {
@@ -88,7 +105,8 @@ bool role_name_fits(const char *name, const char *pattern)
 {
 	if (name[0] != pattern[0])
 		return false;
-	return span_ends(span_of(pattern), "_") ? span_starts(span_of(name), pattern) : !strcmp(name, pattern);
+	return span_ends(span_of(pattern), "_") ? span_starts(span_of(name), pattern) :
+						  !strcmp(name, pattern);
 }
 
 /* LTTng's name for a kernel event has no system, but may start with one. */
@@ -104,7 +122,8 @@ static bool is_lttng_name(const char *name, const struct tracepoint_role *role)
 static const struct tracepoint_role *find_role(const char *system, const char *name)
 {
 	array_each(role, roles) {
-		if (*system ? role_name_fits(name, role->name) && !strcmp(system, role->system) : is_lttng_name(name, role))
+		if (*system ? role_name_fits(name, role->name) && !strcmp(system, role->system) :
+			      is_lttng_name(name, role))
 			return role;
 	}
 	return NULL;
@@ -122,8 +141,8 @@ void role_bind_fields(struct event_class *class, const char *const names[PARTS])
 	for (unsigned part = 0; part < PARTS; part++) {
 		const struct field *field =
 			names[part] ? class_find_field(class, span_of(names[part])) : NULL;
-		bool is_name =
-			part == PART_NAME || part == PART_OTHER_NAME || part == PART_OWN_NAME || part == PART_LABEL;
+		bool is_name = part == PART_NAME || part == PART_OTHER_NAME ||
+			       part == PART_OWN_NAME || part == PART_LABEL;
 
 		if (field && field->kind == (is_name ? FIELD_STRING : FIELD_INTEGER))
 			class->parts[part] = field;

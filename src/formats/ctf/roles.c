@@ -33,12 +33,14 @@ static const struct lttng_role {
 	{ "lttng_statedump_process_state",
 	  ROLE_TASK_STATE,
 	  { [PART_TID] = "tid", [PART_PID] = "pid", [PART_NAME] = "name" } },
-{ "syscall_entry_unknown", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
-{ "syscall_exit_unknown", ROLE_SYSCALL_EXIT, { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
-{ "syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
-{ "syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
-{ "compat_syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
-{ "compat_syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
+	{ "syscall_entry_unknown", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
+	{ "syscall_exit_unknown",
+	  ROLE_SYSCALL_EXIT,
+	  { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
+	{ "syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
+	{ "syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
+	{ "compat_syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
+	{ "compat_syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
 };
 
 /* In order of preference. */
