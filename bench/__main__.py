@@ -97,6 +97,9 @@ def main() -> int:
     for name, (job, trace) in chosen.items():
         try:
             print(ROW.format(name, *measure(job, trace, args.repetitions, overhead)), flush=True)
+        except FileNotFoundError as error:
+            failures += 1
+            print(f"{name:36}| failed: {error}")
         except subprocess.CalledProcessError as error:
             failures += 1
             print(f"{name:36}| failed: {' '.join(error.stderr.decode(errors='replace').split())}")
