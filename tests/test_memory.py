@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.demo import TICK, numbers, report, ticks
 from tests.support.events import EventFormat
+from tests.support.perf_data import Attr, Bit, Recording
 from tests.support.programs import TRACELATHE, tracelathe
 from tests.support.synthetic import SECOND, Trace
 
@@ -45,6 +46,14 @@ def test_many_compressed_cpus(dat):
 @pytest.mark.parametrize("style", ["trace-cmd", "ftrace"])
 def test_long_lines(dat, style):
     assert peak_while_printing("--style", style, long_lines(dat, 4000)) < LIMIT
+
+
+@unsanitized
+def test_perf_data_that_was_written_backwards(tmp_path):
+    r = Recording([Attr(fields=Bit.TIME)])
+    head = r.sample(0)[:8]
+    data = b"".join(head + time.to_bytes(8, "little") for time in range(400_000, 0, -1))
+    assert peak_while_printing(r.write(tmp_path / "perf.data", data)) < LIMIT
 
 
 def test_long_lines_keep_their_order(dat):

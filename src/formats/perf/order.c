@@ -3,6 +3,8 @@
 /* With more runs open than this, they get smaller windows. */
 #define FEW_RUNS 64
 #define SMALL_WINDOW (8 * KIB)
+/* The low bits of a rank. */
+#define START_BITS 47
 
 /* The run that the first pass is in. */
 struct scanned_run {
@@ -35,15 +37,12 @@ static struct tl_error *add_run(struct record_order *order, const struct scanned
 	if (scanned->start == scanned->end ||
 	    (!scanned->has_state && scanned->last < order->skip_before))
 		return NULL;
-	struct waiting_run added = { scanned->first, order->run_count++,
-				     calloc(1, sizeof(*added.run)) };
+	uint64_t source = order->next_source - 1;
+	struct waiting_run added = { scanned->first, source << START_BITS | scanned->start,
+				     scanned->end };
 
-	if (!added.run || !vector_push(&order->heap, added)) {
-		free(added.run);
+	if (!vector_push(&order->heap, added))
 		return error_no_memory();
-	}
-	added.run->walk =
-		(struct walk){ order->file, order->scan.source, scanned->start, scanned->end };
 	size_t at = order->heap.count - 1;
 
 	for (; at && precedes(&added, &order->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
@@ -106,9 +105,21 @@ static struct tl_error *scan(struct record_order *order)
 	}
 }
 
+static struct tl_error *open_run(struct record_order *order, struct waiting_run *waiting)
+{
+	if (!(waiting->run = calloc(1, sizeof(*waiting->run))))
+		return error_no_memory();
+	waiting->run->walk =
+		(struct walk){ order->file, order->file->sources.items[waiting->rank >> START_BITS],
+			       waiting->rank & ((UINT64_C(1) << START_BITS) - 1), waiting->end,
+			       order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW };
+	return NULL;
+}
+
 static void close_run(struct record_run *run)
 {
-	walk_free(&run->walk);
+	if (run)
+		walk_free(&run->walk);
 	free(run);
 }
 
@@ -141,9 +152,8 @@ struct tl_error *order_next(struct record_order *order, const struct record_run 
 			if (order->limit == UINT64_MAX)
 				return NULL;
 			TRY(scan(order));
-		} else if (unlikely(!top->run->walk.window_size)) {
-			top->run->walk.window_size =
-				order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW;
+		} else if (unlikely(!top->run)) {
+			TRY(open_run(order, top));
 			step(order);
 		} else {
 			order->is_taken = true;

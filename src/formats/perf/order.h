@@ -14,10 +14,12 @@ struct record_run {
 	const struct perf_attr *attr;
 };
 
+/* Small, as in a recording that was written backwards each record is a run. */
 struct waiting_run {
 	uint64_t time;
-	uint64_t rank; /* in the file, which settles ties */
-	struct record_run *run;
+	uint64_t rank; /* the index of its source and its start there, which settle ties */
+	uint64_t end;
+	struct record_run *run; /* NULL until its time has come */
 };
 
 /* Set `file`, and zero the rest. */
@@ -30,7 +32,7 @@ struct record_order {
 
 	struct walk scan;
 	size_t next_source;
-	uint64_t run_count, latest;
+	uint64_t latest;
 	uint64_t limit, next_limit; /* the latest time that may be given out, now and after the next
 				       round */
 };
