@@ -15,6 +15,7 @@ from tests.support.perf_data import (
     USUAL,
     Attr,
     Bit,
+    Feature,
     Kind,
     Recording,
 )
@@ -209,6 +210,55 @@ def test_other_records_are_events_on_request(perf):
     assert len(tracelathe("report", perf).lines) == 1
     found = tracelathe("report", perf, "--style", "trace-cmd", "--event", "perf:throttle").lines
     assert found[-1].split()[-3:] == ["throttle:", "id=1", "stream_id=12"]
+
+
+def test_fork_of_a_task_without_a_name_is_headed_by_the_child(perf):
+    r = Recording()
+    assert columns(r.write(perf, r.fork(1, 7, 8, 8)), "comm,tid", "--show-task-events") == [
+        [":8", "7", "PERF_RECORD_FORK(8:8):(7:7)"]
+    ]
+
+
+def test_header_lists_a_samples_members_in_perfs_order(perf):
+    fields = Bit.IP | Bit.WEIGHT | Bit.DATA_SRC | Bit.IDENTIFIER | Bit.REGS_INTR | Bit.PHYS_ADDR
+    r = Recording([Attr(fields=fields)])
+    header = tracelathe("script", "--header-only", r.write(perf, r.end_of_round())).out
+    assert " = IP|IDENTIFIER|REGS_INTR|DATA_SRC|WEIGHT|PHYS_ADDR," in header
+
+
+def counts(path, form):
+    """Two events on CPUs 4 and 5, in two intervals, as perf stat record -I orders them."""
+    r = Recording([Attr(name, Bit.IDENTIFIER, n, flags=()) for n, name in ((1, "a"), (2, "b"))])
+    data = r.comm(0, "counted") + r.record(Kind.THREAD_MAP, r.words(1, 7, 0, 0))
+    data += r.record(Kind.CPU_MAP, b"".join(map(r.abi.u16, (0, 2, 4, 5))))
+    for time, factor in ((100, 1), (200, 3)):
+        for cpu, event in ((0, 1), (0, 2), (1, 1), (1, 2)):
+            amounts = r.words(factor * (10 * event + cpu), time, time // 2)
+            data += r.record(Kind.STAT, r.words(event) + r.halves(cpu, 0) + amounts)
+        data += r.record(Kind.STAT_ROUND, r.words(0, time))
+    if form == "write":
+        r.features[Feature.STAT] = bytes(8)
+    return getattr(r, form)(path, data)
+
+
+@pytest.mark.parametrize("form", ["write", "write_pipe"])
+def test_counts_are_those_of_each_interval(perf, form):
+    assert [" ".join(line[:6]) for line in columns(counts(perf, form), "tid,cpu,ip")[1:]] == [
+        f"{4 + cpu} 7 {factor * (10 * event + cpu)} 100 50 {time}"
+        for time, factor in ((100, 1), (200, 2))
+        for event in (1, 2)
+        for cpu in (0, 1)
+    ]
+
+
+def test_other_records_among_counts_have_the_usual_head(perf):
+    lines = tracelathe("script", counts(perf, "write"), "--show-task-events").lines
+    assert "         counted       7 [000]     0.000000: PERF_RECORD_COMM: counted:7/7" in lines
+
+
+def test_recording_that_was_written_backwards(perf):
+    r = Recording()
+    assert addresses(r.write(perf, numbered(r, reversed(range(COUNT))))) == list(range(COUNT))
 
 
 def test_losses_are_never_silent(perf):

@@ -41,14 +41,14 @@ static bool is_perf(const struct trace *trace)
 }
 
 static NO_INLINE void print_head(const struct perf_job *job, const struct perf_line *line,
-				 const struct event *shown, bool has_chain)
+				 const struct event *shown, int32_t named_tid, bool has_chain)
 {
 	bool latency = job->lines.report->options->latency_layout;
 	const char *name = line->print.note->name;
 	struct text *out = line->print.out;
 	char number[DIGITS_ROOM] = ":";
 
-	*put_signed(number + 1, line->print.input.event->tid) = '\0';
+	*put_signed(number + 1, named_tid) = '\0';
 	if (line->fields & SHOW_COMM)
 		text_printf(out,
 			    latency   ? "%8.8s " :
@@ -76,7 +76,7 @@ static ALWAYS_INLINE void print_remembered_head(const struct perf_job *job,
 
 	if (memo_recall(line->print.memo, key, line->print.out))
 		return;
-	print_head(job, line, event, has_chain);
+	print_head(job, line, event, event->tid, has_chain);
 	memo_keep(line->print.memo, key, text_since(line->print.out, mark));
 }
 
@@ -182,11 +182,20 @@ static NO_INLINE void print_side_record(const struct perf_job *job, struct line_
 	const char *task = span_end(line->record->bytes) - attr->trailer.tid;
 	struct event shown = *line->print.input.event;
 
+	/* A fork is an event of the parent, but perf heads it with the child. */
+	if (shown.class->role == ROLE_FORK) {
+		shown.pid = (int32_t)event_part(&shown, PART_PID);
+		shown.tid = (int32_t)event_part(&shown, PART_TID);
+	}
+	int32_t named_tid = shown.tid;
+
+	if (!attr_has(attr, ATTR_SAMPLE_ID_ALL))
+		shown.cpu = 0;
 	if (attr->trailer.tid) {
 		shown.pid = (int32_t)load_u32(task, attr->swap);
 		shown.tid = (int32_t)load_u32(task + sizeof(uint32_t), attr->swap);
 	}
-	print_head(job, line, &shown, plan->has_chain);
+	print_head(job, line, &shown, named_tid, plan->has_chain);
 	print_time(job, worker, line, time);
 	perf_print_side_record(line->print.input.event, line->print.out);
 	text_char(line->print.out, '\n');
@@ -274,6 +283,7 @@ static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,
 {
 	const attr_vector *attrs = perf_attrs(trace);
 	bool tracepoint_chains = false;
+	bool has_samples = !perf_has_counts(trace);
 	uint64_t recorded = 0;
 	size_t width = 0;
 
@@ -282,7 +292,7 @@ static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,
 		recorded |= (*attr)->sample_type;
 		tracepoint_chains |= (*attr)->type == TYPE_TRACEPOINT && has_chain(job, *attr);
 	}
-	if (attrs->count)
+	if (attrs->count && has_samples)
 		TRY(perf_fields_check(&job->options->fields, recorded));
 	if (!(shared->plans = arena_array(&job->arena, struct plan, attrs->count)))
 		return error_no_memory();
@@ -290,7 +300,7 @@ static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,
 		struct plan *plan = &shared->plans[(*attr)->index];
 
 		plan->fields = perf_fields_of(&job->options->fields, MIN((*attr)->type, TYPE_OTHER),
-					      *attr, tracepoint_chains);
+					      has_samples ? *attr : NULL, tracepoint_chains);
 		if (plan->fields & SHOW_DATA_SRC)
 			job->lines.report->resources.threads = 1;
 		plan->has_chain = plan->fields & SHOW_IP && has_chain(job, *attr);

@@ -39,6 +39,10 @@ class Kind(IntEnum):
     TRACING_DATA = 66
     FINISHED_ROUND = 68
     AUXTRACE = 71
+    THREAD_MAP = 73
+    CPU_MAP = 74
+    STAT = 76
+    STAT_ROUND = 77
     FEATURE = 80
     COMPRESSED = 81
     COMPRESSED2 = 83
@@ -51,6 +55,7 @@ class Feature(IntEnum):
     OSRELEASE = 4
     ARCH = 6
     EVENT_DESC = 12
+    STAT = 19
     DIR_FORMAT = 24
     COMPRESSED = 27
     CLOCK_DATA = 29

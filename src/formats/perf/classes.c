@@ -9,7 +9,7 @@ static const struct member {
 	uint64_t asked_by; /* 0 for one that is always there */
 	size_t offset;
 	uint8_t element_size; /* 0 for a number */
-bool is_hex;
+	bool is_hex;
 } members[] = {
 	{ "ip", SAMPLE_IP, AT(ip), .is_hex = true },
 	{ "period", 0, AT(period) },
@@ -71,7 +71,7 @@ static struct field field_of(const struct perf_file *file, const struct member *
 		.size = member->element_size ? 0 : 8,
 		.element_size = member->element_size ? member->element_size : 8,
 		.is_hex = member->is_hex,
-.swap = file->swap,
+		.swap = file->swap,
 		.read = read_member,
 		.locate = member->element_size ? locate_member : NULL,
 		.detail = member,

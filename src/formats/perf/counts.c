@@ -6,6 +6,7 @@
 #define THREAD_ENTRY_SIZE 24
 #define CPU_MAP_LIST 0
 #define CPU_MAP_MASK 1
+#define PLACE_BITS 22 /* enough for the index of any thread or CPU */
 
 /* A STAT record names its CPU and its thread by their places in these. */
 struct maps {
@@ -13,15 +14,22 @@ struct maps {
 	VECTOR(int32_t) cpus;
 };
 
+struct amounts {
+	uint64_t value, enabled, running;
+};
+
 struct count {
 	const struct perf_attr *attr;
+	uint64_t place; /* in the table: by event, then thread, then CPU */
 	int64_t cpu, thread;
-	uint64_t value, enabled, running;
+	struct amounts rise;
 };
 
 struct table {
 	struct maps maps;
 	VECTOR(struct count) round;
+	struct map totals; /* by place, the amounts of the round before */
+	struct arena arena;
 	bool has_heading;
 };
 
@@ -30,6 +38,8 @@ static void table_free(struct table *table)
 	vector_free(&table->maps.threads);
 	vector_free(&table->maps.cpus);
 	vector_free(&table->round);
+	map_free(&table->totals);
+	arena_free(&table->arena);
 }
 
 static bool read_threads(struct maps *maps, struct cursor *in)
@@ -84,6 +94,14 @@ static bool read_cpus(struct maps *maps, struct cursor *in)
 	return added;
 }
 
+static uint64_t take_rise(struct cursor *in, uint64_t *total)
+{
+	uint64_t before = *total;
+
+	*total = cursor_u64(in);
+	return *total - before;
+}
+
 static bool read_count(const struct perf_file *file, struct table *table, struct cursor *in)
 {
 	struct count count = { map_get(&file->attr_by_id, cursor_u64(in)) };
@@ -93,10 +111,26 @@ static bool read_count(const struct perf_file *file, struct table *table, struct
 	count.cpu = cpu < table->maps.cpus.count ? table->maps.cpus.items[cpu] : UNKNOWN_ID;
 	count.thread =
 		thread < table->maps.threads.count ? table->maps.threads.items[thread] : UNKNOWN_ID;
-	count.value = cursor_u64(in);
-	count.enabled = cursor_u64(in);
-	count.running = cursor_u64(in);
-	return !count.attr || vector_push(&table->round, count);
+	if (!count.attr)
+		return true;
+	count.place = ((uint64_t)count.attr->index << PLACE_BITS | thread) << PLACE_BITS | cpu;
+	struct amounts *total = map_get(&table->totals, count.place);
+
+	if (!total && (!(total = arena_new(&table->arena, struct amounts)) ||
+		       !map_put(&table->totals, count.place, total)))
+		return false;
+	count.rise.value = take_rise(in, &total->value);
+	count.rise.enabled = take_rise(in, &total->enabled);
+	count.rise.running = take_rise(in, &total->running);
+	return vector_push(&table->round, count);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	uint64_t first = ((const struct count *)a)->place;
+	uint64_t second = ((const struct count *)b)->place;
+
+	return COMPARE(first, second);
 }
 
 static void print_round(struct table *table, struct cursor *in, struct text *out)
@@ -108,20 +142,26 @@ static void print_round(struct table *table, struct cursor *in, struct text *out
 		text_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA",
 			    "RUN", "TIME", "EVENT");
 	table->has_heading = true;
+	vector_sort(&table->round, compare_places);
 	vector_each(count, &table->round)
 		text_printf(out,
 			    "%3" PRId64 " %8" PRId64 " %15" PRIu64 " %15" PRIu64 " %15" PRIu64
 			    " %15" PRIu64 " %s\n",
-			    count->cpu, count->thread, count->value, count->enabled, count->running,
-			    time, count->attr->name);
+			    count->cpu, count->thread, count->rise.value, count->rise.enabled,
+			    count->rise.running, time, count->attr->name);
 	table->round.count = 0;
+}
+
+bool perf_has_counts(const struct trace *trace)
+{
+	return perf_file_of(trace)->has_feature[FEATURE_STAT];
 }
 
 struct tl_error *perf_print_counts(const struct trace *trace, struct text *out)
 {
 	const struct perf_file *file = perf_file_of(trace);
 
-	if (!file->has_feature[FEATURE_STAT] || !trace->streams.count)
+	if (!perf_has_counts(trace) || !trace->streams.count)
 		return NULL;
 	CLEANUP(walk_free) struct walk walk = walk_over(file, file->sources.items[0]);
 	CLEANUP(table_free) struct table table = { 0 };

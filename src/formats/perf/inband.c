@@ -130,6 +130,9 @@ static struct tl_error *read_record(struct perf_file *file, const struct walk *w
 	case PERF_AUXTRACE:
 		file->has_feature[FEATURE_AUXTRACE] = true;
 		return NULL;
+	case PERF_STAT:
+		file->has_feature[FEATURE_STAT] = true;
+		return NULL;
 	case SIMPLEPERF_EVENT_ID:
 		return read_event_ids(file, &in);
 	case SIMPLEPERF_TRACING_DATA:

@@ -14,5 +14,7 @@ const char *perf_cgroup_path(const struct trace *trace, uint64_t id);
 
 /* The comment lines of perf script --header; with `all`, those that -I adds too. */
 struct tl_error *perf_print_header(const struct trace *trace, bool all, struct text *out);
-/* The table of counts in a file from perf stat record. Nothing for any other. */
+/* Whether the file is from perf stat record. */
+bool perf_has_counts(const struct trace *trace);
+/* The table of counts in such a file. Nothing for any other. */
 struct tl_error *perf_print_counts(const struct trace *trace, struct text *out);

@@ -78,6 +78,30 @@ static void print_flags(const struct perf_attr *attr, struct text *out)
 	}
 }
 
+/* perf's list of a sample's members is not quite in the order of their bits. */
+static uint64_t next_sample_bit(uint64_t value)
+{
+	static const uint64_t groups[] = { SAMPLE_WEIGHT - 1, SAMPLE_IDENTIFIER, SAMPLE_REGS_INTR,
+					   SAMPLE_DATA_SRC };
+
+	array_each(group, groups) {
+		if (value & *group)
+			return (uint64_t)__builtin_ctzll(value & *group);
+	}
+	return (uint64_t)__builtin_ctzll(value);
+}
+
+static void print_bits(const char *names, uint64_t value, struct text *out)
+{
+	while (value) {
+		uint64_t bit = names == sample_names ? next_sample_bit(value) :
+						       (uint64_t)__builtin_ctzll(value);
+
+		value &= ~(UINT64_C(1) << bit);
+		text_printf(out, "%.*s%s", SPAN_ARGS(word_at(names, bit)), value ? "|" : "");
+	}
+}
+
 static void print_member(const struct perf_attr *attr, const struct member *member,
 			 struct text *out)
 {
@@ -89,10 +113,8 @@ static void print_member(const struct perf_attr *attr, const struct member *memb
 	text_printf(out, ", %s = ", member->name);
 	if (!member->bit_names)
 		text_printf(out, member->is_hex ? "%#" PRIx64 : "%" PRIu64, value);
-	for (; member->bit_names && value; value &= value - 1)
-		text_printf(out, "%.*s%s",
-			    SPAN_ARGS(word_at(member->bit_names, (uint64_t)__builtin_ctzll(value))),
-			    value & (value - 1) ? "|" : "");
+	else
+		print_bits(member->bit_names, value, out);
 }
 
 static void print_identity(const struct perf_attr *attr, struct text *out)

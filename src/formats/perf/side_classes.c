@@ -95,7 +95,7 @@ static struct field field_of(const struct member *member, bool swap)
 		field.place = PLACE_FIXED;
 		field.is_signed = span_ends(span_of(member->name), "id") && member->size == 4;
 		field.is_hex = !strcmp(member->name, "start") || !strcmp(member->name, "addr");
-field.type = field.is_signed ? "pid_t" : "unsigned";
+		field.type = field.is_signed ? "pid_t" : "unsigned";
 		field_make_integer(&field);
 	}
 	return field;

@@ -134,8 +134,8 @@ bool walk_next_slowly(struct walk *walk, struct record *record)
 		uint64_t trailing = trailing_size(walk->file, record);
 
 		if (record->type == PERF_AUXTRACE)
-findings_notice(&walk->file->trace.findings, AUX_NOTICE);
-if (trailing > walk->end - walk->next)
+			findings_notice(&walk->file->trace.findings, AUX_NOTICE);
+		if (trailing > walk->end - walk->next)
 			walk_damage(walk, record->offset, "the data end inside a record");
 		advance(walk, trailing);
 		return true;
