@@ -253,7 +253,7 @@ def test_counts_are_those_of_each_interval(perf, form):
 
 def test_other_records_among_counts_have_the_usual_head(perf):
     lines = tracelathe("script", counts(perf, "write"), "--show-task-events").lines
-    assert "         counted       7 [000]     0.000000: PERF_RECORD_COMM: counted:7/7" in lines
+    assert lines[0] == "         counted       7 [000]     0.000000: PERF_RECORD_COMM: counted:7/7"
 
 
 def test_recording_that_was_written_backwards(perf):

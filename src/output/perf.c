@@ -336,6 +336,18 @@ static void perf_job_free(struct perf_job *job)
 	line_job_free(&job->lines);
 }
 
+/* They follow the other records of their file. */
+static struct tl_error *print_counts(const struct report *report)
+{
+	CLEANUP(text_free) struct text table = { 0 };
+
+	vector_each(trace, &report->selection->session->traces) {
+		if (is_perf(*trace))
+			TRY(perf_print_counts(*trace, &table));
+	}
+	return sink_flush(report->sink, &table);
+}
+
 static struct tl_error *print_report(struct report *report)
 {
 	const struct perf_options *options = &report->options->perf;
@@ -362,15 +374,13 @@ static struct tl_error *print_report(struct report *report)
 				      plan_classes(&job, *trace, shared));
 		if (is_perf(*trace) && (options->header || options->header_only))
 			TRY(perf_print_header(*trace, options->header_details, &heading));
-		if (is_perf(*trace) && !options->header_only)
-			TRY(perf_print_counts(*trace, &heading));
 	}
 	if (options->header_only)
 		return sink_flush(report->sink, &heading);
 	TRY(line_job_run(&job.lines, &heading));
 	report->losses.hidden +=
 		options->show_losses ? 0 : report->losses.events + report->losses.uncounted;
-	return NULL;
+	return print_counts(report);
 }
 
 const struct style perf_style = { "perf", print_report };
