@@ -92,6 +92,7 @@ core_sources = files(
   'formats/perf/order.c',
   'formats/perf/perf.c',
   'formats/perf/print_attrs.c',
+  'formats/perf/print_bpf.c',
   'formats/perf/print_header.c',
   'formats/perf/print_topology.c',
   'formats/perf/reader.c',

@@ -75,3 +75,18 @@ def test_damaged_copies_never_crash_or_hang(name):
         path, 1, 60, "--", TRACELATHE, "script", "{}"
     )
     assert result.status == 0, result.out + result.err
+
+
+@pytest.mark.parametrize(
+    "name", ["arm64-zstd-6.5", "quipper-branch-spec", "tracecompass-callgraph-6.8"]
+)
+def test_bpf_programs_in_the_header(name):
+    if not (perf := reference_perf()):
+        pytest.skip("needs perf 6.12 to compare with")
+    args = ("--header-only", "-i", next(unpack_shared("corpus").rglob(f"{name}.data")))
+    ours, theirs = (
+        [line for line in script(program, *args).splitlines() if "_prog" in line or "btf" in line]
+        for program in (tracelathe, perf)
+    )
+    assert ours
+    assert ours == theirs

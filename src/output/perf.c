@@ -336,7 +336,7 @@ static void perf_job_free(struct perf_job *job)
 	line_job_free(&job->lines);
 }
 
-/* They follow the other records of their file. */
+/* They are no events, so they are not merged with those. */
 static struct tl_error *print_counts(const struct report *report)
 {
 	CLEANUP(text_free) struct text table = { 0 };

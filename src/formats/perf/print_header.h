@@ -18,3 +18,5 @@ void header_print_nodes(struct header_line *line);
 void header_print_caches(struct header_line *line);
 void header_print_memory_nodes(struct header_line *line);
 void header_print_hybrid_cpus(struct header_line *line);
+void header_print_bpf_programs(struct header_line *line);
+void header_print_btf_ids(struct header_line *line);
