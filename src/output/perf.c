@@ -163,7 +163,7 @@ static ALWAYS_INLINE void print_event(const struct perf_job *job, struct line_wo
 
 	print_remembered_head(job, line, plan->has_chain);
 	print_time(job, worker, line, time);
-	if (line->fields & SHOW_PERIOD)
+	if (line->record && line->fields & SHOW_PERIOD)
 		print_period(line->record->period, out);
 	text_span(out, plan->label);
 	if (line->fields & SHOW_TRACE)
@@ -249,7 +249,7 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 		previous = event->class->role == ROLE_LOSS ? previous : &event->time;
 		if (!plan->fields || is_hidden(job, &line, event))
 			continue;
-		if (unlikely(event->class->is_side))
+		if (unlikely(line.record && event->class->is_side))
 			print_side_record(job, worker, &line, plan, time);
 		else
 			print_event(job, worker, &line, plan, time);

@@ -123,7 +123,7 @@ class Recording:
     def _members(self, attr: Attr, order: str, given: Mapping[str, Member]) -> bytes:
         """Numbers take a word, sequences a word each, and bytes go in as they are."""
         pid, cpu = given.get("pid", 7), given.get("cpu", 0)
-        values = {"identifier": attr.id, "id": attr.id, "period": 1, **given}
+        values: dict[str, Member] = {"identifier": attr.id, "id": attr.id, "period": 1, **given}
         values["tid"] = b"".join(
             self.halves(n) for n in (pid, given.get("tid", pid)) if isinstance(n, int)
         )
