@@ -15,9 +15,11 @@ import zlib
 
 import pytest
 
-from tests.support.compression import compress
+from tests.support.compression import compress, unpack_archive
+from tests.support.ctf_fixtures import session
+from tests.support.demo import info
 from tests.support.fixtures import recording, trace_cmd_text
-from tests.support.programs import TRACELATHE, tracelathe
+from tests.support.programs import ROOT, TRACELATHE, tracelathe
 
 
 def tar(entries, mode="w"):
@@ -194,3 +196,34 @@ def test_nothing_is_left_after_a_signal(number, packed, scratch):
     while folder.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not folder.exists()
+
+
+@pytest.mark.parametrize("perf_folder", ["run", "run/perf.data"])
+def test_perf_directory_beside_other_traces(perf_folder, packed):
+    perf = unpack_archive(ROOT / "tests/fixtures/perf/recordings.tar.zst") / "threads.perf"
+    parts = {perf_folder: perf, "run/lttng": session("lttng-ust")}
+    with tarfile.open(packed, "w") as archive:
+        for name, folder in parts.items():
+            archive.add(folder, name)
+    found = info(packed, "--ts-offset=0")
+    assert found["events"] == sum(info(folder)["events"] for folder in parts.values())
+    assert f"{packed}/{perf_folder}/data" in [trace["path"] for trace in found["traces"]]
+
+
+def test_unreadable_folder_costs_only_itself(packed, scratch):
+    packed.write_bytes(tar([("ctf/metadata", b"/* CTF 1.8 */ trace {"), ("trace", TEXT.encode())]))
+    result = tracelathe.run("report", packed)
+    assert (result.status, result.out) == (3, TEXT)
+    assert f"{packed}/ctf/metadata" in result.err
+    assert str(scratch) not in result.err
+
+
+def test_messages_about_ctf_name_the_archive(packed, scratch, tmp_path):
+    (tmp_path / "metadata").write_text("/* CTF 1.8 */ trace {")
+    with tarfile.open(packed, "w") as archive:
+        archive.add(session("lttng-kernel-discarded"), "run")
+        archive.add(tmp_path / "metadata", "run/broken/metadata")
+    result = tracelathe.run("report", packed)
+    assert f'within stream "{packed}/run/kernel/' in result.err
+    assert f"{packed}/run/broken/metadata" in result.err
+    assert str(scratch) not in result.err

@@ -67,6 +67,7 @@ struct tl_error *session_hide_temporary_paths(struct session *session, struct tl
 		show_in_place(session, &findings->damage);
 		if (findings->damage_file)
 			findings->damage_file = shown(session, findings->damage_file);
+		findings->omission = show_in_error(session, findings->omission);
 		findings->failure = show_in_error(session, findings->failure);
 	}
 	return show_in_error(session, error);
@@ -90,17 +91,11 @@ static const char *common_folder(struct unpacked *unpacked)
 	return arena_string(&unpacked->arena, (struct span){ first, size });
 }
 
-static struct tl_error *add_entries(struct session *session, struct session_archive *archive,
-				    struct open_options options, struct origin origin)
+/* Adds the files that are not part of the traces from `first` on, which are folders. */
+static struct tl_error *add_files(struct session *session, struct session_archive *archive,
+				  size_t first, struct open_options options, struct origin origin)
 {
 	struct unpacked *unpacked = &archive->unpacked;
-	size_t first = session->traces.count;
-
-	if (unpacked->is_archive) {
-		const char *folder = common_folder(unpacked);
-
-		TRY(folder ? session_search_folder(session, folder, &options) : error_no_memory());
-	}
 	size_t end = session->traces.count;
 
 	origin.is_optional |= unpacked->files.count > 1;
@@ -124,6 +119,32 @@ static struct tl_error *add_entries(struct session *session, struct session_arch
 			return error_no_memory();
 		input->path = name;
 	}
+	return NULL;
+}
+
+static struct tl_error *add_entries(struct session *session, struct session_archive *archive,
+				    const struct open_options *options, struct origin origin)
+{
+	size_t first = session->traces.count;
+	struct tl_error *refusal = NULL;
+
+	if (archive->unpacked.is_archive) {
+		const char *folder = common_folder(&archive->unpacked);
+
+		if (!folder)
+			return error_no_memory();
+		refusal = session_search_folder(session, folder, options);
+	}
+	struct tl_error *error = add_files(session, archive, first, *options, origin);
+
+	if (!refusal)
+		return error;
+	if (error || session->traces.count == first) {
+		error_free(error);
+		return refusal;
+	}
+	/* An unreadable folder does not cost the files beside it. */
+	findings_omit(&session->traces.items[first]->findings, refusal);
 	return NULL;
 }
 
@@ -167,7 +188,7 @@ struct tl_error *archive_add(struct session *session, const struct input *input,
 	if (error)
 		return error_wrap(error, "%s", archive->name);
 	if (unpacked->files.count)
-		error = add_entries(session, archive, *options, origin);
+		error = add_entries(session, archive, options, origin);
 	if (session->traces.count > before) {
 		pass_on_findings(archive, &session->traces.items[before]->findings);
 		return error;

@@ -36,10 +36,11 @@ static struct tl_error *detect(const struct input *input, const struct trace_for
 			 input->path);
 }
 
-/* Takes over `input`. */
-static struct tl_error *add_input(struct session *session, struct input input,
+/* Takes over `input`. A format whose file has companions looks for them beside `location`. */
+static struct tl_error *add_input(struct session *session, struct input input, const char *location,
 				  const struct open_options *options)
 {
+	const char *name = input.path;
 	const struct trace_format *format = NULL;
 	struct trace *trace = NULL;
 	struct tl_error *error = detect(&input, &format);
@@ -48,14 +49,17 @@ static struct tl_error *add_input(struct session *session, struct input input,
 		input_close(&input);
 		return error;
 	}
+	input.path = format->file_in_folder ? location : name;
 	error = format->open(input, options, &trace);
 	/* What is left of it is still read, with the other traces. */
-	if (trace)
+	if (trace) {
+		trace->input.path = name;
 		error = findings_absorb(&trace->findings, input.size, error);
+	}
 	if (!error && vector_push(&session->traces, trace))
 		return NULL;
 	trace_close(trace);
-	return error_wrap(error ? error : error_no_memory(), "%s", input.path);
+	return error_wrap(error ? error : error_no_memory(), "%s", name);
 }
 
 struct tl_error *session_add_file(struct session *session, const char *path,
@@ -73,7 +77,7 @@ struct tl_error *session_add_file(struct session *session, const char *path,
 		input_close(&input);
 		return error;
 	}
-	error = add_input(session, input, options);
+	error = add_input(session, input, origin.is_optional ? path : input.path, options);
 	if (!error || error->kind != ERROR_FOREIGN || !origin.is_optional)
 		return error;
 	error_free(error);
@@ -105,15 +109,24 @@ static struct tl_error *add_file_in_folder(struct session *session, const char *
 struct tl_error *session_search_folder(struct session *session, const char *path,
 				       const struct open_options *options)
 {
+	array_each(format, formats) {
+		if ((*format)->open_folder)
+			TRY((*format)->open_folder(path, options, &session->traces));
+	}
+	return NULL;
+}
+
+static struct tl_error *add_folder(struct session *session, const char *path,
+				   const struct open_options *options)
+{
 	size_t before = session->traces.count;
 
 	array_each(format, formats) {
 		if ((*format)->file_in_folder && session->traces.count == before)
 			TRY(add_file_in_folder(session, path, *format, options));
-		if ((*format)->open_folder && session->traces.count == before)
-			TRY((*format)->open_folder(path, options, &session->traces));
 	}
-	return NULL;
+	return session->traces.count == before ? session_search_folder(session, path, options) :
+						 NULL;
 }
 
 struct tl_error *session_add(struct session *session, const char *path,
@@ -123,7 +136,7 @@ struct tl_error *session_add(struct session *session, const char *path,
 	struct stat status;
 	bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
 
-	TRY(is_folder ? session_search_folder(session, path, options) :
+	TRY(is_folder ? add_folder(session, path, options) :
 			session_add_file(session, path, options, (struct origin){ 0 }));
 	if (session->traces.count == before)
 		return error_failed("there is no trace in %s%s", is_folder ? "the folder " : "",

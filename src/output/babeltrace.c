@@ -151,18 +151,29 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 	return NULL;
 }
 
+/* As in Babeltrace, the absolute path; but an archive's files are gone when the user looks. */
+static void print_stream_path(const struct trace *trace, const char *file, struct text *out)
+{
+	AUTO_FREE char *folder = realpath(trace->input.path, NULL);
+	AUTO_FREE char *path = realpath(file, NULL);
+
+	if (folder)
+		text_string(out, path ? path : file);
+	else
+		text_printf(out, "%s%s", trace->input.path, strrchr(file, '/'));
+}
+
 static void print_place(const struct event *event, struct text *out)
 {
 	const struct ctf_trace *trace = ctf_trace_of(event->class->trace);
 	const struct ctf_stream *stream = ctf_stream_of(event->stream);
-	AUTO_FREE char *path = realpath(stream->files.items[0], NULL);
 
-	text_printf(out,
-		    " in trace \"%s\" (%s%s) within stream \"%s\" (stream class ID: %" PRIu64
-		    ", stream ID: %" PRIu64 ").\n",
-		    trace->name, trace->schema.uid ? "UID: " : "no UID",
-		    trace->schema.uid ? trace->schema.uid : "",
-		    path ? path : stream->files.items[0], stream->class->id, stream->id);
+	text_printf(out, " in trace \"%s\" (%s%s) within stream \"", trace->name,
+		    trace->schema.uid ? "UID: " : "no UID",
+		    trace->schema.uid ? trace->schema.uid : "");
+	print_stream_path(&trace->trace, stream->files.items[0], out);
+	text_printf(out, "\" (stream class ID: %" PRIu64 ", stream ID: %" PRIu64 ").\n",
+		    stream->class->id, stream->id);
 }
 
 static void print_warning(const struct babeltrace_job *job, const struct event *event,
