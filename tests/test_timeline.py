@@ -2,6 +2,7 @@
 
 import random
 import re
+import tarfile
 from bisect import bisect_left
 from collections import defaultdict
 
@@ -9,6 +10,8 @@ import pytest
 
 from tests.support import options
 from tests.support.compression import unpack_archive
+from tests.support.ctf_fixtures import session
+from tests.support.ctf_packets import Packet, write_trace
 from tests.support.demo import info
 from tests.support.kernel_events import SCHED_SWITCH
 from tests.support.options import Id
@@ -235,3 +238,37 @@ def test_three_recorders(order, flags):
     ):
         apart = distances(found[inner], found[outer])
         assert apart[len(apart) * 95 // 100] < 100_000
+
+
+def test_a_trace_without_events_does_not_set_the_clock(write_dat, tmp_path):
+    idle = write_trace(tmp_path / "idle", [[Packet([], 0, begin=1, end=2)]])
+    found = info(idle, write_dat(schedule()))
+    assert (found["events"], found["last_ns"]) == (400, max(schedule())[0])
+
+
+def test_a_trace_without_events_vouches_for_no_other(write_dat, tmp_path):
+    write_trace(tmp_path / "session/idle", [[Packet([], 0, begin=1, end=2)]])
+    write_trace(tmp_path / "session/used", [[Packet([1], 0)]])
+    assert "nothing in the files relates them" in refusal(
+        write_dat(schedule()), tmp_path / "session", "--clock-force-correlate"
+    )
+
+
+def test_user_space_stays_with_its_kernel_trace(write_dat):
+    folder = session("lttng-rotation") / "archives"
+    kernel, user = (min(folder.glob(f"*/{domain}")) for domain in ("kernel", "ust"))
+    paths = write_dat(schedule()), "--ts-offset=0", kernel, user
+    found = info("--sync-clocks", *paths)["traces"]
+    assert (found[2]["timeline"]["match"], found[2]["timeline"]["with"]) == (
+        "as-stored",
+        str(kernel),
+    )
+
+
+def test_files_of_one_archive_are_separate_recordings(write_dat, tmp_path):
+    with tarfile.open(path := tmp_path / "both.tar", "w") as archive:
+        archive.add(write_dat(schedule()), "a.dat")
+        archive.add(write_dat(schedule(start=50 * SECOND + 7000)), "b.dat")
+    assert info(path)["distinct_events"] == 400
+    assert placement("--sync-clocks", path)["shift_ns"] == -7000
+    assert "keeps its times, like a.dat" in tracelathe("info", path).out

@@ -124,6 +124,15 @@ static const struct placement *placement_of(const struct info *info, const struc
 	return &info->selection->session->placements[trace->index];
 }
 
+static bool has_several_recordings(const struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		if (!are_one_recording(session->traces.items[0], *trace))
+			return true;
+	}
+	return false;
+}
+
 static void print_trace(const struct info *info, const struct trace *trace, struct text *out)
 {
 	print_row(out, "file", trace->input.path);
@@ -136,8 +145,7 @@ static void print_trace(const struct info *info, const struct trace *trace, stru
 		if (trace->host_id && trace->host_id == (*other)->id)
 			print_row(out, "guest of", (*other)->input.path);
 	}
-	if (info->selection->session->argument_count > 1 || placement_of(info, trace)->shift ||
-	    placement_of(info, trace)->match == MATCH_CLOCK) {
+	if (has_several_recordings(info->selection->session)) {
 		text_printf(out, "%-10s", "timeline");
 		placement_describe(placement_of(info, trace), out);
 		text_char(out, '\n');

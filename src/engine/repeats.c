@@ -71,10 +71,8 @@ static struct tl_error *find_shared(struct repeats *repeats, const struct sessio
 			if (!name || (!first && can_repeat(*class) &&
 				      !map_put(&first_by_name, (uintptr_t)name, *class)))
 				return error_no_memory();
-			/* The traces of one folder are those of one tracer. */
 			if (!first || !can_repeat(*class) ||
-			    (first->trace->format == (*trace)->format &&
-			     first->trace->argument == (*trace)->argument))
+			    are_one_recording(first->trace, *trace))
 				continue;
 			repeats->classes[first->number] =
 				(struct shared_class){ name,

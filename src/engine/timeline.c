@@ -38,6 +38,12 @@ static int64_t wrap(int128 time)
 	return (int64_t)(uint64_t)time;
 }
 
+bool are_one_recording(const struct trace *a, const struct trace *b)
+{
+	return a == b ||
+	       (a->format == b->format && a->format->open_folder && a->argument == b->argument);
+}
+
 bool may_be_same_machine(const struct trace *a, const struct trace *b)
 {
 	struct span ours = span_of(a->machine ? a->machine : "");
@@ -160,6 +166,9 @@ static struct tl_error *match(struct member *placed, struct member *newcomer,
 	*found = (struct placement){ MATCH_NONE, placed->trace };
 	TRY(find_span(placed));
 	TRY(find_span(newcomer));
+	/* A trace without events cannot show which boot it is from, so it links no others. */
+	if (is_empty(placed))
+		return NULL;
 	if (newcomer->trace->time.synchronise)
 		TRY(match_on_switches(placed, newcomer, found));
 	if (!merge_as_stored(placed->trace, newcomer->trace))
@@ -168,7 +177,7 @@ static struct tl_error *match(struct member *placed, struct member *newcomer,
 		match_on_base(placed, newcomer, false, found);
 	if (found->match != MATCH_NONE)
 		return NULL;
-	if (is_vouched || merge_as_stored(placed->trace, newcomer->trace) || is_empty(newcomer))
+	if (is_vouched || merge_as_stored(placed->trace, newcomer->trace))
 		found->match = MATCH_AS_STORED;
 	else if (!newcomer->trace->time.synchronise &&
 		 may_be_same_machine(placed->trace, newcomer->trace) &&
@@ -241,13 +250,30 @@ static struct tl_error *unrelated(const struct member *placed, const struct memb
 			       "that both hold.");
 }
 
+static bool has_switches(const struct trace *trace)
+{
+	vector_each(class, &trace->classes) {
+		if ((*class)->role == ROLE_SWITCH)
+			return true;
+	}
+	return false;
+}
+
 /* A format's own tool merges its files as they are, and so must we, unless asked to do better. */
+static bool move_together(const struct trace *earlier, const struct trace *later)
+{
+	if (!merge_as_stored(earlier, later))
+		return false;
+	if (!later->time.synchronise || are_one_recording(earlier, later))
+		return true;
+	/* Nothing can be estimated for a user-space trace, but its format has checked its clock. */
+	return later->format->link && !(has_switches(earlier) && has_switches(later));
+}
+
 static struct member *leader_for(const struct timeline *timeline, struct member *member)
 {
 	for (struct member *other = timeline->members; member->clock && other < member; other++) {
-		if (other->clock && merge_as_stored(other->trace, member->trace) &&
-		    (!member->trace->time.synchronise ||
-		     other->trace->argument == member->trace->argument))
+		if (other->clock && move_together(other->trace, member->trace))
 			return other->leader;
 	}
 	return member;
@@ -272,25 +298,49 @@ static void notice_doubts(const struct member *member)
 			member->clock->name, leader->clock->name, trace_short_name(leader->trace));
 }
 
+/* The first trace with events that is not placed yet, or NULL. */
+static struct tl_error *find_unplaced(const struct timeline *timeline, struct member **found)
+{
+	*found = NULL;
+	for (struct member *member = timeline->members; !*found && member < timeline->end;
+	     member++) {
+		if (member->is_placed)
+			continue;
+		TRY(find_span(member));
+		*found = is_empty(member) ? NULL : member;
+	}
+	return NULL;
+}
+
+static bool is_one_group(const struct timeline *timeline)
+{
+	for (const struct member *member = timeline->members; member < timeline->end; member++) {
+		if (member->leader != timeline->members)
+			return false;
+	}
+	return true;
+}
+
+/* A trace without events needs no place: if nothing relates it, it keeps its times. */
 static struct tl_error *place_all(struct timeline *timeline)
 {
-	struct member *first = timeline->members, *left = NULL;
+	struct member *first = NULL, *left;
 
-	while (first + 1 < timeline->end && !first->clock)
-		first++;
-	place(timeline, first, (struct placement){ MATCH_FIRST });
+	if (!is_one_group(timeline))
+		TRY(find_unplaced(timeline, &first));
+	first = first ? first : timeline->members;
+	place(timeline, first->leader, (struct placement){ MATCH_FIRST });
 	/* A later trace may be the link to an earlier one. */
 	for (bool progress = true; progress;) {
 		progress = false;
-		left = NULL;
 		for (struct member *member = timeline->members; member < timeline->end; member++) {
 			if (member->is_placed || member->leader != member || !member->clock)
 				continue;
 			TRY(try_to_place(timeline, member));
 			progress |= member->is_placed;
-			left = left || member->is_placed ? left : member;
 		}
 	}
+	TRY(find_unplaced(timeline, &left));
 	return left ? unrelated(first, left) : NULL;
 }
 
@@ -319,7 +369,7 @@ struct tl_error *timeline_align(struct session *session)
 		CLEANUP(text_free) struct text how = { 0 };
 
 		bool was_asked = (*trace)->time.synchronise && placement->partner &&
-				 placement->partner->argument != (*trace)->argument;
+				 !are_one_recording(placement->partner, *trace);
 
 		trace_move(*trace, placement->shift);
 		if (placement->match != MATCH_SWITCHES && !was_asked)

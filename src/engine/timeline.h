@@ -25,5 +25,7 @@ struct placement {
 struct tl_error *timeline_align(struct session *session);
 /* A sentence without its full stop. */
 void placement_describe(const struct placement *placement, struct text *out);
+/* Whether one tracer wrote both in one run, as it did the traces of one folder. */
+bool are_one_recording(const struct trace *a, const struct trace *b);
 /* False only if what they say about their machines differs. */
 bool may_be_same_machine(const struct trace *a, const struct trace *b);
