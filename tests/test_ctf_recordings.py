@@ -190,3 +190,11 @@ def test_trace_dat_in_this_style():
     for line, entry in zip(lines, theirs, strict=True):
         contexts = rf"{{ cpu_id = {entry.cpu} }}, {{ tid = {entry.tid}\b.*}}"
         assert re.fullmatch(rf"\[{entry.time}\] \w+:{entry.name}: {contexts}, {{.* }}", line)
+
+
+@pytest.mark.parametrize("events", ["sched", "sched:sched_switch", "sched/.*"])
+def test_filter_takes_the_start_of_a_name_for_its_system(events):
+    lines = selected("lttng-rotation", "--event=sched_switch")
+    expected = [line for line in lines if " next_tid = 0," in line]
+    assert expected
+    assert selected("lttng-rotation", "--filter", f"{events}: next_tid == 0") == expected

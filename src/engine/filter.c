@@ -31,6 +31,15 @@ static void name_pattern_free(struct name_pattern *pattern)
 	pattern_free(&pattern->glob);
 }
 
+/* LTTng's kernel events have no system, but start with the name of one. */
+static bool system_matches(const struct name_pattern *pattern, const struct event_class *class)
+{
+	struct span rest = span_of(class->name), start = span_split(&rest, '_');
+
+	return name_pattern_matches(pattern, class->system) ||
+	       (!*class->system && rest.size && pattern_matches(&pattern->regex, start));
+}
+
 /* Marks the classes whose system, name or either one matches, and says whether there were any. */
 static bool mark_classes(const struct session *session, const struct name_pattern *system,
 			 const struct name_pattern *name, bool either, bool *named)
@@ -39,7 +48,7 @@ static bool mark_classes(const struct session *session, const struct name_patter
 
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			bool in_system = name_pattern_matches(system, (*class)->system);
+			bool in_system = system_matches(system, *class);
 			bool has_name =
 				name_pattern_matches(name, (*class)->name) ||
 				((*class)->alias && name_pattern_matches(name, (*class)->alias));
