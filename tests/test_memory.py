@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ctf_packets import packets_of, write_trace
 from tests.support.demo import TICK, numbers, report, ticks
 from tests.support.events import EventFormat
 from tests.support.programs import TRACELATHE, tracelathe
@@ -66,3 +67,10 @@ def test_long_filter_on_every_event(dat):
         trace.declare(EventFormat("demo", f"e{n}", TICK.fields, TICK.print_fmt))
     tasks = "||".join(f"common_pid=={n}" for n in range(200))
     assert peak_while_printing("-F", f".*: {tasks}", trace.write(dat)) < LIMIT
+
+
+@unsanitized
+def test_five_thousand_ctf_streams(tmp_path):
+    count = 5000
+    write_trace(tmp_path, (packets_of(range(cpu, 40 * count, count), 40) for cpu in range(count)))
+    assert peak_while_printing(tmp_path) < LIMIT

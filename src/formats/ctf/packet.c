@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define USUAL_HEAD_SIZE 256
+#define USUAL_HEAD_SIZE 128
 /* Values in a record are larger than in a packet. */
 #define ROOM_FACTOR 2
 

@@ -6,7 +6,8 @@
 #include "formats/ctf/events.h"
 #include "formats/ctf/streams.h"
 
-#define SMALLEST_WINDOW 512
+#define SMALLEST_WINDOW 256
+#define SMALL_CHUNK (4 * KIB)
 #define DEFAULT_WINDOW (16 * KIB)
 /* A chunk has places for one event in this many bytes of its window. */
 #define BYTES_PER_EVENT 24
@@ -230,11 +231,18 @@ static void abandon_packet(struct ctf_reader *reader, enum ctf_outcome outcome)
 	reader->at = reader->end;
 }
 
+static size_t window_size(size_t chunk_size)
+{
+	if (!chunk_size)
+		return DEFAULT_WINDOW;
+	/* Small chunks mean many streams, and then the room for records counts. */
+	return MAX(chunk_size < SMALL_CHUNK ? chunk_size / 2 : chunk_size, SMALLEST_WINDOW);
+}
+
 /* Appends the events of one window, which grows until it holds one. */
 static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chunk)
 {
-	size_t size = reader->reader.chunk_size ? MAX(reader->reader.chunk_size, SMALLEST_WINDOW) :
-						  DEFAULT_WINDOW;
+	size_t size = window_size(reader->reader.chunk_size);
 	size_t places = chunk->events.count + size / BYTES_PER_EVENT;
 	struct ctf_event_run run = { .wanted = reader->reader.wanted,
 				     .end = reader->end,
