@@ -289,3 +289,9 @@ def test_damage_never_crashes(name):
         result = run(decode(bytes(raw)), f"--style={style}")
         assert result.status == 3
         assert result.out
+
+
+def test_blanks_after_a_system_call():
+    text = line(1, "sys_read(fd: 3, count: 1)  ") + line(2, "sys_read -> 0x1 ")
+    assert info(text, "--filter", "sys_enter_read: count == 1")["events"] == 1
+    assert info(text, "--filter", "sys_exit_read: ret == 1")["events"] == 1

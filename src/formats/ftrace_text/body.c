@@ -88,6 +88,8 @@ static bool parse_syscall(struct line *line, struct span name, struct span rest)
 {
 	if (!span_skip(&name, "sys_"))
 		return false;
+	while (drop_suffix(&rest, " "))
+		continue;
 	if (span_skip(&rest, " -> "))
 		line->prefix = "sys_exit_";
 	else if (take_char(&rest, '(') && drop_suffix(&rest, ")"))
