@@ -304,7 +304,7 @@ static struct tl_error *find_unplaced(const struct timeline *timeline, struct me
 	*found = NULL;
 	for (struct member *member = timeline->members; !*found && member < timeline->end;
 	     member++) {
-		if (member->is_placed)
+		if (member->is_placed || !member->clock)
 			continue;
 		TRY(find_span(member));
 		*found = is_empty(member) ? NULL : member;
@@ -326,10 +326,12 @@ static struct tl_error *place_all(struct timeline *timeline)
 {
 	struct member *first = NULL, *left;
 
+	if (timeline->members >= timeline->end)
+		return NULL;
 	if (!is_one_group(timeline))
 		TRY(find_unplaced(timeline, &first));
 	first = first ? first : timeline->members;
-	place(timeline, first->leader, (struct placement){ MATCH_FIRST });
+	place(timeline, first, (struct placement){ MATCH_FIRST });
 	/* A later trace may be the link to an earlier one. */
 	for (bool progress = true; progress;) {
 		progress = false;
@@ -353,13 +355,11 @@ struct tl_error *timeline_align(struct session *session)
 	if (!members ||
 	    !(session->placements = arena_array(&session->arena, struct placement, count)))
 		return error_no_memory();
-	vector_each(trace, &session->traces) {
-		struct member *member = &members[(*trace)->index];
+	for (struct member *member = members; member < timeline.end; member++) {
+		const struct trace *trace = member->trace = session->traces.items[member - members];
 
-		member->trace = *trace;
-		member->clock = (*trace)->streams.count ?
-					&(*trace)->streams.items[0]->instance->clock :
-					NULL;
+		member->clock =
+			trace->streams.count ? &trace->streams.items[0]->instance->clock : NULL;
 		member->leader = leader_for(&timeline, member);
 		notice_doubts(member);
 	}
