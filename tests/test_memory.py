@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ctf_packets import packets_of, write_trace
 from tests.support.demo import TICK, numbers, report, ticks
 from tests.support.events import EventFormat
+from tests.support.perf_data import Attr, Bit, Recording
 from tests.support.programs import TRACELATHE, tracelathe
 from tests.support.synthetic import SECOND, Trace
 
@@ -47,6 +49,14 @@ def test_long_lines(dat, style):
     assert peak_while_printing("--style", style, long_lines(dat, 4000)) < LIMIT
 
 
+@unsanitized
+def test_perf_data_that_was_written_backwards(tmp_path):
+    r = Recording([Attr(fields=Bit.TIME)])
+    head = r.sample(0)[:8]
+    data = b"".join(head + time.to_bytes(8, "little") for time in range(400_000, 0, -1))
+    assert peak_while_printing(r.write(tmp_path / "perf.data", data)) < LIMIT
+
+
 def test_long_lines_keep_their_order(dat):
     lines = tracelathe("report", "--threads", 4, long_lines(dat, 2500)).lines[1:]
     assert [int(line.partition("n=")[2][:9]) for line in lines] == list(range(2500))
@@ -66,3 +76,10 @@ def test_long_filter_on_every_event(dat):
         trace.declare(EventFormat("demo", f"e{n}", TICK.fields, TICK.print_fmt))
     tasks = "||".join(f"common_pid=={n}" for n in range(200))
     assert peak_while_printing("-F", f".*: {tasks}", trace.write(dat)) < LIMIT
+
+
+@unsanitized
+def test_five_thousand_ctf_streams(tmp_path):
+    count = 5000
+    write_trace(tmp_path, (packets_of(range(cpu, 40 * count, count), 40) for cpu in range(count)))
+    assert peak_while_printing(tmp_path) < LIMIT
