@@ -12,6 +12,7 @@
 	X(latency) \
 	/* spans */ \
 	/* stacks */ \
+	X(funcs) X(mem) X(hist) X(flame) \
 	/* end */
 /* clang-format on */
 

@@ -3,6 +3,7 @@
 
 #include "analysis/scan.h"
 #include "model/table.h"
+#include "symbols/symbolizer.h"
 
 #define MAX_SETTINGS 16
 
@@ -21,7 +22,11 @@ struct request {
 	uint64_t worst_cases; /* how many to keep; analysis_run() makes it at least the usual */
 	bool wants_tables;    /* so the result's `text` will not be shown */
 	const char *inputs;   /* the traces as a shell takes them, for commands that it suggests */
-	void *context;        /* for an analysis that only its own caller knows */
+	const struct symbol_options *symbols; /* or NULL */
+	uint64_t top;                         /* for a `text` that has rows of its own; 0 for all */
+	const char *output; /* the file for the picture that `text` should then be; or NULL */
+	const struct sink *early_text; /* unless NULL, takes the start of a very long `text` */
+	void *context;                 /* for an analysis that only its own caller knows */
 };
 
 struct analysis {
@@ -29,6 +34,8 @@ struct analysis {
 	const char *summary;
 	const char *examples;
 	struct setting settings[MAX_SETTINGS];
+	bool names_code; /* so it takes the options for symbols */
+	bool draws;      /* so it takes -o */
 	/* Runs a second time, with an empty result, if a pass fails at the first loss of events. */
 	struct tl_error *(*run)(struct scan *scan, const struct request *request,
 				struct result *result);

@@ -29,7 +29,7 @@ struct pass {
 	struct annotate_options annotate; /* the scan sets `mark_repeats` and `naming` */
 	bool needs_no_names;              /* faster: they are the saved ones, unless selected by */
 	bool needs_no_past;               /* nor the events before the window */
-	const int64_t *until; /* unless NULL, a later pass may stop at this time */
+	const int64_t *until;             /* unless NULL, a later pass may stop at this time */
 };
 
 /* Stretches of time that are in order and apart. */
@@ -116,4 +116,12 @@ static inline bool scan_selects(const struct scan *scan, const struct event *eve
 	return (!selection->has_window || selection_in_window(selection, event->time)) &&
 	       (!selection->tests_events ||
 		selection_keeps(selection, event, note->name, &(bool){ false }));
+}
+
+/* The same without the window, for an event that only starts what may become a result. */
+static inline bool scan_selects_at_any_time(const struct scan *scan, const struct event *event,
+					    const struct annotation *note)
+{
+	return !scan->selection->tests_events ||
+	       selection_keeps(scan->selection, event, note->name, &(bool){ false });
 }

@@ -27,6 +27,29 @@ bool map_put(struct map *map, uint64_t key, const void *value)
 	return true;
 }
 
+void *map_remove(struct map *map, uint64_t key)
+{
+	struct map_slot *hole = map->count ? map_slot(map, key) : NULL;
+	const void *value = hole ? hole->value : NULL;
+	size_t mask = map->capacity - 1;
+
+	if (!value)
+		return NULL;
+	/* Later entries move up where the hole would hide them from their search. */
+	for (size_t at = (size_t)(hole - map->slots) + 1; map->slots[at & mask].value; at++) {
+		struct map_slot *slot = &map->slots[at & mask];
+		size_t home = (size_t)(hash_integer(slot->key) >> 32);
+
+		if (((at - home) & mask) >= ((at - (size_t)(hole - map->slots)) & mask)) {
+			*hole = *slot;
+			hole = slot;
+		}
+	}
+	hole->value = NULL;
+	map->count--;
+	return (void *)value;
+}
+
 void map_free(struct map *map)
 {
 	free(map->slots);

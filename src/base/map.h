@@ -39,4 +39,6 @@ static inline void *map_get(const struct map *map, uint64_t key)
 
 /* Adds or replaces. False if there is no memory. */
 bool map_put(struct map *map, uint64_t key, const void *value);
+/* Returns what it removed, or NULL. */
+void *map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);

@@ -90,7 +90,7 @@ void text_printf(struct text *text, const char *format, ...)
 }
 
 /* The size of the well-formed UTF-8 character at the start of `raw`, or 0. */
-static size_t utf8_size(struct span raw)
+size_t utf8_size(struct span raw)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	uint32_t first = load_u8(raw.data);

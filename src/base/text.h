@@ -129,6 +129,8 @@ void text_rough_size(struct text *text, uint64_t bytes);
 /* For what is printed rarely: it costs ten times the functions above. */
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 
+/* Of the UTF-8 character that `raw` starts with; 0 if it starts with none. */
+size_t utf8_size(struct span raw);
 /* Appends `raw` with \xNN for each byte that could drive a terminal. Newlines and tabs stay. */
 void text_harmless(struct text *text, struct span raw);
 /* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */

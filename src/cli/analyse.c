@@ -1,5 +1,7 @@
 #include "cli/analyse.h"
 
+#include "base/destination.h"
+
 static struct tl_error *take_format(void *target, const char *argument)
 {
 	static const char *const names[] = {
@@ -62,6 +64,27 @@ static void text_shell_word(struct text *text, const char *word)
 	text_string(text, word[plain] ? "'" : "");
 }
 
+const struct option_spec drawing_options[] = {
+	{ 'o', "output", "FILE", "draw it into this SVG file; - is standard output", take_string,
+	  offsetof(struct request, output) },
+	{ 0 },
+};
+
+struct tl_error *save_drawing(const struct reading *reading, const char *path, struct text *drawing)
+{
+	struct destination_request request = { path };
+	struct destination destination = { 0 };
+	struct tl_error *error = !reading_list_inputs(reading, &request.inputs) ?
+					 error_no_memory() :
+				 destination_open(&destination, &request) ?:
+				 sink_flush(&destination.sink, drawing)   ?:
+					 destination_commit(&destination);
+
+	destination_close(&destination);
+	vector_free(&request.inputs);
+	return error;
+}
+
 struct tl_error *analyse_and_print(struct reading *reading, const struct analysis *analysis,
 				   struct request request, const struct table_options *options,
 				   const struct sink *sink)
@@ -75,13 +98,15 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 		text_shell_word(&out, input->path);
 	}
 	request.inputs = arena_string(&reading->arena, text_since(&out, 0));
-	request.worst_cases = options->top;
+	request.worst_cases = request.top = options->top;
+	request.symbols = &reading->symbols;
+	request.early_text = sink;
 	request.wants_tables = options->format != TABLES_TEXT || options->table;
 	out.size = 0;
 	TRY(analysis_run(analysis, request, &reading->selection, reading->resources, &result,
 			 &quality));
 	TRY(tables_print(&result, options, &out));
-	TRY(sink_flush(sink, &out));
+	TRY(request.output ? save_drawing(reading, request.output, &out) : sink_flush(sink, &out));
 	reading->losses = quality.losses;
 	reading->counted_losses = true;
 	/* Where the output has no place for it. */
@@ -96,6 +121,7 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 
 enum exit_status analyse(const struct invocation *invocation, const struct analysis *analysis)
 {
+	static const struct option_spec no_options[1];
 	struct command command = { analysis->name, analysis->summary, "[TRACE]...",
 				   analysis->examples };
 	struct invocation own = *invocation;
@@ -111,6 +137,10 @@ enum exit_status analyse(const struct invocation *invocation, const struct analy
 		{ specs[0].take ? "Analysis" : NULL, specs, &request },
 		{ "Input", input_options, &reading },
 		{ "Output", table_options, &options },
+		{ analysis->draws ? "Drawing" : NULL,
+		  analysis->draws ? drawing_options : no_options, &request },
+		{ analysis->names_code ? "Symbols" : NULL,
+		  analysis->names_code ? symbol_options : no_options, &reading },
 		{ "Selection", selection_options, &reading },
 		{ "Time", time_options, &reading },
 		{ "Running", run_options, &reading },

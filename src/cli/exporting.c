@@ -17,21 +17,6 @@ static void request_free(struct destination_request *request)
 	vector_free(&request->inputs);
 }
 
-/* Archives are known by what was typed, and the traces in a folder by where they were found. */
-static bool list_inputs(const struct reading *reading, string_vector *inputs)
-{
-	vector_each(input, &reading->inputs) {
-		if ((is_regular_file(input->path) || !strcmp(input->path, "-")) &&
-		    !vector_push(inputs, input->path))
-			return false;
-	}
-	vector_each(trace, &reading->session.traces) {
-		if (!vector_push(inputs, (*trace)->input.path))
-			return false;
-	}
-	return true;
-}
-
 /* What is missing after a failed read is not worth the old output. */
 static bool reading_failed(const struct reading *reading)
 {
@@ -58,7 +43,7 @@ struct tl_error *export_events(struct reading *reading, const struct exporting *
 	/* A limit on the size of files is then an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	TRY(selection_check_window(&reading->selection));
-	if (!list_inputs(reading, &request.inputs))
+	if (!reading_list_inputs(reading, &request.inputs))
 		return error_no_memory();
 	TRY(destination_open(&destination, &request));
 	bool to_terminal = destination.sink.terminal || destination.stream.terminal;

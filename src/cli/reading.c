@@ -221,6 +221,21 @@ struct tl_error *reading_open(struct reading *reading)
 	return session_link(&reading->session);
 }
 
+/* Archives are known by what was typed, and the traces in a folder by where they were found. */
+bool reading_list_inputs(const struct reading *reading, string_vector *inputs)
+{
+	vector_each(input, &reading->inputs) {
+		if ((is_regular_file(input->path) || !strcmp(input->path, "-")) &&
+		    !vector_push(inputs, input->path))
+			return false;
+	}
+	vector_each(trace, &reading->session.traces) {
+		if (!vector_push(inputs, (*trace)->input.path))
+			return false;
+	}
+	return true;
+}
+
 struct tl_error *reading_select(struct reading *reading)
 {
 	return selection_compile(&reading->selection, &reading->session,

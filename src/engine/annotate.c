@@ -78,6 +78,8 @@ static unsigned duties_of(const struct annotator *annotator, const struct event_
 		       (options->follow_spaces && address_spaces_learn_from(class) ?
 				DUTY_LEARN_MAPPINGS :
 				0);
+	if (class->role == ROLE_MAP && options->follow_spaces)
+		return DUTY_LEARN_MAPPINGS;
 	if (options->ignored && options->ignored[class->number])
 		return 0;
 	if (class->role == ROLE_CALL && options->guess_depths)
@@ -117,6 +119,17 @@ static enum naming naming_for(const struct session *session, const struct annota
 	return options->naming;
 }
 
+static bool has_mappings(const struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			if ((*class)->role == ROLE_MAP)
+				return true;
+		}
+	}
+	return false;
+}
+
 struct tl_error *annotator_new(const struct selection *selection,
 			       const struct annotate_options *options, struct annotator **result)
 {
@@ -128,8 +141,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 	annotator->selection = selection;
 	annotator->options = *options;
 	annotator->options.naming = naming_for(session, options);
-	vector_each(trace, &session->traces)
-		annotator->options.follow_spaces |= options->attach_stacks && (*trace)->format->describe_mapping;
+	annotator->options.follow_spaces |=
+		(options->attach_stacks || options->names_addresses) && has_mappings(session);
 	options = &annotator->options;
 	annotator->names_first = options->naming == NAMING_CURRENT;
 	annotator->learns_unselected = options->naming == NAMING_CURRENT ||
@@ -188,7 +201,7 @@ static bool teaches_names(const struct annotator *annotator, const struct event_
 
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class)
 {
-	if (class->is_side)
+	if (class->is_side || annotator->duties[class->number] & DUTY_LEARN_MAPPINGS)
 		return annotator->duties[class->number] != 0;
 	/* Any event at all keeps an entry and its exit apart. */
 	return annotator->folds || (annotator->running && running_tasks_need(class)) ||

@@ -172,6 +172,20 @@ size_t stack_entries(struct namer *namer, const struct event *event, const struc
 	return (size_t)(list.at - entries);
 }
 
+bool sample_address(const struct event *event, struct stack_entry *entry)
+{
+	const struct perf_record *record =
+		event->class->trace->format == &perf_format ? perf_record_of(event) : NULL;
+	struct perf_sample sample;
+
+	if (!record || !(record->attr->sample_type & SAMPLE_IP))
+		return false;
+	perf_sample_parse(record, &sample);
+	*entry = (struct stack_entry){ { sample.ip },
+				       address_kind_of(perf_record_misc(record) & MISC_MODE_MASK) };
+	return true;
+}
+
 struct code_place code_place_find(struct symbolizer *symbolizer, const struct annotation *note,
 				  struct stack_entry entry, unsigned details)
 {
@@ -218,7 +232,8 @@ static void name_unmapped(struct namer *namer, const struct trace *trace, struct
 		const byte_vector *list = &trace->tracing->kallsyms.text;
 
 		if (listed.module.size && span_end(listed.module) < list->items + list->count)
-			frame->binary = span_between(listed.module.data - 1, span_end(listed.module) + 1);
+			frame->binary =
+				span_between(listed.module.data - 1, span_end(listed.module) + 1);
 		return;
 	}
 	if (!trace->kernel && namer->has_named_kernel)

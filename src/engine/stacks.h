@@ -52,6 +52,8 @@ struct stack_frame kernel_frame(struct namer *namer, const struct trace *trace,
 /* The two halves of stack_frames(), for those who keep or count stacks before they name them. */
 size_t stack_entries(struct namer *namer, const struct event *event, const struct annotation *note,
 		     struct stack_entry *entries, size_t capacity);
+/* Where a sample was taken, for one that has no stack. False if it does not say. */
+bool sample_address(const struct event *event, struct stack_entry *entry);
 /* At least one frame. The note's address spaces last only as long as the run. */
 size_t stack_entry_frames(struct namer *namer, const struct trace *trace,
 			  const struct annotation *note, struct stack_entry entry,

@@ -30,6 +30,9 @@ struct binary {
 	uint64_t anchor_address;
 };
 
+/* As a mapping's offset: it holds all segments of the file, as far apart as they were linked. */
+#define WHOLE_IMAGE UINT64_MAX
+
 struct mapping {
 	uint64_t start, end;
 	uint64_t offset; /* in the file, of `start` */

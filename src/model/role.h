@@ -7,38 +7,40 @@ enum role {
 	ROLE_NONE,
 	ROLE_LOSS,       /* the tracer dropped events here: COUNT, 0 if it does not know how many */
 	ROLE_UNREADABLE, /* a record that no format explains */
-	ROLE_SWITCH,     /* from OTHER_TID, OTHER_NAME to TID, NAME; STATE, PRIORITY, OTHER_PRIORITY */
-	ROLE_WAKING,     /* TID, NAME; in the waker */
-	ROLE_WAKEUP,     /* TID, NAME */
-	ROLE_WAKEUP_NEW, /* TID, NAME */
-	ROLE_MIGRATE,    /* TID moves from OTHER_CPU to CPU */
-	ROLE_CPU_IDLE,   /* CPU enters the idle STATE, or with -1 leaves it */
+	ROLE_SWITCH, /* from OTHER_TID, OTHER_NAME to TID, NAME; STATE, PRIORITY, OTHER_PRIORITY */
+	ROLE_WAKING, /* TID, NAME; in the waker */
+	ROLE_WAKEUP, /* TID, NAME */
+	ROLE_WAKEUP_NEW,    /* TID, NAME */
+	ROLE_MIGRATE,       /* TID moves from OTHER_CPU to CPU */
+	ROLE_CPU_IDLE,      /* CPU enters the idle STATE, or with -1 leaves it */
 	ROLE_CPU_FREQUENCY, /* CPU runs at STATE kHz */
-	ROLE_TIMER_ENTRY, /* a timer's function at ADDRESS runs */
+	ROLE_TIMER_ENTRY,   /* a timer's function at ADDRESS runs */
 	ROLE_TIMER_EXIT,
-	ROLE_FORK,       /* OTHER_TID, OTHER_NAME makes TID, NAME */
-	ROLE_RENAME,     /* TID, or the running task, is called NAME from now on */
-	ROLE_EXEC,       /* TID runs the file NAME */
-	ROLE_TASK_STATE, /* TID is called NAME, and belongs to PID */
-	ROLE_EXIT,       /* TID of PID ends */
-	ROLE_MAP,        /* into the running process or the kernel; the format says what */
-	ROLE_SAMPLE,     /* of a counter or a clock */
-	ROLE_CALL,       /* ADDRESS was called from CALLER */
-	ROLE_CALL_ENTRY, /* ADDRESS, DEPTH */
-	ROLE_CALL_EXIT,  /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
-	ROLE_STACK,      /* belongs to the event before it in its stream */
-	ROLE_IRQ_ENTRY,  /* NUMBER, LABEL */
-	ROLE_IRQ_EXIT,   /* NUMBER */
-	ROLE_SOFTIRQ_RAISE,  /* NUMBER */
-	ROLE_SOFTIRQ_ENTRY,  /* NUMBER */
-	ROLE_SOFTIRQ_EXIT,   /* NUMBER */
-	ROLE_SYSCALL_ENTRY,  /* NUMBER, or else the event's name ends in the call's */
-	ROLE_SYSCALL_EXIT,   /* the same, and RESULT */
-	ROLE_BLOCK_INSERT,   /* COUNT sectors from SECTOR of DEVICE join its queue */
-	ROLE_BLOCK_ISSUE,    /* the same go to the device */
-	ROLE_BLOCK_COMPLETE, /* the same, and RESULT */
-	ROLE_ALLOCATE,       /* CALLER gets COUNT bytes at ADDRESS, having asked for REQUESTED */
-	ROLE_FREE,           /* CALLER gives back ADDRESS */
+	ROLE_FORK,            /* OTHER_TID, OTHER_NAME makes TID, NAME */
+	ROLE_RENAME,          /* TID, or the running task, is called NAME from now on */
+	ROLE_EXEC,            /* TID runs the file NAME */
+	ROLE_TASK_STATE,      /* TID is called NAME, and belongs to PID */
+	ROLE_EXIT,            /* TID of PID ends */
+	ROLE_MAP,             /* into the running process or the kernel; the format says what */
+	ROLE_SAMPLE,          /* of a counter or a clock */
+	ROLE_CALL,            /* ADDRESS was called from CALLER */
+	ROLE_CALL_ENTRY,      /* ADDRESS, DEPTH */
+	ROLE_CALL_EXIT,       /* ADDRESS, DEPTH, START, END, and perhaps RESULT */
+	ROLE_USER_CALL_ENTRY, /* ADDRESS, in the running process */
+	ROLE_USER_CALL_EXIT,  /* perhaps ADDRESS */
+	ROLE_STACK,           /* belongs to the event before it in its stream */
+	ROLE_IRQ_ENTRY,       /* NUMBER, LABEL */
+	ROLE_IRQ_EXIT,        /* NUMBER */
+	ROLE_SOFTIRQ_RAISE,   /* NUMBER */
+	ROLE_SOFTIRQ_ENTRY,   /* NUMBER */
+	ROLE_SOFTIRQ_EXIT,    /* NUMBER */
+	ROLE_SYSCALL_ENTRY,   /* NUMBER, or else the event's name ends in the call's */
+	ROLE_SYSCALL_EXIT,    /* the same, and RESULT */
+	ROLE_BLOCK_INSERT,    /* COUNT sectors from SECTOR of DEVICE join its queue */
+	ROLE_BLOCK_ISSUE,     /* the same go to the device */
+	ROLE_BLOCK_COMPLETE,  /* the same, and RESULT */
+	ROLE_ALLOCATE, /* CALLER (in a text, LABEL) asks for REQUESTED, gets COUNT at ADDRESS */
+	ROLE_FREE,     /* CALLER gives back ADDRESS */
 };
 
 /* The parts that a role's fields play. */

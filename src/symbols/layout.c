@@ -42,6 +42,10 @@ bool layout_link_address(const struct layout *layout, const struct mapping *mapp
 	uint64_t offset = address - mapping->start + mapping->offset;
 	bool found = false;
 
+	if (mapping->offset == WHOLE_IMAGE && layout->segments.count) {
+		*linked = layout->segments.items[0].p_vaddr + (address - mapping->start);
+		return true;
+	}
 	if (!layout->has_offsets)
 		return match_by_size(layout, mapping, address, linked);
 	/* A segment's zero-filled end is not in the file, so a later segment there goes first. */

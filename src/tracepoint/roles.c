@@ -9,10 +9,10 @@
 		[PART_DEVICE] = "dev", [PART_SECTOR] = "sector", [PART_COUNT] = "nr_sector", \
 		[PART_RESULT] = "error"                                                      \
 	}
-#define MEMORY                                                                                     \
-	{                                                                                          \
-		[PART_ADDRESS] = "ptr", [PART_CALLER] = "call_site", [PART_COUNT] = "bytes_alloc", \
-		[PART_REQUESTED] = "bytes_req"                                                     \
+#define MEMORY                                                                                   \
+	{                                                                                        \
+		[PART_ADDRESS] = "ptr", [PART_CALLER] = "call_site", [PART_LABEL] = "call_site", \
+		[PART_COUNT] = "bytes_alloc", [PART_REQUESTED] = "bytes_req"                     \
 	}
 
 static const struct tracepoint_role {

@@ -2,6 +2,7 @@
 #include "formats/ctf/clocks.h"
 #include "formats/ctf/compile.h"
 #include "formats/ctf/folder.h"
+#include "formats/ctf/mappings.h"
 #include "formats/ctf/metadata.h"
 #include "formats/ctf/print.h"
 #include "formats/ctf/reader.h"
@@ -194,6 +195,8 @@ static void close_trace(struct trace *base)
 			map_free(&class->events);
 	}
 	map_free(&trace->stream_classes);
+	map_free(&trace->binaries);
+	intern_free(&trace->paths);
 	vector_free(&trace->folders);
 	ctf_schema_free(&trace->schema);
 }
@@ -239,6 +242,7 @@ const struct trace_format ctf_format = {
 	.reader_size = sizeof(struct ctf_reader),
 	.seek = ctf_reader_seek,
 	.read = ctf_reader_read,
+	.describe_mapping = ctf_describe_mapping,
 	.release = ctf_reader_release,
 	.print_payload = print_payload,
 	.cycles = ctf_cycles,

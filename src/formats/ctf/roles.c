@@ -7,12 +7,26 @@
 		[PART_TID] = "tid", [PART_NAME] = "comm" \
 	}
 
-/* lttng-modules' events, where their names or fields are not the kernel's. */
+#define IMAGE                                                                           \
+	{                                                                               \
+		[PART_ADDRESS] = "baddr", [PART_COUNT] = "memsz", [PART_LABEL] = "path" \
+	}
+
+/* LTTng's events, where their names or fields are not the kernel's. */
 static const struct lttng_role {
 	const char *name;
 	enum role role;
 	const char *fields[PARTS];
+	const char *system; /* how a provider in user space starts; NULL for the kernel */
 } lttng_roles[] = {
+	{ "func_entry",
+	  ROLE_USER_CALL_ENTRY,
+	  { [PART_ADDRESS] = "addr" },
+	  "lttng_ust_cyg_profile" },
+	{ "func_exit", ROLE_USER_CALL_EXIT, { [PART_ADDRESS] = "addr" }, "lttng_ust_cyg_profile" },
+	{ "bin_info", ROLE_MAP, IMAGE, "lttng_ust_statedump" },
+	{ "load", ROLE_MAP, IMAGE, "lttng_ust_lib" },
+	{ "dlopen", ROLE_MAP, IMAGE, "lttng_ust_dl" },
 	{ "sched_switch",
 	  ROLE_SWITCH,
 	  { [PART_TID] = "next_tid",
@@ -22,7 +36,9 @@ static const struct lttng_role {
 	    [PART_STATE] = "prev_state",
 	    [PART_PRIORITY] = "next_prio",
 	    [PART_OTHER_PRIORITY] = "prev_prio" } },
-	{ "sched_migrate_task", ROLE_MIGRATE, { [PART_TID] = "tid", [PART_CPU] = "dest_cpu", [PART_OTHER_CPU] = "orig_cpu" } },
+	{ "sched_migrate_task",
+	  ROLE_MIGRATE,
+	  { [PART_TID] = "tid", [PART_CPU] = "dest_cpu", [PART_OTHER_CPU] = "orig_cpu" } },
 	{ "sched_waking", ROLE_WAKING, WOKEN },
 	{ "sched_wakeup", ROLE_WAKEUP, WOKEN },
 	{ "sched_wakeup_new", ROLE_WAKEUP_NEW, WOKEN },
@@ -51,12 +67,15 @@ static const struct lttng_role {
 static const char *const tid_fields[] = { "context.tid", "context.vtid", "perf_tid", NULL };
 static const char *const pid_fields[] = { "context.pid", "context.vpid", "perf_pid", NULL };
 static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.procname",
-[PART_KERNEL_STACK] = "context.callstack_kernel", [PART_USER_STACK] = "context.callstack_user" };
+						   [PART_KERNEL_STACK] = "context.callstack_kernel",
+						   [PART_USER_STACK] = "context.callstack_user" };
 
 static const struct lttng_role *find_role(const struct event_class *class)
 {
 	array_each(role, lttng_roles) {
-		if (!*class->system && role_name_fits(class->name, role->name))
+		if (role_name_fits(class->name, role->name) &&
+		    (role->system ? span_starts(span_of(class->system), role->system) :
+				    !*class->system))
 			return role;
 	}
 	return NULL;

@@ -1,6 +1,7 @@
 /* An open CTF trace. The model's structures are the first members of these. */
 #pragma once
 
+#include "base/intern.h"
 #include "formats/ctf/ctf.h"
 #include "formats/ctf/decode.h"
 #include "formats/ctf/layout.h"
@@ -75,6 +76,8 @@ struct ctf_trace {
 	const struct ctf_stream_class *only_stream_class;
 	uint32_t slot_count;
 	struct event_class loss;
+	struct intern_table paths;
+	struct map binaries; /* by interned path */
 };
 
 /* An event's `detail`. Events of a packet share one, unless their times hide their cycles. */

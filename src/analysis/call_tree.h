@@ -1,0 +1,85 @@
+/* Stacks by the names of their functions, each kept once as a path from a root. For one thread. */
+#pragma once
+
+#include "base/intern.h"
+#include "engine/stacks.h"
+
+enum label_kind {
+	LABEL_KERNEL,
+	LABEL_USER,
+	LABEL_EVENT,
+	LABEL_TASK,
+};
+
+/* There is one for each name and kind. */
+struct label {
+	const char *name;
+	enum label_kind kind;
+	uint32_t index;
+	void *own; /* the analysis's */
+};
+
+struct call_node {
+	struct call_node *parent; /* NULL for a root */
+	struct label *label;
+	struct call_node *recent; /* the child that was last asked for */
+	uint64_t weight;          /* the analysis's */
+	uint32_t index, depth;
+};
+
+/* Nothing here fails: without memory it gives stand-ins, and call_tree_error() says so. */
+struct call_tree {
+	struct namer *namer;
+	VECTOR(struct label *) labels;
+	VECTOR(struct call_node *) nodes; /* parents come before their children */
+
+	struct known_address *known;
+	struct call_node *inlined; /* the root of the functions that each address stands for */
+	struct intern_table names;
+	struct map labels_by_name, children;
+	struct arena arena;
+	bool failed;
+	struct label spare_label;
+	struct call_node spare_node;
+};
+
+/* Call call_tree_free() whatever this returns. `options` may be NULL. */
+struct tl_error *call_tree_init(struct call_tree *tree, const struct session *session,
+				const struct symbol_options *options);
+struct tl_error *call_tree_error(const struct call_tree *tree);
+void call_tree_free(struct call_tree *tree);
+
+struct label *call_tree_label(struct call_tree *tree, struct span name, enum label_kind kind);
+/* The function at the address that a part of the event holds; the address itself if unknown. */
+struct label *call_tree_function(struct call_tree *tree, const struct event *event,
+				 const struct annotation *note, enum part part);
+
+/* Always a new one. */
+struct call_node *call_tree_root(struct call_tree *tree, struct label *label);
+struct call_node *call_tree_find_child(struct call_tree *tree, struct call_node *parent,
+				       struct label *label);
+
+static inline struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,
+						struct label *label)
+{
+	return parent->recent && parent->recent->label == label ?
+		       parent->recent :
+		       call_tree_find_child(tree, parent, label);
+}
+
+/* Follows the event's stack down from `top`, which it returns if there is none. */
+struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
+				  const struct event *event, const struct annotation *note);
+
+static inline const struct call_node *call_node_root(const struct call_node *node)
+{
+	while (node->parent)
+		node = node->parent;
+	return node;
+}
+
+/*
+ * "outer;inner", without the root. A name's own semicolons and control characters are replaced.
+ * It replaces what `scratch` held.
+ */
+const char *call_node_folded(const struct call_node *node, struct text *scratch);

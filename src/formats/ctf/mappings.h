@@ -1,0 +1,7 @@
+/* The programs and libraries that LTTng saw in a process. */
+#pragma once
+
+#include "formats/ctf/trace.h"
+
+struct tl_error *ctf_describe_mapping(const struct event *event, struct mapping *mapping,
+				      bool *in_kernel);
