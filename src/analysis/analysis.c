@@ -9,7 +9,10 @@
 /* clang-format off */
 #define EACH_ANALYSIS(X) \
 	/* scheduling */ \
+	X(summary) \
 	X(latency) \
+	X(why) \
+	X(tasks) \
 	/* spans */ \
 	/* stacks */ \
 	X(funcs) X(mem) X(hist) X(flame) \

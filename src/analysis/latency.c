@@ -60,7 +60,7 @@ struct table *add_worst_latencies(struct worst *worst, struct result *result)
 struct tl_error *require_wakeups(const struct scan *scan)
 {
 	TRY(threads_require(scan));
-	return scan_require(scan, THREAD_ROLES & ~ROLE_BIT(ROLE_SWITCH), "wake-ups", RECORD_SCHEDULER);
+	return scan_require(scan, WAKE_ROLES, "wake-ups", RECORD_SCHEDULER);
 }
 
 static struct tl_error *count_wait(void *context, const struct thread_span *span)

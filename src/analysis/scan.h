@@ -104,6 +104,20 @@ static inline bool scan_vouches(const struct scan *scan, const struct event *eve
 				  (struct time_span){ since, event->time });
 }
 
+/* How much of `span` lies in the window. */
+static inline uint64_t scan_time_within(const struct scan *scan, struct time_span span)
+{
+	int64_t first = MAX(span.first, scan->span.first), last = MIN(span.last, scan->span.last);
+
+	return last > first ? (uint64_t)last - (uint64_t)first : 0;
+}
+
+/* For notices about the traces as a whole. */
+static inline struct findings *scan_findings(const struct scan *scan)
+{
+	return &scan->selection->session->traces.items[0]->findings;
+}
+
 /* How much of `span` the stretches cover. */
 uint64_t stretches_within(const stretch_vector *stretches, struct time_span span);
 

@@ -333,7 +333,7 @@ struct tl_error *threads_finish(struct threads *threads)
 		TRY(enter(threads, *thread, THREAD_UNKNOWN, scan->span.last, NULL));
 	}
 	if (threads->contradictions && !scan->has_losses)
-		findings_notice(&scan->machines.items[0].instance->trace->findings,
+		findings_notice(scan_findings(scan),
 				"%" PRIu64 " switches do not follow from the one before, as when "
 				"only some tasks are recorded; the time before each is left out",
 				threads->contradictions);
@@ -359,21 +359,13 @@ struct tl_error *threads_run(struct threads *threads)
 	return threads_finish(threads);
 }
 
-bool threads_select(const struct scan *scan, const struct thread_span *span)
+bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu, const struct event *event)
 {
 	const struct selection *selection = scan->selection;
-	const struct thread *thread = span->thread;
 
 	if (likely(!selection->tests_events))
 		return true;
 	return selection_keeps_task(selection, thread->tid, thread->pid, thread->name) &&
-	       selection_keeps_cpu(selection, thread->cpu) &&
-	       (!span->closing || selection_keeps_fields(selection, span->closing, thread->name));
-}
-
-uint64_t thread_span_within(const struct scan *scan, const struct thread_span *span)
-{
-	int64_t begin = MAX(span->begin, scan->span.first), end = MIN(span->end, scan->span.last);
-
-	return end > begin ? (uint64_t)end - (uint64_t)begin : 0;
+	       selection_keeps_cpu(selection, cpu) &&
+	       (!event || selection_keeps_fields(selection, event, thread->name));
 }

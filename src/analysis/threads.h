@@ -8,10 +8,9 @@
 #include "engine/switches.h"
 #include "model/table.h"
 
+#define WAKE_ROLES (ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP) | ROLE_BIT(ROLE_WAKEUP_NEW))
 /* What a pass must ask for, with threads_want() as its `wants`, and hand to threads_follow(). */
-#define THREAD_ROLES                                                              \
-	(ROLE_BIT(ROLE_SWITCH) | ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP) | \
-	 ROLE_BIT(ROLE_WAKEUP_NEW))
+#define THREAD_ROLES (ROLE_BIT(ROLE_SWITCH) | WAKE_ROLES)
 #define RECORD_SCHEDULER "-e sched_switch -e sched_waking -e 'sched_wakeup*'"
 
 enum thread_state {
@@ -113,10 +112,26 @@ void threads_free(struct threads *threads);
 struct thread *threads_get(struct threads *threads, const struct event *event, int32_t tid);
 struct processor *threads_processor(struct threads *threads, const struct event *event, int cpu);
 
+/* The one that a running thread is on. */
+static inline struct processor *threads_processor_of(const struct threads *threads, const struct thread *thread)
+{
+	return map_get(&threads->by_cpu, (uint64_t)thread->machine << 32 | (uint32_t)thread->cpu);
+}
+
+/* All tests but the window's. `event` may be NULL. */
+bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu, const struct event *event);
+
 /* By the thread, its CPU, and the event that closes the span. The window is not tested. */
-bool threads_select(const struct scan *scan, const struct thread_span *span);
+static inline bool threads_select(const struct scan *scan, const struct thread_span *span)
+{
+	return threads_select_at(scan, span->thread, span->thread->cpu, span->closing);
+}
+
 /* How much of the span lies in the window. */
-uint64_t thread_span_within(const struct scan *scan, const struct thread_span *span);
+static inline uint64_t thread_span_within(const struct scan *scan, const struct thread_span *span)
+{
+	return scan_time_within(scan, (struct time_span){ span->begin, span->end });
+}
 
 /* "running", "woken", "preempted", "sleeping", "io" or "dead". */
 const char *thread_state_name(enum thread_state state);
