@@ -63,6 +63,7 @@ core_sources = files(
   'engine/switches.c',
   'engine/task_names.c',
   'engine/timeline.c',
+  'engine/wakeup_timer.c',
   'engine/window.c',
   'formats/ftrace_text/body.c',
   'formats/ftrace_text/calls.c',

@@ -3,10 +3,10 @@
 
 #include "analysis/why.h"
 #include "engine/stacks.h"
+#include "tracepoint/softirqs.h"
 
 #define DEEPEST_NESTING 4
 #define DEEPEST_STACK 64
-#define SOFTIRQS 10
 
 #define INTERRUPT_ROLES                                                                          \
 	(ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_SOFTIRQ_RAISE) |     \

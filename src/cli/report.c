@@ -32,6 +32,8 @@ static const struct option_spec layout_options[] = {
 	  take_string, AT(style) },
 	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
 	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },
+	{ 'w', NULL, NULL, "show wake-up latencies; see also the command latency", take_flag,
+	  AT(report.wakeup_latencies) },
 	{ 'R', NULL, NULL, "show bare fields", take_flag, AT(report.print.raw) },
 	{ 'r', NULL, "REGEX", "show bare fields for these events", take_item,
 	  AT(report.print.raw_events) },
@@ -89,7 +91,6 @@ static const struct option_spec listing_options[] = {
 };
 
 static const struct option_spec refused_options[] = {
-	{ 'w', NULL, NULL, NULL, take_refused, 0 },
 	{ 'G', NULL, NULL, NULL, take_refused, 0 },
 	{ 'H', NULL, "HOOK", NULL, take_refused, 0 },
 	{ 0, "profile", NULL, NULL, take_refused, 0 },
@@ -180,6 +181,11 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 	settings->report.perf.symbols.kallsyms = reading->open.kallsyms;
 	TRY(reading_open(reading));
 	TRY(choose_style(settings, &style));
+	if (settings->report.wakeup_latencies && style != &trace_cmd_3_1_style) {
+		if (settings->style && style != &trace_cmd_style)
+			return error_usage("-w needs a trace-cmd style; or use the command latency");
+		style = &trace_cmd_style;
+	}
 	if (settings->check_events)
 		return check_events(reading, settings->report.print.no_plugins, sink);
 	TRY(add_task_filter(settings));

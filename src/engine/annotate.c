@@ -6,6 +6,7 @@
 #include "engine/call_depth.h"
 #include "engine/repeats.h"
 #include "engine/running_tasks.h"
+#include "engine/wakeup_timer.h"
 #include "engine/stack_owners.h"
 
 #define MAX_ORDER_NOTICES 20
@@ -440,6 +441,8 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	batch->count = (size_t)(kept - batch->events);
 	if (annotator->repeats)
 		TRY(repeats_mark(annotator->repeats, batch->events, batch->count));
+	if (options->wakeups)
+		TRY(wakeup_timer_follow(options->wakeups, batch));
 	batch->has_losses = annotator->met_loss;
 	batch->has_previous = annotator->has_previous;
 	batch->previous_time = annotator->previous_time;

@@ -25,6 +25,7 @@ struct report_options {
 	bool align_times; /* count from the first event */
 	bool check_order;
 	bool page_boundaries;
+	bool wakeup_latencies;
 	struct babeltrace_options babeltrace;
 };
 

@@ -3,8 +3,12 @@
 #include <stdio.h>
 
 #include "base/wide.h"
+#include <inttypes.h>
+
+#include "engine/wakeup_timer.h"
 #include "output/lines.h"
 
+#define US_PER_SECOND (NS_PER_SECOND / NS_PER_US)
 #define DIFFERENCE_COLUMNS 8
 
 struct trace_cmd_job {
@@ -122,6 +126,33 @@ static void print_loss(const struct trace_cmd_job *job, const struct event *even
 	text_string(out, count ? " EVENTS DROPPED]\n" : "EVENTS DROPPED]\n");
 }
 
+static void print_latency(const char *label, uint64_t latency, struct text *out)
+{
+	text_printf(out, "%s%" PRIu64 ".%03u usecs", label, latency / NS_PER_US,
+		    (unsigned)(latency % NS_PER_US));
+}
+
+static void print_wakeup_case(const char *label, struct wakeup_case extreme, struct text *out)
+{
+	uint64_t microseconds = ((uint64_t)extreme.time + NS_PER_US / 2) / NS_PER_US;
+
+	print_latency(label, extreme.latency, out);
+	text_printf(out, " at timestamp: %" PRIu64 ".%06u\n", microseconds / US_PER_SECOND,
+		    (unsigned)(microseconds % US_PER_SECOND));
+}
+
+static void print_wakeup_totals(const char *title, const struct wakeup_totals *totals,
+				struct text *out)
+{
+	if (!totals->count)
+		return;
+	text_string(out, title);
+	print_latency("\nAverage wakeup latency: ", totals->sum / totals->count, out);
+	print_wakeup_case("\nMaximum Latency: ", totals->longest, out);
+	print_wakeup_case("Minimum Latency: ", totals->shortest, out);
+	text_char(out, '\n');
+}
+
 static ALWAYS_INLINE void print_line(const struct trace_cmd_job *job, struct line_worker *worker,
 				     struct print_context *context, const int64_t *previous)
 {
@@ -151,6 +182,9 @@ static ALWAYS_INLINE void print_line(const struct trace_cmd_job *job, struct lin
 		print_difference(job, event, previous, out);
 	line_print_event(&job->lines, context);
 	text_chomp(out, 0);
+	if (unlikely(options->wakeup_latencies) && event->class->role == ROLE_SWITCH &&
+	    context->note->has_result)
+		print_latency(" Latency: ", context->note->duration, out);
 	text_char(out, '\n');
 }
 
@@ -181,6 +215,7 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 {
 	const struct session *session = report->selection->session;
 	CLEANUP(text_free) struct text heading = { 0 };
+	CLEANUP(wakeup_timer_free) struct wakeup_timer wakeups = { 0 };
 	struct trace_cmd_job job = {
 		.lines.job.process = print_batch,
 		.lines.job.annotate = { NAMING_LEARNED, FOLD_IN_INSTANCE,
@@ -190,6 +225,8 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 		.label_width = longest_file_name(session),
 	};
 
+	if (report->options->wakeup_latencies)
+		job.lines.job.annotate.wakeups = &wakeups;
 	if (dialect == DIALECT_TRACE_CMD || report->options->latency_layout)
 		set_flag_texts(&job.lines, report->options);
 	vector_each(trace, &session->traces) {
@@ -202,7 +239,10 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 	if (!error)
 		error = line_job_run(&job.lines, &heading);
 	line_job_free(&job.lines);
-	return error;
+	TRY(error);
+	print_wakeup_totals("", &wakeups.all, &heading);
+	print_wakeup_totals("RT task timings:\n", &wakeups.real_time, &heading);
+	return sink_flush(report->sink, &heading);
 }
 
 static struct tl_error *print_as_3_3(struct report *report)
