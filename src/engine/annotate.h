@@ -27,14 +27,6 @@ struct annotate_options {
 	bool forget_at_exit;  /* a task's name and mappings, as perf does */
 	bool mark_repeats;    /* of events that two tracers recorded */
 	bool check_order;     /* notice times that go backward */
-	bool shows_no_tasks; /* so they are worked out only if `naming` is NAMING_CURRENT */
-	bool guess_depths;   /* of the function tracer's calls */
-	bool follow_graph;   /* the depth and the previous task, for every event */
-	bool follow_spaces;  /* the address spaces, for every event */
-	bool attach_stacks; /* for engine/stacks.h; ftrace's then are no events of their own */
-	bool forget_at_exit; /* a task's name and mappings, as perf does */
-	bool mark_repeats;   /* of events that two tracers recorded */
-	bool check_order;    /* notice times that go backward */
 	struct wakeup_timer *wakeups; /* unless NULL, follows the selected events */
 	/* By class number, or NULL: events that teach no names and take no part in calls. */
 	const bool *ignored;
