@@ -92,7 +92,8 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 	uint16_t gap = 0;
 
 	for (struct event *event = kept; event < end; event++) {
-		bool in_window = selection_in_window(selection, event->time);
+		bool in_window = selection_in_window(selection, event->time) ||
+				 selection_has_context(selection, event);
 		bool in_reach = in_window || (keeps_past && event->time <= selection->window.last);
 
 		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
@@ -143,7 +144,7 @@ struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 
 	if (!feed->started && selection->window.first > INT64_MIN &&
 	    (!plan->reads_past || has_side_records))
-		TRY(reader_seek(reader, scratch, selection->window.first));
+		TRY(reader_seek(reader, scratch, selection_begin(selection)));
 	feed->started = true;
 	if (feed->looks_ahead) {
 		TRY(read_with_stacks(feed, plan, scratch, chunk));

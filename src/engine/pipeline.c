@@ -240,7 +240,7 @@ static void process_step(struct pipeline *pipeline, struct worker *worker, struc
 {
 	const struct job *job = pipeline->job;
 
-	if (slot->batch.count && !pipeline->error) {
+	if (job->process && slot->batch.count && !pipeline->error) {
 		pthread_mutex_unlock(&pipeline->lock);
 		struct tl_error *error =
 			job->process(job, worker->state, &slot->batch, &slot->text);

@@ -29,8 +29,8 @@ struct job {
 	bool ignores_order; /* between streams, so the merge may skip it where annotate can too */
 	/* Each thread gets this many zeroed bytes of its own. */
 	size_t worker_size;
-	/* Runs on any thread. What it appends to `out` reaches the sink in the order of the
-	 * batches. */
+	/* Unless NULL, runs on any thread. What it appends to `out` reaches the sink in the order
+	 * of the batches. */
 	struct tl_error *(*process)(const struct job *job, void *worker, const struct batch *batch,
 				    struct text *out);
 	/* Unless NULL, runs for each batch in their order, before its text is written. */

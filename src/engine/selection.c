@@ -265,6 +265,7 @@ void selection_free(struct selection *selection)
 		vector_free(&(*set)->names);
 	}
 	vector_free(&selection->ranges);
+	map_free(&selection->context);
 	filter_store_free(&selection->store);
 }
 

@@ -46,6 +46,10 @@ struct selection {
 
 	enum clock_unit unit; /* of both */
 
+	/* Events before the window that are selected whatever the tests say, by context_key(). */
+	struct map context;
+	int64_t context_begin; /* the time of the first */
+
 	bool has_window;
 	bool tests_tasks;
 	bool tests_events;        /* something besides the instance and the window decides */
@@ -76,6 +80,27 @@ static inline bool selection_in_window(const struct selection *selection, int64_
 	}
 	return !selection->ranges.count && time >= selection->window.first &&
 	       time <= selection->window.last;
+}
+
+static inline bool is_context_class(const struct event_class *class)
+{
+	return class->role == ROLE_SWITCH || role_wakes(class->role);
+}
+
+/* Tells an event of such a class from all others. Never 0. */
+uint64_t context_key(const struct event *event);
+
+static inline bool selection_has_context(const struct selection *selection,
+					 const struct event *event)
+{
+	return unlikely(selection->context.count) && is_context_class(event->class) &&
+	       map_get(&selection->context, context_key(event));
+}
+
+/* No selected event is earlier. */
+static inline int64_t selection_begin(const struct selection *selection)
+{
+	return selection->context.count ? selection->context_begin : selection->window.first;
 }
 
 /* The tests of tasks and CPUs alone, for what is no event. The name may be NULL. */

@@ -5,12 +5,24 @@ bool selection_may_keep(const struct selection *selection, const struct event_cl
 {
 	const struct class_rule *rule = &selection->rules[class->number];
 
-	if (class_is_remark(class))
+	if (class_is_remark(class) || (selection->context.count && is_context_class(class)))
 		return true;
 	if (!rule->is_listed ||
 	    (rule->drop && rule->drop->kind == EXPR_CONSTANT && rule->drop->value))
 		return false;
 	return class->role == ROLE_STACK || !rule->keep || !expr_is_constant(rule->keep, 0);
+}
+
+uint64_t context_key(const struct event *event)
+{
+	const uint64_t parts[] = { (uint64_t)event->time, event->stream->index,
+				   (uint16_t)event->cpu, event->class->number,
+				   event_part(event, PART_TID) };
+	uint64_t key = 0;
+
+	array_each(part, parts)
+		key = hash_integer(key ^ key >> 32 ^ *part);
+	return key ? key : 1;
 }
 
 bool selection_keeps_cpu(const struct selection *selection, int cpu)
@@ -111,6 +123,8 @@ bool selection_keeps(const struct selection *selection, const struct event *even
 
 	if (event->class->role == ROLE_LOSS)
 		return selection_keeps_cpu(selection, event->cpu);
+	if (selection_has_context(selection, event))
+		return true;
 	if (event->flags & EVENT_AFTER_GAP)
 		*kept_previous = false;
 	if (event->class->role == ROLE_STACK)

@@ -37,7 +37,7 @@ struct perf_file {
 	unsigned version;
 	uint64_t data_offset, data_size;
 	bool has_feature[FEATURE_BITS];
-	struct extent features[KNOWN_FEATURES];
+	struct extent features[FEATURE_BITS];
 	VECTOR(struct record_source *) sources;
 
 	attr_vector attrs;

@@ -118,7 +118,7 @@ static struct tl_error *read_feature_table(struct perf_file *file)
 
 		if (cursor_overran(&in) || !range_fits(extent.offset, extent.size, file_size))
 			note_damage(file, file_size, "the file ends before all of its features");
-		else if (id < KNOWN_FEATURES)
+		else
 			file->features[id] = extent;
 	}
 	return NULL;

@@ -99,7 +99,9 @@ static ALWAYS_INLINE struct event start_event(const struct perf_reader *perf,
 				      { copy, record->bytes.size },
 				      layout->period ? load_u64(copy + layout->period, attr->swap) :
 						       attr->period,
-				      SPAN("") };
+				      SPAN(""),
+				      run->walk.source,
+				      record->offset };
 	return (struct event){
 		.time = (int64_t)record_time(record, attr),
 		.stream = perf->reader.stream,

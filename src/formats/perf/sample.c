@@ -58,7 +58,8 @@ struct read_value perf_read_value(const struct perf_attr *attr, struct span read
 	return (struct read_value){ load_u64(read.data + value * WORD, attr->swap),
 				    attr->read_format & READ_ID ?
 					    load_u64(read.data + id * WORD, attr->swap) :
-					    0 };
+					    0,
+				    read.data + value * WORD };
 }
 
 static void take_branches(const struct perf_attr *attr, struct cursor *in,

@@ -11,6 +11,8 @@ struct perf_record {
 	struct span bytes; /* the whole record */
 	uint64_t period;
 	struct span deferred; /* the rest of its call chain, where that came later */
+	const struct record_source *origin;
+	uint64_t offset; /* in `origin` */
 };
 
 struct registers {
@@ -52,6 +54,7 @@ bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sam
 /* One counter of a sample's READ part. */
 struct read_value {
 	uint64_t value, id;
+	const char *place; /* of the value */
 };
 
 size_t perf_read_count(const struct perf_attr *attr, struct span read);
