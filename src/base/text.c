@@ -141,14 +141,60 @@ void text_harmless(struct text *text, struct span raw)
 	}
 }
 
-void text_json_string(struct text *text, struct span raw)
+bool text_utf8(struct text *text, struct span raw)
 {
+	bool is_valid = true;
+
+	while (raw.size) {
+		size_t good = 0, size = 1;
+
+		while (good + 8 <= raw.size &&
+		       !(load_u64(raw.data + good, false) & EACH_BYTE(0x80)))
+			good += 8;
+		for (; good < raw.size && size; good += size)
+			size = load_u8(raw.data + good) < 0x80 ? 1 :
+								 utf8_size(span_from(raw, good));
+		text_span(text, span_first(raw, good));
+		if (!size)
+			text_string(text, "\xef\xbf\xbd");
+		is_valid &= size != 0;
+		raw = span_from(raw, good + 1);
+	}
+	return is_valid;
+}
+
+/* Most strings are short and need no escape. */
+static bool put_simple_json(struct text *text, struct span raw)
+{
+	char *at = text_room(text);
+
+	if (raw.size > TEXT_ROOM - 2)
+		return false;
+	*at++ = '"';
+	for (size_t i = 0; i < raw.size; i++) {
+		char c = *at++ = raw.data[i];
+
+		if (unlikely(!is_printable(c) || c == '"' || c == '\\'))
+			return false;
+	}
+	*at = '"';
+	text_commit(text, at + 1);
+	return true;
+}
+
+bool text_json_string(struct text *text, struct span raw)
+{
+	bool is_valid = true;
+
+	if (put_simple_json(text, raw))
+		return true;
 	text_char(text, '"');
 	while (raw.size) {
 		struct span character = span_first(raw, utf8_size(raw));
 
 		if (!character.size) {
 			text_string(text, "\\ufffd");
+			is_valid = false;
 		} else if (is_control(character)) {
 			text_string(text, "\\u");
 			text_hex(text, load_u8(span_end(character) - 1), 4);
@@ -160,6 +206,7 @@ void text_json_string(struct text *text, struct span raw)
 		raw = span_from(raw, MAX(character.size, 1));
 	}
 	text_char(text, '"');
+	return is_valid;
 }
 
 void text_csv_cell(struct text *text, struct span raw)

@@ -133,8 +133,10 @@ PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 size_t utf8_size(struct span raw);
 /* Appends `raw` with \xNN for each byte that could drive a terminal. Newlines and tabs stay. */
 void text_harmless(struct text *text, struct span raw);
-/* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
-void text_json_string(struct text *text, struct span raw);
+/* Appends `raw` with U+FFFD for each byte that is not UTF-8. False if there was one. */
+bool text_utf8(struct text *text, struct span raw);
+/* The same as a JSON string, quotes included. */
+bool text_json_string(struct text *text, struct span raw);
 /* A CSV cell, quoted if need be. One that a spreadsheet would take for a formula gets a ' in front.
  */
 void text_csv_cell(struct text *text, struct span raw);

@@ -17,7 +17,16 @@ static const struct option_spec format_options[] = {
 	{ 0 },
 };
 
+static struct tl_error *take_perf_json(void *target, const char *path)
+{
+	struct settings *settings = target;
+
+	settings->format = "perf-json";
+	return take_string(&settings->exporting.path, path);
+}
+
 static const struct option_spec perf_data_options[] = {
+	{ 0, "to-json", "FILE", "write JSON in perf's own layout", take_perf_json, 0 },
 	{ 0, "all", NULL, "also the records of names, forks, exits and mappings", take_flag,
 	  AT(exporting.options.all) },
 	{ 'f', "force", NULL, "accepted; it deletes nothing", take_nothing, 0 },
@@ -46,6 +55,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Format", format_options, &settings },
 		{ "As in perf data convert", perf_data_options, &settings },
 		{ "Selection", selection_options, reading },
+		{ "Symbols", symbol_options, reading },
 		{ "Time", time_options, reading },
 		{ "Running", run_options, reading },
 	};

@@ -31,14 +31,16 @@ struct tl_error *export_events(struct reading *reading, const struct exporting *
 			       const struct export_target *target)
 {
 	CLEANUP(request_free)
-	struct destination_request request = { .path = exporting->path,
-					       .needs_seek = target->needs_seek,
-					       .overwrite = exporting->overwrite,
-					       .owns = target->owns };
+	struct destination_request request = {
+		.path = exporting->path,
+		.needs_seek = target->needs_seek,
+		.overwrite = exporting->overwrite,
+		.owns = target->can_stream && !strcmp(exporting->path, "-") ? NULL : target->owns
+	};
 	CLEANUP(destination_close) struct destination destination = { 0 };
 	CLEANUP(progress_bar_end) struct progress_bar bar = { 0 };
 	struct export export = { &reading->selection, &exporting->options, reading->resources,
-				 &destination };
+				 &destination, &reading->symbols };
 
 	/* A limit on the size of files is then an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);

@@ -228,6 +228,7 @@ static void name_unmapped(struct namer *namer, const struct trace *trace, struct
 	if (!trace->kernel && trace->tracing &&
 	    kallsyms_find(tracing_kallsyms(trace->tracing), frame->address, ALIAS_FIRST, &listed)) {
 		frame->name = listed.name;
+		frame->offset = frame->address - listed.address;
 		/* The list has the module in brackets, unless it is cut short there. */
 		const byte_vector *list = &trace->tracing->kallsyms.text;
 
@@ -238,8 +239,10 @@ static void name_unmapped(struct namer *namer, const struct trace *trace, struct
 	}
 	if (!trace->kernel && namer->has_named_kernel)
 		kernel = &namer->whole_kernel;
-	if (kernel && symbolizer_find(symbolizer, kernel, frame->address, &symbol))
+	if (kernel && symbolizer_find(symbolizer, kernel, frame->address, &symbol)) {
 		frame->name = span_of(symbol.name);
+		frame->offset = symbol.offset;
+	}
 }
 
 size_t stack_entry_frames(struct namer *namer, const struct trace *trace,
@@ -258,9 +261,12 @@ size_t stack_entry_frames(struct namer *namer, const struct trace *trace,
 		const char *name = code_place_inlined(&place, depth) ?: place.symbol.name;
 
 		frames[depth] = (struct stack_frame){
-			entry.address, span_of(name ?: ""),
+			entry.address,
+			span_of(name ?: ""),
 			span_of(place.mapping ? place.mapping->binary->label : ""),
-			entry.kind == ADDRESS_KERNEL, depth + 1 < place.inlined
+			entry.kind == ADDRESS_KERNEL,
+			depth + 1 < place.inlined,
+			place.symbol.offset
 		};
 	}
 	if (!place.mapping && entry.kind == ADDRESS_KERNEL)

@@ -33,6 +33,7 @@ struct stack_frame {
 	struct span name;   /* empty if unknown */
 	struct span binary; /* a path, "[kernel.kallsyms]" or "[module]"; empty if unknown */
 	bool in_kernel, is_inlined;
+	uint64_t offset; /* of the address, from the start of its symbol */
 };
 
 struct namer;

@@ -3,7 +3,7 @@
 #include "output/targets.h"
 
 static const struct export_target *const targets[] = {
-	&json_target,
+	&parquet_target, &arrow_target, &json_target, &csv_target, &perf_json_target,
 };
 
 static bool is_implied(const struct export_target *target, struct span path)

@@ -3,6 +3,7 @@
 
 #include "base/destination.h"
 #include "engine/pipeline.h"
+#include "symbols/symbolizer.h"
 
 /* What only some targets care about. cli/convert.c has the options that set it. */
 struct export_options {
@@ -17,6 +18,7 @@ struct export
 	struct resources resources;
 	/* Open. The caller commits it if `write` succeeds. */
 	const struct destination *destination;
+	const struct symbol_options *symbols;
 
 	struct loss_totals losses; /* set by `write` */
 };
@@ -26,6 +28,7 @@ struct export_target {
 	const char *extensions; /* that imply it, as ".a .b"; or NULL */
 	bool is_text;           /* so it may go to a terminal */
 	bool needs_seek;        /* in its file */
+	bool can_stream;        /* it is a folder, but can write a stream to standard output */
 	/* Set for a target that is a folder; see struct destination_request. */
 	bool (*owns)(const char *path, const char *relative);
 	/* What the target cannot hold goes to the findings of the trace, as a notice. */

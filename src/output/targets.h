@@ -3,4 +3,5 @@
 
 #include "output/export.h"
 
-extern const struct export_target json_target;
+extern const struct export_target json_target, perf_json_target, csv_target, arrow_target,
+	parquet_target;

@@ -79,6 +79,15 @@ static inline ctf_option ctf_node_option(const char *at)
 	return load_u32(at, false);
 }
 
+/* A bit map's range is one of bits, any of which raises the flag. */
+static inline bool ctf_has_label(const struct ctf_type *type, const struct ctf_range *range,
+				 uint64_t value)
+{
+	if (type->kind == CTF_BITS)
+		return value << (63 - range->high) >> (63 - range->high) >> range->low;
+	return ctf_range_holds(range, value);
+}
+
 /* A packet's bookkeeping, which is not shown among its fields. */
 static inline bool ctf_node_is_hidden(const struct ctf_node *node)
 {

@@ -98,14 +98,6 @@ static char *put_integer(char *at, const struct ctf_type *type, uint64_t value)
 	return put_digits_of(at, value, (66 - (unsigned)__builtin_clzll(value | 1)) / 3, 3);
 }
 
-/* A bit map's range is one of bits, any of which raises the flag. */
-static bool has_label(const struct ctf_type *type, const struct ctf_range *range, uint64_t value)
-{
-	if (type->kind == CTF_BITS)
-		return value << (63 - range->high) >> (63 - range->high) >> range->low;
-	return ctf_range_holds(range, value);
-}
-
 /* False if the value has none. */
 static bool print_labels(const struct ctf_type *type, uint64_t value, const char *opening,
 			 struct text *out)
@@ -113,7 +105,7 @@ static bool print_labels(const struct ctf_type *type, uint64_t value, const char
 	const char *last = NULL;
 
 	vector_each(range, &type->ranges) {
-		if (!has_label(type, range, value) || range->label == last)
+		if (!ctf_has_label(type, range, value) || range->label == last)
 			continue;
 		text_string(out, last ? ", " : opening);
 		ctf_print_string(span_of(range->label), out);

@@ -16,5 +16,7 @@ const char *perf_cgroup_path(const struct trace *trace, uint64_t id);
 struct tl_error *perf_print_header(const struct trace *trace, bool all, struct text *out);
 /* Whether the file is from perf stat record. */
 bool perf_has_counts(const struct trace *trace);
+/* The members of "headers" in perf's JSON. */
+struct tl_error *perf_print_json_header(const struct trace *trace, struct text *out);
 /* The table of counts in such a file. Nothing for any other. */
 struct tl_error *perf_print_counts(const struct trace *trace, struct text *out);

@@ -74,6 +74,16 @@ static struct piece piece_by_type(struct print_parser *parser, const struct fiel
 	return piece_for(field->size == 2 ? "%2d" : "%lld", value);
 }
 
+bool pieces_of_field(piece_vector *pieces, struct print_parser *parser, const piece_vector *own,
+		     const struct field *field, size_t *next)
+{
+	const struct piece *borrowed = find_piece(own, field, next);
+	struct piece piece = borrowed ? *borrowed : piece_by_type(parser, field);
+
+	return piece.value &&
+	       (borrowed ? add_borrowed(pieces, parser, piece) : vector_push(pieces, piece));
+}
+
 bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const piece_vector *own)
 {
 	size_t next = 0;
@@ -84,11 +94,9 @@ bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const p
 		if (field->is_common)
 			continue;
 		const char *label = arena_printf(parser->arena, " %s=", field->name);
-		const struct piece *borrowed = find_piece(own, field, &next);
-		struct piece piece = borrowed ? *borrowed : piece_by_type(parser, field);
 
-		if (!label || !piece.value || !pieces_add_text(pieces, span_of(label)) ||
-		    !(borrowed ? add_borrowed(pieces, parser, piece) : vector_push(pieces, piece)))
+		if (!label || !pieces_add_text(pieces, span_of(label)) ||
+		    !pieces_of_field(pieces, parser, own, field, &next))
 			return false;
 	}
 	return true;

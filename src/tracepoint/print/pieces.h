@@ -21,6 +21,9 @@ bool pieces_add_text(piece_vector *pieces, struct span literal);
 bool pieces_parse(piece_vector *pieces, struct print_parser *parser, struct span format);
 /* The event's own format, for a helper that `outer` has met in a special format. */
 bool pieces_parse_own(piece_vector *pieces, const struct print_parser *outer);
+/* One field's value. The search in `own` starts at `*next`, which it moves on. */
+bool pieces_of_field(piece_vector *pieces, struct print_parser *parser, const piece_vector *own,
+		     const struct field *field, size_t *next);
 /* " name=value" for each field. Numbers look as they do in `own`, the event's own format. */
 bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const piece_vector *own);
 

@@ -1,0 +1,74 @@
+/*
+ * Gathers rows into a table for each event, column by column, and hands them to a file format in
+ * groups. Memory is bounded: when all tables together hold too much, the largest is written.
+ */
+#pragma once
+
+#include "base/packing.h"
+#include "output/rows/layout.h"
+
+#define MOST_TABLE_THREADS 8
+
+/* The values of one column in a group of rows. A struct's children have an entry for a null too. */
+struct column_data {
+	const struct row_column *column;
+	size_t count, nulls;
+	struct text present; /* if the column is optional: a byte, 0 or 1, for each entry */
+	/* Little-endian numbers of the column's size; for strings and lists, where each ends, as a
+	 * u32. Nulls are 0 or empty. */
+	struct text values;
+	struct text bytes; /* of the strings, which are UTF-8 */
+	struct column_data *children;
+};
+
+#define each_child_data(child, data)                       \
+	for (struct column_data *child = (data)->children; \
+	     child != (data)->children + (data)->column->child_count; child++)
+
+static inline uint32_t column_end(const struct column_data *data, size_t index)
+{
+	return load_u32(data->values.data + index * sizeof(uint32_t), HOST_IS_BIG_ENDIAN);
+}
+
+static inline uint32_t column_start(const struct column_data *data, size_t index)
+{
+	return index ? column_end(data, index - 1) : 0;
+}
+
+static inline bool column_has(const struct column_data *data, size_t index)
+{
+	return !data->nulls || data->present.data[index];
+}
+
+struct event_table {
+	const struct event_class *class; /* the first of those that it holds */
+	const char *file_name;
+	struct column_data rows; /* a structure */
+	size_t buffered;         /* bytes */
+	uint64_t written_rows, written_bytes;
+	/* The format's own: what its footer says of the groups so far. */
+	struct text index;
+	size_t group_count;
+	bool is_stream;   /* it has no file of its own, and no footer */
+	struct sink file; /* open while the format writes */
+};
+
+struct table_format_ops {
+	const char *extension;
+	size_t memory; /* for the rows of all tables */
+	/* `state` is this many bytes, zeroed at first and shared by all tables. */
+	size_t state_size;
+	struct tl_error *(*write_group)(struct event_table *table, void *state, unsigned threads);
+	struct tl_error *(*finish)(struct event_table *table);
+	void (*free_state)(void *state);
+};
+
+/* Into the destination's folder, or if it is a file, the only selected table into that. */
+struct tl_error *event_tables_write(struct export *export, const struct table_format_ops *format);
+struct tl_error *event_table_put(struct event_table *table, struct span bytes);
+/* The same, for a text that is then emptied. */
+struct tl_error *event_table_flush(struct event_table *table, struct text *text);
+
+/* Whether the file is at the top of its folder, has that extension and starts with `magic`. */
+bool is_table_file(const char *path, const char *relative, const char *extension,
+		   const char *magic);

@@ -1,0 +1,272 @@
+/* Parquet: a file for each table. The numbers of members are those of parquet.thrift. */
+#include "base/pool.h"
+#include "output/rows/parquet_pages.h"
+#include "output/rows/thrift.h"
+#include "output/targets.h"
+
+#define MAGIC "PAR1"
+#define CODEC_ZSTD 6
+/* Starting a thread costs more than encoding a smaller group. */
+#define LEAST_SHARED_GROUP (256 * KIB)
+
+enum physical_type {
+	TYPE_BOOLEAN,
+	TYPE_INT32,
+	TYPE_INT64,
+	TYPE_DOUBLE = 5,
+	TYPE_BYTE_ARRAY
+};
+enum repetition {
+	REQUIRED,
+	OPTIONAL,
+	REPEATED
+};
+enum converted_type {
+	AS_UTF8 = 0,
+	AS_LIST = 3,
+	AS_UINT_8 = 11,
+	AS_INT_8 = 15
+};
+
+struct writer {
+	struct page_encoder encoders[MOST_TABLE_THREADS];
+	VECTOR(struct column_chunk) chunks;
+	atomic_size_t next_chunk;
+};
+
+static enum physical_type physical_type(const struct row_column *column)
+{
+	if (column->type == ROW_INTEGER)
+		return column->size == 8 ? TYPE_INT64 : TYPE_INT32;
+	return column->type == ROW_REAL    ? TYPE_DOUBLE :
+	       column->type == ROW_BOOLEAN ? TYPE_BOOLEAN :
+					     TYPE_BYTE_ARRAY;
+}
+
+static void put_name(struct text *out, const char *name)
+{
+	CLEANUP(text_free) struct text valid = { 0 };
+
+	text_utf8(&valid, span_of(name));
+	thrift_bare_binary(out, text_since(&valid, 0));
+}
+
+/* A list is three levels: itself, a repeated group and the element. */
+static size_t count_elements(const struct row_column *column, bool only_leaves)
+{
+	size_t count = only_leaves ? column->type < ROW_LIST : 1 + (column->type == ROW_LIST);
+
+	each_child(child, column) count += count_elements(child, only_leaves);
+	return count;
+}
+
+static void put_group(struct text *out, const char *name, enum repetition repetition,
+		      size_t children, bool is_list)
+{
+	struct thrift element = { out };
+
+	thrift_i32(&element, 3, repetition);
+	thrift_member(&element, 4, THRIFT_BINARY);
+	put_name(out, name);
+	thrift_i32(&element, 5, children);
+	if (is_list)
+		thrift_i32(&element, 6, AS_LIST);
+	thrift_end(element);
+}
+
+static void put_schema(struct text *out, const struct row_column *column)
+{
+	enum repetition repetition = column->is_optional ? OPTIONAL : REQUIRED;
+	struct thrift element = { out };
+
+	if (column->type >= ROW_LIST) {
+		put_group(out, *column->name ? column->name : "schema", repetition,
+			  column->child_count, column->type == ROW_LIST);
+		if (column->type == ROW_LIST)
+			put_group(out, "list", REPEATED, 1, false);
+		each_child(child, column) put_schema(out, child);
+		return;
+	}
+	thrift_i32(&element, 1, physical_type(column));
+	thrift_i32(&element, 3, repetition);
+	thrift_member(&element, 4, THRIFT_BINARY);
+	put_name(out, column->name);
+	if (column->type == ROW_STRING)
+		thrift_i32(&element, 6, AS_UTF8);
+	else if (column->type == ROW_INTEGER)
+		thrift_i32(&element, 6,
+			   (column->is_signed ? AS_INT_8 : AS_UINT_8) +
+				   (unsigned)__builtin_ctz(column->size));
+	thrift_end(element);
+}
+
+static void put_path(struct thrift *meta, const struct column_chunk *chunk)
+{
+	size_t count = chunk->depth;
+
+	for (size_t i = 0; i < chunk->depth; i++)
+		count += chunk->path[i]->column->type == ROW_LIST;
+	thrift_list(meta, 3, THRIFT_BINARY, count);
+	for (size_t i = 0; i < chunk->depth; i++) {
+		put_name(meta->out, chunk->path[i]->column->name);
+		if (chunk->path[i]->column->type == ROW_LIST)
+			put_name(meta->out, "list");
+	}
+}
+
+static void describe_chunk(struct text *out, const struct column_chunk *chunk, uint64_t offset)
+{
+	struct thrift outer = { out };
+
+	thrift_i64(&outer, 2, 0);
+	struct thrift meta = thrift_struct(&outer, 3);
+
+	thrift_i32(&meta, 1, physical_type(chunk->path[chunk->depth - 1]->column));
+	thrift_list(&meta, 2, THRIFT_I32, chunk->dictionary_size ? 3 : 2);
+	if (chunk->dictionary_size)
+		thrift_bare_integer(out, ENCODING_PLAIN);
+	thrift_bare_integer(out, ENCODING_RLE);
+	thrift_bare_integer(out, chunk->encoding);
+	put_path(&meta, chunk);
+	thrift_i32(&meta, 4, CODEC_ZSTD);
+	thrift_i64(&meta, 5, chunk->entries);
+	thrift_i64(&meta, 6, chunk->raw_size);
+	thrift_i64(&meta, 7, chunk->pages.size);
+	thrift_i64(&meta, 9, offset + chunk->dictionary_size);
+	if (chunk->dictionary_size)
+		thrift_i64(&meta, 11, offset);
+	struct thrift statistics = thrift_struct(&meta, 12);
+
+	thrift_i64(&statistics, 3, chunk->nulls);
+	if (chunk->has_bounds) {
+		thrift_binary(&statistics, 5, text_since(&chunk->most, 0));
+		thrift_binary(&statistics, 6, text_since(&chunk->least, 0));
+	}
+	thrift_end(statistics);
+	thrift_end(meta);
+	thrift_end(outer);
+}
+
+/* `above` has the path to `parent`. False if there is no memory. */
+static bool list_chunks(struct writer *writer, const struct column_data *parent,
+			struct column_chunk *above)
+{
+	bool listed = above->depth < LONGEST_PATH;
+
+	above->depth++;
+	for (size_t i = 0; listed && i < parent->column->child_count; i++) {
+		const struct column_data *data = &parent->children[i];
+
+		above->path[above->depth - 1] = data;
+		listed = data->column->type < ROW_LIST ? vector_push(&writer->chunks, *above) :
+							 list_chunks(writer, data, above);
+	}
+	above->depth--;
+	return listed;
+}
+
+static void encode_chunks(void *context, unsigned thread)
+{
+	struct writer *writer = context;
+
+	for (size_t i; (i = atomic_fetch_add(&writer->next_chunk, 1)) < writer->chunks.count;)
+		column_chunk_encode(&writer->chunks.items[i], &writer->encoders[thread]);
+}
+
+static struct tl_error *put_chunks(struct event_table *table, struct writer *writer)
+{
+	struct thrift group = { &table->index };
+	uint64_t raw_size = 0;
+
+	if (!table->written_bytes)
+		TRY(event_table_put(table, SPAN(MAGIC)));
+	thrift_list(&group, 1, THRIFT_STRUCT, writer->chunks.count);
+	vector_each(chunk, &writer->chunks) {
+		struct tl_error *error = chunk->error;
+
+		chunk->error = NULL;
+		TRY(error);
+		describe_chunk(group.out, chunk, table->written_bytes);
+		raw_size += chunk->raw_size;
+		TRY(event_table_flush(table, &chunk->pages));
+	}
+	thrift_i64(&group, 2, raw_size);
+	thrift_i64(&group, 3, table->rows.count);
+	thrift_end(group);
+	table->group_count++;
+	return text_error(&table->index);
+}
+
+static struct tl_error *write_group(struct event_table *table, void *state, unsigned threads)
+{
+	struct writer *writer = state;
+
+	writer->chunks.count = 0;
+	writer->next_chunk = 0;
+	if (!list_chunks(writer, &table->rows, &(struct column_chunk){ 0 }))
+		return error_no_memory();
+	pool_run(table->buffered < LEAST_SHARED_GROUP ? 1 : threads, encode_chunks, writer);
+	struct tl_error *error = put_chunks(table, writer);
+
+	vector_each(chunk, &writer->chunks)
+		column_chunk_free(chunk);
+	return error;
+}
+
+static struct tl_error *finish(struct event_table *table)
+{
+	const struct row_column *root = table->rows.column;
+	CLEANUP(text_free) struct text out = { 0 };
+	struct thrift file = { &out };
+	size_t leaves = count_elements(root, true);
+
+	thrift_i32(&file, 1, 2);
+	thrift_list(&file, 2, THRIFT_STRUCT, count_elements(root, false));
+	put_schema(&out, root);
+	thrift_i64(&file, 3, table->written_rows);
+	thrift_list(&file, 4, THRIFT_STRUCT, table->group_count);
+	text_span(&out, text_since(&table->index, 0));
+	thrift_binary(&file, 6, SPAN("tracelathe version " TRACELATHE_VERSION));
+	/* Readers trust the bounds only if the order is declared: that of each column's type. */
+	thrift_list(&file, 7, THRIFT_STRUCT, leaves);
+	for (size_t i = 0; i < leaves; i++) {
+		struct thrift order = { &out };
+
+		thrift_end(thrift_struct(&order, 1));
+		thrift_end(order);
+	}
+	thrift_end(file);
+	text_little(&out, out.size, 4);
+	text_string(&out, MAGIC);
+	return event_table_flush(table, &out);
+}
+
+static void free_state(void *state)
+{
+	struct writer *writer = state;
+
+	array_each(encoder, writer->encoders)
+		page_encoder_free(encoder);
+	vector_free(&writer->chunks);
+}
+
+static const struct table_format_ops parquet_format = {
+	".parquet", 32 * MIB, sizeof(struct writer), write_group, finish, free_state,
+};
+
+static struct tl_error *write_parquet(struct export *export)
+{
+	return event_tables_write(export, &parquet_format);
+}
+
+static bool owns(const char *path, const char *relative)
+{
+	return is_table_file(path, relative, parquet_format.extension, MAGIC);
+}
+
+const struct export_target parquet_target = {
+	.name = "parquet",
+	.extensions = ".parquet",
+	.owns = owns,
+	.write = write_parquet,
+};
