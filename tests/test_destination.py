@@ -1,0 +1,145 @@
+"""Output appears under its name only when it is whole, and replaces only what it may."""
+
+import contextlib
+import os
+import pty
+import resource
+import shutil
+import signal
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import ctf_fixtures, fixtures
+from tests.support.programs import HANG_SECONDS, TRACELATHE, tracelathe
+
+
+@pytest.fixture
+def trace():
+    return fixtures.recording("v7-zstd")
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def old_output(folder, target):
+    out = folder / f"out.{target}"
+    tracelathe("convert", fixtures.recording("marker"), "-o", out)
+    return out
+
+
+@pytest.mark.parametrize("target", ["json", "csv", "arrow", "parquet"])
+def test_a_full_disk_leaves_the_old_output(tmp_path, trace, target):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+
+    out, before = old_output(tmp_path, target), contents(tmp_path)
+    result = tracelathe.run("convert", trace, "-o", out, "--overwrite", preexec_fn=limit)
+    assert (result.status, contents(tmp_path)) == (1, before)
+    assert f"cannot write to {out}" in result.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("target", ["json", "parquet"])
+def test_a_signal_leaves_the_old_output(tmp_path, trace, target, number):
+    """The program is caught at work: its progress bar waits for a terminal that is stopped."""
+    out, before = old_output(tmp_path, target), contents(tmp_path)
+    ours, theirs = pty.openpty()
+    termios.tcflow(theirs, termios.TCOOFF)
+    command = [TRACELATHE, "convert", trace, "-o", out, "--overwrite"]
+
+    def reset():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, stderr=theirs, preexec_fn=reset) as child:
+        wait_until(lambda: contents(tmp_path) != before or holds_file_in(child.pid, tmp_path))
+        child.send_signal(number)
+        assert child.wait() == -number
+    os.close(ours)
+    os.close(theirs)
+    wait_until(lambda: list(tmp_path.iterdir()) == [out])
+    assert contents(tmp_path) == before
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + HANG_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def holds_file_in(pid, folder):
+    with contextlib.suppress(FileNotFoundError):
+        return any(fd.readlink().parent == folder for fd in Path(f"/proc/{pid}/fd").iterdir())
+    return False
+
+
+def test_a_progress_bar_is_drawn_only_on_a_terminal(tmp_path, trace):
+    ours, theirs = pty.openpty()
+    subprocess.run([TRACELATHE, "convert", trace, "-o", tmp_path / "a.csv"], stderr=theirs)
+    assert b"%" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    assert tracelathe("convert", trace, "-o", tmp_path / "a.csv").err == ""
+
+
+def test_a_file_is_replaced_through_its_link_and_keeps_its_mode(tmp_path, trace):
+    out, link = old_output(tmp_path, "json"), tmp_path / "link.json"
+    link.symlink_to(out)
+    out.chmod(0o600)
+    tracelathe("convert", trace, "-o", link)
+    assert out.read_text() == tracelathe("convert", trace, "--to=json", "-o", "-").out
+    assert (out.stat().st_mode & 0o777, sorted(tmp_path.iterdir())) == (0o600, [link, out])
+
+
+def test_devices_and_pipes_are_written_in_place(tmp_path, trace):
+    result = tracelathe.run("convert", trace, "--to=csv", "-o", "/dev/full")
+    assert (result.status, "No space left" in result.err) == (1, True)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with subprocess.Popen([TRACELATHE, "convert", trace, "--to=csv", "-o", pipe]):
+        assert pipe.read_text().startswith("ts_ns,")
+    assert pipe.is_fifo()
+
+
+def test_an_input_is_never_replaced(tmp_path, trace):
+    copy = Path(shutil.copy(trace, tmp_path))
+    session = Path(shutil.copytree(ctf_fixtures.session("lttng-kernel-types"), tmp_path / "ctf"))
+    (tmp_path / "link").symlink_to(copy)
+    before = contents(tmp_path)
+    for source, out in ((copy, copy), (copy, "link"), (session, "ctf/kernel/metadata")):
+        result = tracelathe.run("convert", source, "--to=json", "-o", tmp_path / out, "--overwrite")
+        assert (result.status, "would replace the input" in result.err) == (1, True)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("others", [[], ["notes.txt", "fake.parquet"]])
+@pytest.mark.parametrize("from_inside", [False, True])
+def test_overwrite_removes_only_files_of_the_format(tmp_path, trace, others, from_inside):
+    out = old_output(tmp_path, "parquet")
+    for name in others:
+        (out / name).write_text("mine")
+    before = contents(tmp_path)
+    command = ("convert", trace, "--to=parquet", "--event=sched_switch", "-o", out)
+    refused = tracelathe.run(*command, "--force")
+    assert (refused.status, "--overwrite" in refused.err, contents(tmp_path)) == (1, True, before)
+    tracelathe(*command, "--overwrite", cwd=out if from_inside else None)
+    assert set(contents(tmp_path)) == {out, *(out / n for n in ["sched_switch.parquet", *others])}
+
+
+@pytest.mark.parametrize(
+    ("args", "advice"),
+    [
+        ([], "-o"),
+        (["-o", "out.xyz"], "--to"),
+        (["-o", "-", "--to", "parquet"], "folder"),
+        (["-o", "-", "--to", "arrow"], "--event"),
+        (["--to-json", "out"], "perf.data"),
+    ],
+)
+def test_wrong_usage(tmp_path, trace, args, advice):
+    result = tracelathe.run("convert", trace, *args, cwd=tmp_path)
+    assert (result.status, advice in result.err, contents(tmp_path)) == (2, True, {})
