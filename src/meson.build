@@ -147,6 +147,7 @@ core_sources = files(
   'formats/tracedat/tracedat.c',
   'formats/tracedat/version6.c',
   'formats/tracedat/version7.c',
+  'model/activity.c',
   'model/class.c',
   'model/clock.c',
   'model/expr.c',

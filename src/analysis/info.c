@@ -66,8 +66,8 @@ static struct tl_error *tally_directly(struct info *info, bool *done)
 	    !selection->has_window) {
 		const struct stream *stream = session->streams.items[0];
 
-		TRY(stream_tally(stream, info->class_counts + stream->instance->trace->first_class,
-				 &tally));
+		tally.class_counts = info->class_counts + stream->instance->trace->first_class;
+		TRY(stream_tally(stream, &tally));
 	}
 	if (!(*done = tally.is_done))
 		return NULL;

@@ -36,19 +36,20 @@ void offer_latency(struct worst *worst, const struct thread_span *span)
 	uint64_t wait = (uint64_t)span->end - (uint64_t)span->begin;
 
 	worst_offer(worst, wait, cell_id(thread->tid), cell_text(thread->name),
-		    cell_priority(thread->priority), cell_id(thread->cpu), cell_integer(span->begin),
-		    cell_unsigned(wait), cell_id(thread->waker.tid), cell_text(thread->waker.name),
+		    cell_priority(thread->priority), cell_id(thread->cpu),
+		    cell_integer(span->begin), cell_unsigned(wait), cell_id(thread->waker.tid),
+		    cell_text(thread->waker.name),
 		    cell_text(wake_context_name(thread->waker.context)), cell_id(thread->machine));
 }
 
 struct table *add_worst_latencies(struct worst *worst, struct result *result)
 {
 	static const struct column columns[] = {
-		{ "tid", COLUMN_ID },          { "comm", COLUMN_TEXT },
-		{ "prio", COLUMN_ID },         { "cpu", COLUMN_ID },
-		{ "woken_ns", COLUMN_TIME },   { "latency_ns", COLUMN_DURATION },
-		{ "waker_tid", COLUMN_ID },    { "waker_comm", COLUMN_TEXT },
-		{ "woken_in", COLUMN_TEXT },   { "machine", COLUMN_ID, COLUMN_DETAIL },
+		{ "tid", COLUMN_ID },        { "comm", COLUMN_TEXT },
+		{ "prio", COLUMN_ID },       { "cpu", COLUMN_ID },
+		{ "woken_ns", COLUMN_TIME }, { "latency_ns", COLUMN_DURATION },
+		{ "waker_tid", COLUMN_ID },  { "waker_comm", COLUMN_TEXT },
+		{ "woken_in", COLUMN_TEXT }, { "machine", COLUMN_ID, COLUMN_DETAIL },
 	};
 	struct table *table = result_table(result, "worst", "Worst wake-up latencies", columns);
 
@@ -87,8 +88,10 @@ static void add_tasks(struct latency *latency, enum wait_kind kind, struct resul
 		      const char *name, const char *title)
 {
 	static const struct column columns[] = {
-		{ "tid", COLUMN_ID, COLUMN_KEY }, { "comm", COLUMN_TEXT, COLUMN_KEY },
-		DISTRIBUTION_COLUMNS,             { "max_at_ns", COLUMN_TIME },
+		{ "tid", COLUMN_ID, COLUMN_KEY },
+		{ "comm", COLUMN_TEXT, COLUMN_KEY },
+		DISTRIBUTION_COLUMNS,
+		{ "max_at_ns", COLUMN_TIME },
 		MACHINE_COLUMN,
 	};
 	struct table *table = result_table(result, name, title, columns);

@@ -9,6 +9,10 @@ struct walk {
 	const struct pass *pass;
 	struct selection evidence;
 	int64_t previous; /* the time of the last event */
+	/* Reading goes on until each stream has shown that it lost nothing at the window's end. */
+	bool *has_passed_end; /* by stream index */
+	size_t streams_before_end;
+	bool is_survey, is_done;
 };
 
 struct survey {
@@ -20,7 +24,9 @@ struct survey {
 
 static bool is_same_machine(const struct instance *a, const struct instance *b)
 {
-	if (a->clock.unit != b->clock.unit)
+	if (a == b)
+		return true;
+	if (a->clock.unit != b->clock.unit || a->has_other_clock || b->has_other_clock)
 		return false;
 	if (a->trace == b->trace)
 		return !a->clock.name || !b->clock.name || !strcmp(a->clock.name, b->clock.name);
@@ -34,36 +40,98 @@ static bool is_same_machine(const struct instance *a, const struct instance *b)
 	       may_be_same_machine(a->trace, b->trace);
 }
 
-static struct tl_error *place_stream(struct scan *scan, const struct stream *stream)
+/* `added` ends no earlier than those before it. */
+static struct tl_error *add_stretch(stretch_vector *stretches, struct time_span added)
+{
+	for (; stretches->count && vector_last(stretches)->last > added.first; stretches->count--)
+		time_span_cover(&added, vector_last(stretches)->first,
+				vector_last(stretches)->last);
+	return vector_push(stretches, added) ? NULL : error_no_memory();
+}
+
+static struct time_span overlap(struct time_span a, struct time_span b)
+{
+	return (struct time_span){ MAX(a.first, b.first), MIN(a.last, b.last) };
+}
+
+static bool is_long(struct time_span span)
+{
+	return span.first < span.last &&
+	       (uint64_t)span.last - (uint64_t)span.first >= SHORTEST_SILENCE;
+}
+
+/* Keeps what lies in the window. The gap between unrelated clocks is no silence. */
+static struct tl_error *add_silence(struct scan *scan, struct time_span gap)
+{
+	vector_each(machine, &scan->machines) {
+		struct time_span part = overlap(gap, machine->span);
+
+		if (machine->instance->clock.unit == UNIT_COUNTS || !is_long(part))
+			continue;
+		part = overlap(part, scan->span);
+		if (part.first < part.last)
+			TRY(add_stretch(&scan->silences, part));
+	}
+	return NULL;
+}
+
+static struct tl_error *place_stream(struct scan *scan, const struct stream *stream,
+				     struct time_span span)
 {
 	uint32_t index = 0;
 
 	while (index < scan->machines.count &&
 	       !is_same_machine(scan->machines.items[index].instance, stream->instance))
 		index++;
-	scan->machine_of[stream->index] = index;
 	if (index == scan->machines.count &&
-	    !vector_push(&scan->machines, ((struct machine){ stream->instance })))
+	    !vector_push(&scan->machines, ((struct machine){ stream->instance, EMPTY_SPAN })))
 		return error_no_memory();
+	scan->machine_of[stream->index] = index;
+	scan->stream_ends[stream->index] = span.last;
+	time_span_cover(&scan->machines.items[index].span, span.first, span.last);
+	time_span_cover(&scan->whole, span.first, span.last);
+	scan->span = overlap(scan->whole, scan->selection->window);
 	return NULL;
+}
+
+/* A format that must read a whole stream to find its ends finds the silences on the way. */
+static struct tl_error *survey_directly(struct scan *scan, const struct stream *stream)
+{
+	CLEANUP(activity_free) struct activity activity = { 0 };
+	struct tally tally = { .activity = &activity };
+	stretch_vector gaps = { 0 };
+
+	TRY(stream_tally(stream, &tally));
+	if (!(scan->is_surveyed = tally.is_done))
+		return NULL;
+	TRY(place_stream(scan, stream, tally.span));
+	struct tl_error *error = activity_silences(&activity, stream->instance->shift, &gaps);
+
+	vector_each(gap, &gaps)
+		error = error ? error : add_silence(scan, *gap);
+	vector_free(&gaps);
+	return error;
 }
 
 struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
 			   struct resources resources)
 {
 	const struct session *session = selection->session;
+	struct time_span span;
 
-	*scan = (struct scan){ selection, resources, .span = selection->trace_span };
-	if (!(scan->machine_of = arena_array(&scan->arena, uint32_t, session->streams.count + 1)))
+	*scan = (struct scan){ selection, resources, .whole = EMPTY_SPAN, .span = EMPTY_SPAN };
+	scan->machine_of = arena_array(&scan->arena, uint32_t, session->streams.count + 1);
+	scan->stream_ends = arena_array(&scan->arena, int64_t, session->streams.count + 1);
+	if (!scan->machine_of || !scan->stream_ends)
 		return error_no_memory();
+	if (session->streams.count == 1 && selection->instances[0])
+		TRY(survey_directly(scan, session->streams.items[0]));
 	vector_each(stream, &session->streams) {
-		if (selection->instances[(*stream)->index])
-			TRY(place_stream(scan, *stream));
+		if (scan->is_surveyed || !selection->instances[(*stream)->index])
+			continue;
+		TRY(stream_span(*stream, &span));
+		TRY(place_stream(scan, *stream, span));
 	}
-	if (!selection->has_window)
-		TRY(session_span(session, selection->instances, &scan->span));
-	scan->span.first = MAX(scan->span.first, selection->window.first);
-	scan->span.last = MIN(scan->span.last, selection->window.last);
 	scan->unit = scan->machines.count ? scan->machines.items[0].instance->clock.unit :
 					    UNIT_NANOSECONDS;
 	return NULL;
@@ -84,15 +152,6 @@ void scan_free(struct scan *scan)
 	vector_free(&scan->machines);
 	vector_free(&scan->silences);
 	arena_free(&scan->arena);
-}
-
-/* `added` ends no earlier than those before it. */
-static struct tl_error *add_stretch(stretch_vector *stretches, struct time_span added)
-{
-	for (; stretches->count && vector_last(stretches)->last > added.first; stretches->count--)
-		time_span_cover(&added, vector_last(stretches)->first,
-				vector_last(stretches)->last);
-	return vector_push(stretches, added) ? NULL : error_no_memory();
 }
 
 /* The index of the first that ends after `time`. */
@@ -141,19 +200,11 @@ bool scan_lost_between(const struct scan *scan, uint32_t index, int cpu, struct 
 	       meets(map_get(&machine->blind_cpus, (uint32_t)ANY_CPU), span);
 }
 
-static bool is_long(const struct scan *scan, int64_t from, int64_t to)
-{
-	return to > from && (uint64_t)to - (uint64_t)from >= SHORTEST_SILENCE &&
-	       scan->unit == UNIT_NANOSECONDS;
-}
-
 static NO_INLINE struct tl_error *note_silence(struct walk *walk, int64_t end)
 {
-	struct scan *scan = walk->scan;
-
-	if (scan->is_surveyed || walk->pass->until || !is_long(scan, walk->previous, end))
+	if (walk->scan->is_surveyed || walk->pass->until)
 		return NULL;
-	return add_stretch(&scan->silences, (struct time_span){ walk->previous, end });
+	return add_silence(walk->scan, (struct time_span){ walk->previous, end });
 }
 
 static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct event *event)
@@ -167,14 +218,42 @@ static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct ev
 		scan->is_surveyed = false;
 		return error_failed("events were lost");
 	}
-	return walk->pass->loss ? walk->pass->loss(walk->pass->state, event) : NULL;
+	if (!walk->pass->loss || (event->time > scan->selection->window.last && !walk->is_survey))
+		return NULL;
+	return walk->pass->loss(walk->pass->state, event);
+}
+
+static struct tl_error *end_walk(const struct job *job)
+{
+	const struct pass *pass = container_of(job, const struct walk, job)->pass;
+
+	return pass->end ? pass->end(pass->state) : NULL;
+}
+
+/* An error is the only way to stop the pipeline. */
+static NO_INLINE struct tl_error *pass_window_end(struct walk *walk, const struct event *event,
+						  const struct annotation *note)
+{
+	bool *has_passed = &walk->has_passed_end[event->stream->index];
+
+	if (walk->is_survey)
+		TRY(walk->pass->event(walk->pass->state, event, note));
+	/* A stream of all CPUs may yet tell of another's loss. */
+	if (*has_passed || event->stream->cpu != event->cpu)
+		return NULL;
+	*has_passed = true;
+	if (--walk->streams_before_end)
+		return NULL;
+	TRY(end_walk(&walk->job));
+	walk->is_done = true;
+	return error_failed("the window has ended");
 }
 
 static struct tl_error *walk_batch(const struct job *job, const struct batch *batch)
 {
 	struct walk *walk = container_of(job, struct walk, job);
 	const struct pass pass = *walk->pass;
-	uint64_t seen = 0;
+	int64_t last = walk->scan->selection->window.last;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
@@ -186,11 +265,14 @@ static struct tl_error *walk_batch(const struct job *job, const struct batch *ba
 		if (unlikely((uint64_t)event->time - (uint64_t)walk->previous >= SHORTEST_SILENCE))
 			TRY(note_silence(walk, event->time));
 		walk->previous = MAX(walk->previous, event->time);
-		seen |= ROLE_BIT(event->class->role);
+		walk->scan->seen_roles |= ROLE_BIT(event->class->role);
+		if (unlikely(event->time > last)) {
+			TRY(pass_window_end(walk, event, &batch->notes[i]));
+			continue;
+		}
 		if (likely(!(event->flags & EVENT_REPEAT)))
 			TRY(pass.event(pass.state, event, &batch->notes[i]));
 	}
-	walk->scan->seen_roles |= seen;
 	return NULL;
 }
 
@@ -207,7 +289,7 @@ static bool is_wanted(const struct pass *pass, const struct event_class *class)
 	       (pass->wants && pass->wants(pass->state, class));
 }
 
-/* Of the user's selection, only the instances and the window's end bound the evidence. */
+/* Of the user's selection, only the instances bound the evidence. */
 static struct tl_error *select_evidence(struct walk *walk)
 {
 	const struct selection *selection = walk->scan->selection;
@@ -215,15 +297,20 @@ static struct tl_error *select_evidence(struct walk *walk)
 	struct class_rule *rules =
 		arena_array(&walk->scan->arena, struct class_rule, session->class_count + 1);
 
-	if (!rules)
+	walk->has_passed_end = arena_array(&walk->scan->arena, bool, session->streams.count + 1);
+	if (!rules || !walk->has_passed_end)
 		return error_no_memory();
+	for (size_t i = 0; i < session->streams.count; i++)
+		walk->streams_before_end += selection->instances[i] &&
+					    walk->scan->stream_ends[i] > selection->window.last;
 	walk->evidence = (struct selection){
 		session,
 		.rules = rules,
 		.instances = selection->instances,
 		.window = { walk->pass->needs_no_past ? selection->window.first : INT64_MIN,
-			    walk->pass->until ? *walk->pass->until : selection->window.last },
-		.has_window = selection->has_window || walk->pass->until,
+			    walk->pass->until ? *walk->pass->until : INT64_MAX },
+		.has_window =
+			(selection->has_window && walk->pass->needs_no_past) || walk->pass->until,
 		.tests_events = walk->pass->roles != ALL_ROLES,
 	};
 	vector_each(trace, &session->traces) {
@@ -234,21 +321,15 @@ static struct tl_error *select_evidence(struct walk *walk)
 	return NULL;
 }
 
-static struct tl_error *end_walk(const struct job *job)
-{
-	const struct pass *pass = container_of(job, const struct walk, job)->pass;
-
-	return pass->end ? pass->end(pass->state) : NULL;
-}
-
-struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
+static struct tl_error *walk_events(struct scan *scan, const struct pass *pass, bool is_survey)
 {
 	struct walk walk = {
 		.job = { pass->annotate, .process = process_nothing, .follow_up = walk_batch,
 			 .end = end_walk },
 		.scan = scan,
 		.pass = pass,
-		.previous = scan->span.first,
+		.previous = pass->needs_no_past ? scan->span.first : scan->whole.first,
+		.is_survey = is_survey,
 	};
 	bool needs_names = !pass->needs_no_names || scan->selection->needs_names;
 
@@ -257,11 +338,20 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
 	if (!scan->is_surveyed && !pass->until)
 		scan->silences.count = 0;
 	TRY(select_evidence(&walk));
-	TRY(pipeline_run(&walk.job, &walk.evidence, scan->resources));
-	TRY(note_silence(&walk, scan->span.last));
+	struct tl_error *error = pipeline_run(&walk.job, &walk.evidence, scan->resources);
+
+	if (!walk.is_done)
+		TRY(error);
+	error_free(error);
+	TRY(note_silence(&walk, scan->whole.last));
 	/* A pass that saw everything has left no doubt. */
 	scan->is_surveyed |= pass->roles == ALL_ROLES;
 	return NULL;
+}
+
+struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
+{
+	return walk_events(scan, pass, false);
 }
 
 static struct tl_error *survey_event(void *state, const struct event *event,
@@ -314,7 +404,7 @@ struct tl_error *scan_survey(struct scan *scan)
 		return NULL;
 	pass.annotate.shows_no_tasks = true;
 	scan->must_restart = false;
-	struct tl_error *error = scan_run(scan, &pass);
+	struct tl_error *error = walk_events(scan, &pass, true);
 
 	map_free(&survey.last_seen);
 	return error;

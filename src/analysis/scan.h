@@ -10,8 +10,6 @@
 #define ROLE_BIT(role) ((uint64_t)1 << (role))
 #define ALL_ROLES UINT64_MAX
 #define ANY_CPU UNKNOWN_ID
-/* No event at all for this long is a silence. */
-#define SHORTEST_SILENCE (50 * (int64_t)NS_PER_MS)
 
 /* One walk over the events. The functions get `state`, and run on one thread at a time. */
 struct pass {
@@ -32,12 +30,10 @@ struct pass {
 	const int64_t *until;             /* unless NULL, a later pass may stop at this time */
 };
 
-/* Stretches of time that are in order and apart. */
-typedef VECTOR(struct time_span) stretch_vector;
-
 /* Those whose events can be paired: of one kernel, on one clock. */
 struct machine {
 	const struct instance *instance; /* the first */
+	struct time_span span;           /* of its events, whatever the window */
 	stretch_vector blind;            /* in which any of its CPUs lost events */
 	struct map blind_cpus;           /* the same for each CPU */
 };
@@ -46,8 +42,10 @@ struct scan {
 	const struct selection *selection;
 	struct resources resources;
 	VECTOR(struct machine) machines;
-	uint32_t *machine_of;  /* by stream index */
-	struct time_span span; /* of the trace's events, cut to the window */
+	int64_t *stream_ends;   /* by stream index */
+	uint32_t *machine_of;   /* by stream index */
+	struct time_span whole; /* of all events */
+	struct time_span span;  /* the same, cut to the window */
 	enum clock_unit unit;
 
 	/* What the passes have found so far. */
@@ -110,6 +108,12 @@ static inline uint64_t scan_time_within(const struct scan *scan, struct time_spa
 	int64_t first = MAX(span.first, scan->span.first), last = MIN(span.last, scan->span.last);
 
 	return last > first ? (uint64_t)last - (uint64_t)first : 0;
+}
+
+/* Where what is still open on a machine ends. */
+static inline int64_t scan_end(const struct scan *scan, uint32_t machine)
+{
+	return MIN(scan->span.last, scan->machines.items[machine].span.last);
 }
 
 /* For notices about the traces as a whole. */

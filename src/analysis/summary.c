@@ -51,7 +51,8 @@ static const struct next_step {
 static size_t period_at(const struct summary *summary, int64_t time)
 {
 	int64_t first = summary->threads.scan->span.first;
-	uint64_t index = time > first ? ((uint64_t)time - (uint64_t)first) / summary->period_length : 0;
+	uint64_t index =
+		time > first ? ((uint64_t)time - (uint64_t)first) / summary->period_length : 0;
 
 	return (size_t)MIN(index, PERIODS - 1);
 }
@@ -83,7 +84,8 @@ static struct tl_error *count_span(void *context, const struct thread_span *span
 
 	if (span->state == THREAD_WOKEN && is_selected_wait(scan, span))
 		offer_latency(&summary->worst, span);
-	if (span->state != THREAD_RUNNING || !selection_keeps_cpu(scan->selection, span->thread->cpu))
+	if (span->state != THREAD_RUNNING ||
+	    !selection_keeps_cpu(scan->selection, span->thread->cpu))
 		return NULL;
 	bool is_busy = span->thread->tid && threads_select(scan, span);
 	uint64_t time = thread_span_within(scan, span);
@@ -109,7 +111,8 @@ static NO_INLINE struct tl_error *meet_task(struct summary *summary, struct rece
 	return NULL;
 }
 
-static struct tl_error *follow(void *state, const struct event *event, const struct annotation *note)
+static struct tl_error *follow(void *state, const struct event *event,
+			       const struct annotation *note)
 {
 	struct summary *summary = state;
 	struct recent_task *recent =
@@ -148,9 +151,9 @@ static void add_periods(const struct summary *summary, struct result *result, bo
 		{ "busy_percent", COLUMN_PERCENT, COLUMN_DETAIL },
 	};
 	struct time_span span = summary->threads.scan->span;
-	struct table *table = has_switches ?
-				      result_table(result, "timeline", "CPU use over time", with_use) :
-				      result_table(result, "timeline", "Events over time", without_use);
+	struct table *table =
+		has_switches ? result_table(result, "timeline", "CPU use over time", with_use) :
+			       result_table(result, "timeline", "Events over time", without_use);
 
 	table->is_whole = true;
 	for (size_t i = 0; span.first <= span.last && i <= period_at(summary, span.last); i++)
@@ -162,8 +165,10 @@ static void add_periods(const struct summary *summary, struct result *result, bo
 static void add_tasks(const struct summary *summary, struct result *result, bool has_switches)
 {
 	static const struct column columns[] = {
-		{ "tid", COLUMN_ID, COLUMN_KEY },  { "comm", COLUMN_TEXT, COLUMN_KEY },
-		{ "running_ns", COLUMN_DURATION }, { "events", COLUMN_COUNT },
+		{ "tid", COLUMN_ID, COLUMN_KEY },
+		{ "comm", COLUMN_TEXT, COLUMN_KEY },
+		{ "running_ns", COLUMN_DURATION },
+		{ "events", COLUMN_COUNT },
 		MACHINE_COLUMN,
 	};
 	struct table *table = result_table(result, "tasks", "Busiest tasks", columns);
@@ -219,8 +224,10 @@ static void add_events(const struct summary *summary, struct result *result)
 static void add_overview(const struct summary *summary, struct result *result)
 {
 	static const struct column columns[] = {
-		{ "first_ns", COLUMN_TIME }, { "duration_ns", COLUMN_DURATION },
-		{ "events", COLUMN_COUNT },  { "busy_percent", COLUMN_PERCENT },
+		{ "first_ns", COLUMN_TIME },
+		{ "duration_ns", COLUMN_DURATION },
+		{ "events", COLUMN_COUNT },
+		{ "busy_percent", COLUMN_PERCENT },
 	};
 	const struct scan *scan = summary->threads.scan;
 	struct period sum = { 0 };

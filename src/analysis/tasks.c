@@ -129,7 +129,8 @@ static struct tl_error *leave_level(struct tasks *tasks, const struct processor 
 	return reside(tasks, (struct residency){ kind, processor, level->value, .time = time });
 }
 
-static struct tl_error *follow(void *state, const struct event *event, const struct annotation *note)
+static struct tl_error *follow(void *state, const struct event *event,
+			       const struct annotation *note)
 {
 	struct tasks *tasks = state;
 	enum role role = event->class->role;
@@ -186,21 +187,30 @@ static void add_tasks(const struct tasks *tasks, struct result *result)
 	table_sort(table, "running_ns");
 }
 
+static uint64_t time_of(const struct scan *scan, const struct processor *processor)
+{
+	return scan_time_within(scan, scan->machines.items[processor->machine].span);
+}
+
 static void add_cpus(const struct tasks *tasks, struct result *result)
 {
 	static const struct column columns[] = {
-		{ "cpu", COLUMN_ID, COLUMN_KEY }, { "busy_ns", COLUMN_DURATION },
-		{ "idle_ns", COLUMN_DURATION },   { "unknown_ns", COLUMN_DURATION },
-		{ "switches", COLUMN_COUNT },     { "migrations", COLUMN_COUNT },
-		{ "busy_percent", COLUMN_PERCENT, COLUMN_BAR }, MACHINE_COLUMN,
+		{ "cpu", COLUMN_ID, COLUMN_KEY },
+		{ "busy_ns", COLUMN_DURATION },
+		{ "idle_ns", COLUMN_DURATION },
+		{ "unknown_ns", COLUMN_DURATION },
+		{ "switches", COLUMN_COUNT },
+		{ "migrations", COLUMN_COUNT },
+		{ "busy_percent", COLUMN_PERCENT, COLUMN_BAR },
+		MACHINE_COLUMN,
 	};
 	const struct scan *scan = tasks->threads.scan;
 	struct table *table = result_table(result, "cpus", "Time by CPU", columns);
-	uint64_t whole = scan_time_within(scan, scan->span);
 	bool is_partial = scan->selection->tests_tasks;
 
 	vector_each(processor, &tasks->threads.processors) {
 		const struct cpu_times *cpu = times_of(*processor);
+		uint64_t whole = time_of(scan, *processor);
 		uint64_t known = MIN(cpu->busy + cpu->idle, whole);
 
 		if (selection_keeps_cpu(scan->selection, (*processor)->number))
@@ -214,7 +224,7 @@ static void add_cpus(const struct tasks *tasks, struct result *result)
 	table_sort(table, "cpu");
 }
 
-#define RESIDENCY_COLUMNS                                        \
+#define RESIDENCY_COLUMNS                                           \
 	{ "count", COLUMN_COUNT }, { "total_ns", COLUMN_DURATION }, \
 		{ "percent", COLUMN_PERCENT, COLUMN_BAR }, MACHINE_COLUMN
 
@@ -242,7 +252,7 @@ static void add_residencies(const struct tasks *tasks, struct result *result)
 
 		table_add(tables[sum->kind], cell_id(sum->processor->number), cell_id(sum->value),
 			  cell_unsigned(sum->count), cell_unsigned(sum->time),
-			  cell_percent(sum->time, scan_time_within(scan, scan->span)),
+			  cell_percent(sum->time, time_of(scan, sum->processor)),
 			  cell_id(sum->processor->machine),
 			  cell_text(sum->thread ? sum->thread->name : NULL));
 	}
@@ -264,7 +274,10 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	CLEANUP(tasks_free) struct tasks tasks = { 0 };
 
 	(void)request;
-	tasks.threads = (struct threads){ scan, &tasks, count_span, count_switch,
+	tasks.threads = (struct threads){ scan,
+					  &tasks,
+					  count_span,
+					  count_switch,
 					  .data_size = sizeof(struct task_times),
 					  .processor_data_size = sizeof(struct cpu_times) };
 	TRY(scan_run(scan, &(struct pass){ THREAD_ROLES | power, threads_want, follow,
@@ -273,8 +286,10 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		TRY(threads_require(scan));
 	TRY(threads_finish(&tasks.threads));
 	vector_each(processor, &tasks.threads.processors) {
-		TRY(leave_level(&tasks, *processor, IDLE_STATE, scan->span.last));
-		TRY(leave_level(&tasks, *processor, FREQUENCY, scan->span.last));
+		int64_t end = scan_end(scan, (*processor)->machine);
+
+		TRY(leave_level(&tasks, *processor, IDLE_STATE, end));
+		TRY(leave_level(&tasks, *processor, FREQUENCY, end));
 	}
 	add_tasks(&tasks, result);
 	add_cpus(&tasks, result);

@@ -32,12 +32,14 @@ void threads_free(struct threads *threads)
 
 static struct thread *new_thread(struct threads *threads, uint32_t machine, int32_t tid)
 {
-	struct thread *thread = arena_alloc(&threads->arena, 1, sizeof(*thread) + threads->data_size);
+	struct thread *thread =
+		arena_alloc(&threads->arena, 1, sizeof(*thread) + threads->data_size);
 
 	if (!thread || !vector_push(&threads->all, thread))
 		return NULL;
-	*thread = (struct thread){ tid, tid ? UNKNOWN_ID : 0, machine, UNKNOWN_PRIORITY, UNKNOWN_ID,
-				   .name = tid ? NULL : "<idle>" };
+	*thread = (struct thread){ tid,        tid ? UNKNOWN_ID : 0,
+				   machine,    UNKNOWN_PRIORITY,
+				   UNKNOWN_ID, .name = tid ? NULL : "<idle>" };
 	return thread;
 }
 
@@ -167,8 +169,9 @@ static struct tl_error *follow_waking(struct threads *threads, struct thread *th
 {
 	if (thread->state == THREAD_WOKEN || (thread->has_waker && thread->wakes_at_waking))
 		return NULL;
-	thread->wakes_at_waking = !is_runnable(thread) && event->tid != thread->tid &&
-				  !map_get(&threads->traces_with_wakeups, event->class->trace->index);
+	thread->wakes_at_waking =
+		!is_runnable(thread) && event->tid != thread->tid &&
+		!map_get(&threads->traces_with_wakeups, event->class->trace->index);
 	return set_waker(threads, thread, event, note);
 }
 
@@ -328,9 +331,11 @@ struct tl_error *threads_finish(struct threads *threads)
 	struct scan *scan = threads->scan;
 
 	vector_each(thread, &threads->all) {
-		check_state(threads, *thread, scan->span.last);
+		int64_t end = scan_end(scan, (*thread)->machine);
+
+		check_state(threads, *thread, end);
 		TRY(settle_waking(threads, *thread, NULL));
-		TRY(enter(threads, *thread, THREAD_UNKNOWN, scan->span.last, NULL));
+		TRY(enter(threads, *thread, THREAD_UNKNOWN, end, NULL));
 	}
 	if (threads->contradictions && !scan->has_losses)
 		findings_notice(scan_findings(scan),
@@ -353,13 +358,14 @@ static struct tl_error *follow(void *threads, const struct event *event,
 
 struct tl_error *threads_run(struct threads *threads)
 {
-	TRY(scan_run(threads->scan, &(struct pass){ THREAD_ROLES, threads_want, follow,
-						    .state = threads }));
+	TRY(scan_run(threads->scan,
+		     &(struct pass){ THREAD_ROLES, threads_want, follow, .state = threads }));
 	TRY(threads_require(threads->scan));
 	return threads_finish(threads);
 }
 
-bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu, const struct event *event)
+bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu,
+		       const struct event *event)
 {
 	const struct selection *selection = scan->selection;
 

@@ -52,7 +52,7 @@ struct thread {
 	struct waker waker;
 	bool has_waker; /* since it last ran */
 	bool has_switched;
-	bool wakes_at_waking;  /* as no sched_wakeup is to be expected */
+	bool wakes_at_waking;    /* as no sched_wakeup is to be expected */
 	_Alignas(8) char data[]; /* `data_size` zeroed bytes for the user */
 };
 
@@ -113,13 +113,15 @@ struct thread *threads_get(struct threads *threads, const struct event *event, i
 struct processor *threads_processor(struct threads *threads, const struct event *event, int cpu);
 
 /* The one that a running thread is on. */
-static inline struct processor *threads_processor_of(const struct threads *threads, const struct thread *thread)
+static inline struct processor *threads_processor_of(const struct threads *threads,
+						     const struct thread *thread)
 {
 	return map_get(&threads->by_cpu, (uint64_t)thread->machine << 32 | (uint32_t)thread->cpu);
 }
 
 /* All tests but the window's. `event` may be NULL. */
-bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu, const struct event *event);
+bool threads_select_at(const struct scan *scan, const struct thread *thread, int cpu,
+		       const struct event *event);
 
 /* By the thread, its CPU, and the event that closes the span. The window is not tested. */
 static inline bool threads_select(const struct scan *scan, const struct thread_span *span)
@@ -139,8 +141,8 @@ const char *thread_state_name(enum thread_state state);
 const char *wake_context_name(enum wake_context context);
 
 /* What tells the threads of several machines or clocks apart. */
-#define MACHINE_COLUMN                                               \
-	{                                                            \
+#define MACHINE_COLUMN                                           \
+	{                                                        \
 		"machine", COLUMN_ID, COLUMN_KEY | COLUMN_DETAIL \
 	}
 

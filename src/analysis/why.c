@@ -96,7 +96,8 @@ static struct tl_error *consider(void *context, const struct thread_span *span)
 	return NULL;
 }
 
-static struct tl_error *follow(void *state, const struct event *event, const struct annotation *note)
+static struct tl_error *follow(void *state, const struct event *event,
+			       const struct annotation *note)
 {
 	struct search *search = state;
 
@@ -121,11 +122,10 @@ static struct tl_error *read_time(struct search *search, const char *text)
 {
 	const struct scan *scan = search->threads.scan;
 	CLEANUP(text_free) struct text ends = { 0 };
-	struct time_span trace;
+	struct time_span trace = scan->whole;
 
 	if (!(search->has_time = text))
 		return NULL;
-	TRY(session_span(scan->selection->session, scan->selection->instances, &trace));
 	TRY(parse_time(text, trace, scan->unit, &search->time));
 	if (trace.first > trace.last || (search->time >= trace.first && search->time <= trace.last))
 		return NULL;
@@ -150,9 +150,10 @@ static struct tl_error *find_delay(struct search *search)
 				    "lists those that did",
 				    scan->has_losses ? " while no events were lost" : "");
 	if (search->has_time && search->rank.fit != FIT_EXACT)
-		findings_notice(scan_findings(scan),
-				"no selected task was waiting for a CPU at that time; this is the %s",
-				search->rank.fit == FIT_AFTER ? "next wait" : "last wait before it");
+		findings_notice(
+			scan_findings(scan),
+			"no selected task was waiting for a CPU at that time; this is the %s",
+			search->rank.fit == FIT_AFTER ? "next wait" : "last wait before it");
 	return scan_survey(scan);
 }
 
@@ -171,7 +172,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		(struct threads){ scan, &search, consider, .data_size = sizeof(struct history) };
 	TRY(read_time(&search, request->values[SETTING_AT]));
 	TRY(find_delay(&search));
-	TRY(causes_find(&causes, scan, &search.best));
+	TRY(causes_find(&causes, scan, &search.best, request->symbols));
 	delay_describe(&search.best, &causes, scan, request->inputs, result);
 	return NULL;
 }
@@ -182,6 +183,7 @@ const struct analysis why_analysis = {
 	.examples = "  tracelathe why trace.dat\n"
 		    "  tracelathe why --task pipewire trace.dat\n"
 		    "  tracelathe why --task 1058 --at 25.3 trace.dat\n",
+	.names_code = true,
 	.settings = {
 		[SETTING_AT] = { 0, "at", "TIME", "the wait at this time, or the next (default: the\nlongest after a wake-up)" },
 		[SETTING_PREEMPTED] = { 0, "preempted", NULL, "only waits after preemption" },

@@ -50,10 +50,10 @@ struct share {
 };
 
 enum stack_kind {
-	STACK_OF_TASK,  /* as it left the CPU */
+	STACK_OF_TASK, /* as it left the CPU */
 	STACK_OF_WAKER,
-	STACK_SAMPLED,  /* the commonest during the delay */
-	STACK_OF_LAST,  /* of the task that gave up the CPU */
+	STACK_SAMPLED, /* the commonest during the delay */
+	STACK_OF_LAST, /* of the task that gave up the CPU */
 	STACK_KINDS,
 };
 
@@ -73,7 +73,8 @@ struct causes {
 };
 
 /* Call causes_free() whatever this returns. */
-struct tl_error *causes_find(struct causes *causes, struct scan *scan, const struct delay *delay);
+struct tl_error *causes_find(struct causes *causes, struct scan *scan, const struct delay *delay,
+			     const struct symbol_options *symbols);
 void causes_free(struct causes *causes);
 
 /* Fills the result: its tables, and the same as a story. */

@@ -8,8 +8,8 @@
 #define DEEPEST_NESTING 4
 #define DEEPEST_STACK 64
 
-#define INTERRUPT_ROLES                                                                          \
-	(ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_SOFTIRQ_RAISE) |     \
+#define INTERRUPT_ROLES                                                                            \
+	(ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_SOFTIRQ_RAISE) |       \
 	 ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | ROLE_BIT(ROLE_SOFTIRQ_EXIT) | ROLE_BIT(ROLE_TIMER_ENTRY) | \
 	 ROLE_BIT(ROLE_TIMER_EXIT))
 
@@ -34,7 +34,8 @@ struct inquiry {
 
 static struct nesting *nesting_at(struct inquiry *inquiry, const struct event *event)
 {
-	struct processor *processor = threads_processor(&inquiry->causes->threads, event, event->cpu);
+	struct processor *processor =
+		threads_processor(&inquiry->causes->threads, event, event->cpu);
 
 	return processor ? (void *)processor->data : NULL;
 }
@@ -42,15 +43,15 @@ static struct nesting *nesting_at(struct inquiry *inquiry, const struct event *e
 static struct tl_error *add_share(struct inquiry *inquiry, struct actor actor, uint64_t time)
 {
 	struct causes *causes = inquiry->causes;
-	uint64_t key = actor.kind == ACTOR_TIMER ?
-			       (actor.function ^ (uintptr_t)actor.name) << 16 :
-			       (uint64_t)(uint32_t)actor.number << 16;
+	uint64_t key = actor.kind == ACTOR_TIMER ? (actor.function ^ (uintptr_t)actor.name) << 16 :
+						   (uint64_t)(uint32_t)actor.number << 16;
 
 	key |= (uint64_t)(actor.cpu & (MAX_CPUS - 1)) << 2 | actor.kind;
 	struct share *share = map_get(&inquiry->shares, key);
 
-	if (!share && (!(share = arena_new(&causes->threads.arena, struct share)) ||
-		       !vector_push(&causes->shares, share) || !map_put(&inquiry->shares, key, share)))
+	if (!share &&
+	    (!(share = arena_new(&causes->threads.arena, struct share)) ||
+	     !vector_push(&causes->shares, share) || !map_put(&inquiry->shares, key, share)))
 		return error_no_memory();
 	*share = (struct share){ actor, share->time + time, share->count + 1 };
 	return NULL;
@@ -72,6 +73,12 @@ static struct tl_error *charge(struct inquiry *inquiry, const struct thread *thr
 	return add_share(inquiry, actor, (uint64_t)until - (uint64_t)since);
 }
 
+static bool is_tracer_frame(struct span function)
+{
+	return span_starts(function, "trace_event_") || span_starts(function, "__traceiter_") ||
+	       span_starts(function, "perf_trace_");
+}
+
 static struct tl_error *name_stack(struct inquiry *inquiry, const struct event *event,
 				   const struct annotation *note, struct named_stack *stack)
 {
@@ -81,15 +88,18 @@ static struct tl_error *name_stack(struct inquiry *inquiry, const struct event *
 
 	inquiry->text.size = 0;
 	for (size_t i = 0; i < count; i++) {
+		if (!inquiry->text.size && is_tracer_frame(frames[i].name))
+			continue;
 		if (frames[i].name.size)
 			text_span(&inquiry->text, span_to_nul(frames[i].name));
 		else
 			text_0x(&inquiry->text, frames[i].address);
 		text_char(&inquiry->text, '\n');
 	}
-	if (!count)
+	if (!inquiry->text.size)
 		return NULL;
-	*stack = (struct named_stack){ event->tid, intern(names, span_of(note->name ? note->name : "")),
+	*stack = (struct named_stack){ event->tid,
+				       intern(names, span_of(note->name ? note->name : "")),
 				       intern(names, text_since(&inquiry->text, 0)), 1 };
 	return stack->task && stack->functions ? text_error(&inquiry->text) : error_no_memory();
 }
@@ -143,7 +153,8 @@ static struct tl_error *migrate(struct inquiry *inquiry, const struct event *eve
 	if ((int32_t)event_part(event, PART_TID) != inquiry->delay->tid ||
 	    event->time < inquiry->delay->begin)
 		return NULL;
-	struct processor *left = threads_processor(&inquiry->causes->threads, event, inquiry->queue);
+	struct processor *left =
+		threads_processor(&inquiry->causes->threads, event, inquiry->queue);
 
 	if (!left)
 		return error_no_memory();
@@ -169,10 +180,10 @@ static void chain_interrupts(struct chain *chain, const struct nesting *nesting,
 			break;
 	}
 	if (!chain->count)
-		chain->actors[chain->count++] = (struct actor){
-			waker->context == WAKE_IN_SOFTIRQ ? ACTOR_SOFTIRQ : ACTOR_IRQ, UNKNOWN_ID,
-			.cpu = waker->cpu
-		};
+		chain->actors[chain->count++] =
+			(struct actor){ waker->context == WAKE_IN_SOFTIRQ ? ACTOR_SOFTIRQ :
+									    ACTOR_IRQ,
+					UNKNOWN_ID, .cpu = waker->cpu };
 	chain->actors[0].time = waker->time;
 }
 
@@ -184,7 +195,8 @@ static void chain_tasks(struct chain *chain, const struct thread *woken, const s
 
 	chain->actors[chain->count++] = (struct actor){ ACTOR_TASK, task->tid, woken->waker.name,
 							.time = event->time, .cpu = event->cpu };
-	for (size_t i = 0; task != woken && i < earlier->count && chain->count < LONGEST_CHAIN; i++) {
+	for (size_t i = 0; task != woken && i < earlier->count && chain->count < LONGEST_CHAIN;
+	     i++) {
 		const struct actor *actor = &earlier->actors[i];
 
 		if (!scan_vouches(scan, event, ANY_CPU, actor->time))
@@ -228,7 +240,8 @@ static struct tl_error *open_interrupt(struct inquiry *inquiry, struct nesting *
 		.function = event_part(event, PART_ADDRESS),
 		.time = event->time,
 		.cpu = event->cpu,
-		.is_hard = kind == ACTOR_IRQ || event_part(event, PART_IRQ_FLAGS) & IRQ_FLAG_HARDIRQ,
+		.is_hard =
+			kind == ACTOR_IRQ || event_part(event, PART_IRQ_FLAGS) & IRQ_FLAG_HARDIRQ,
 	};
 
 	if (kind == ACTOR_SOFTIRQ)
@@ -277,7 +290,8 @@ static struct tl_error *follow_interrupt(struct inquiry *inquiry, const struct e
 	if (!nesting)
 		return error_no_memory();
 	if (role == ROLE_SOFTIRQ_RAISE) {
-		if (number < SOFTIRQS && nesting->depth && nesting->open[nesting->depth - 1].is_hard)
+		if (number < SOFTIRQS && nesting->depth &&
+		    nesting->open[nesting->depth - 1].is_hard)
 			nesting->raised_by[number] = nesting->open[nesting->depth - 1];
 		return NULL;
 	}
@@ -286,7 +300,8 @@ static struct tl_error *follow_interrupt(struct inquiry *inquiry, const struct e
 	return close_interrupt(inquiry, nesting, kind_of(role), event);
 }
 
-static struct tl_error *follow(void *state, const struct event *event, const struct annotation *note)
+static struct tl_error *follow(void *state, const struct event *event,
+			       const struct annotation *note)
 {
 	struct inquiry *inquiry = state;
 	struct threads *threads = &inquiry->causes->threads;
@@ -317,7 +332,8 @@ static struct tl_error *name_timer(struct inquiry *inquiry, struct actor *actor)
 	if (actor->name || !actor->function)
 		return NULL;
 	struct threads *threads = &inquiry->causes->threads;
-	struct span name = kernel_frame(inquiry->namer, inquiry->timer_trace, NULL, actor->function).name;
+	struct span name =
+		kernel_frame(inquiry->namer, inquiry->timer_trace, NULL, actor->function).name;
 
 	actor->name = name.size ? arena_string(&threads->arena, name) :
 				  arena_printf(&threads->arena, "0x%" PRIx64, actor->function);
@@ -332,10 +348,12 @@ static void inquiry_free(struct inquiry *inquiry)
 	text_free(&inquiry->text);
 }
 
-struct tl_error *causes_find(struct causes *causes, struct scan *scan, const struct delay *delay)
+struct tl_error *causes_find(struct causes *causes, struct scan *scan, const struct delay *delay,
+			     const struct symbol_options *symbols)
 {
 	CLEANUP(inquiry_free)
-	struct inquiry inquiry = { causes, delay, .queue = delay->first_cpu, .charged = delay->begin };
+	struct inquiry inquiry = { causes, delay, .queue = delay->first_cpu,
+				   .charged = delay->begin };
 	struct pass pass = {
 		THREAD_ROLES | INTERRUPT_ROLES | ROLE_BIT(ROLE_MIGRATE) | ROLE_BIT(ROLE_SAMPLE),
 		.event = follow,
@@ -345,9 +363,11 @@ struct tl_error *causes_find(struct causes *causes, struct scan *scan, const str
 		.until = &delay->end,
 	};
 
-	causes->threads = (struct threads){ scan, &inquiry, NULL, switched, woke,
-					    sizeof(struct chain), sizeof(struct nesting) };
-	TRY(namer_new(scan->selection->session, &(struct symbol_options){ 0 }, &inquiry.namer));
+	causes->threads = (struct threads){
+		scan, &inquiry, NULL, switched, woke, sizeof(struct chain), sizeof(struct nesting)
+	};
+	TRY(namer_new(scan->selection->session, symbols ? symbols : &(struct symbol_options){ 0 },
+		      &inquiry.namer));
 	TRY(scan_run(scan, &pass));
 	for (size_t i = 0; i < causes->chain.count; i++)
 		TRY(name_timer(&inquiry, &causes->chain.actors[i]));

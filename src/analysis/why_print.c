@@ -11,7 +11,7 @@ static const struct {
 	const char *name, *title;
 } stack_kinds[STACK_KINDS] = {
 	[STACK_OF_TASK] = { "task", "left the CPU in" },
-	[STACK_OF_WAKER] = { "waker", "was running when the wake-up came from" },
+	[STACK_OF_WAKER] = { "waker", "was on the CPU that did the wake-up, in" },
 	[STACK_SAMPLED] = { "sampled", "was sampled most often in" },
 	[STACK_OF_LAST] = { "last", "gave up the CPU in" },
 };
@@ -34,10 +34,14 @@ static bool slept_before(const struct delay *delay)
 static void add_delay(const struct delay *delay, const struct scan *scan, struct result *result)
 {
 	static const struct column columns[] = {
-		{ "tid", COLUMN_ID },          { "comm", COLUMN_TEXT },
-		{ "prio", COLUMN_ID },         { "cpu", COLUMN_ID },
-		{ "state", COLUMN_TEXT },      { "woken_ns", COLUMN_TIME },
-		{ "latency_ns", COLUMN_DURATION }, { "slept_ns", COLUMN_DURATION },
+		{ "tid", COLUMN_ID },
+		{ "comm", COLUMN_TEXT },
+		{ "prio", COLUMN_ID },
+		{ "cpu", COLUMN_ID },
+		{ "state", COLUMN_TEXT },
+		{ "woken_ns", COLUMN_TIME },
+		{ "latency_ns", COLUMN_DURATION },
+		{ "slept_ns", COLUMN_DURATION },
 		{ "silent_ns", COLUMN_DURATION },
 	};
 
@@ -55,9 +59,12 @@ static const struct table *add_tasks(const struct delay *delay, const struct cau
 				     struct result *result)
 {
 	static const struct column columns[] = {
-		{ "tid", COLUMN_ID, COLUMN_KEY }, { "comm", COLUMN_TEXT },
-		{ "prio", COLUMN_ID },            { "cpu", COLUMN_ID, COLUMN_KEY },
-		{ "ran_ns", COLUMN_DURATION },    { "percent", COLUMN_PERCENT, COLUMN_BAR },
+		{ "tid", COLUMN_ID, COLUMN_KEY },
+		{ "comm", COLUMN_TEXT },
+		{ "prio", COLUMN_ID },
+		{ "cpu", COLUMN_ID, COLUMN_KEY },
+		{ "ran_ns", COLUMN_DURATION },
+		{ "percent", COLUMN_PERCENT, COLUMN_BAR },
 	};
 	struct table *table = result_table(result, "ran_instead", "What ran instead", columns);
 
@@ -81,15 +88,17 @@ static const struct table *add_interrupts(const struct causes *causes, struct re
 		{ "name", COLUMN_TEXT, COLUMN_KEY }, { "cpu", COLUMN_ID, COLUMN_KEY },
 		{ "count", COLUMN_COUNT },           { "total_ns", COLUMN_DURATION },
 	};
-	struct table *table = result_table(result, "interrupts", "Interrupts in that time", columns);
+	struct table *table =
+		result_table(result, "interrupts", "Interrupts in that time", columns);
 
 	vector_each(share, &causes->shares) {
 		const struct actor *actor = &(*share)->actor;
 
 		if (actor->kind != ACTOR_TASK)
-			table_add(table, cell_text(actor_kinds[actor->kind]), cell_id(actor->number),
-				  cell_text(actor->name), cell_id(actor->cpu),
-				  cell_unsigned((*share)->count), cell_unsigned((*share)->time));
+			table_add(table, cell_text(actor_kinds[actor->kind]),
+				  cell_id(actor->number), cell_text(actor->name),
+				  cell_id(actor->cpu), cell_unsigned((*share)->count),
+				  cell_unsigned((*share)->time));
 	}
 	table_sort(table, "total_ns");
 	return table;
@@ -98,19 +107,22 @@ static const struct table *add_interrupts(const struct causes *causes, struct re
 static const struct table *add_wakers(const struct chain *chain, struct result *result)
 {
 	static const struct column columns[] = {
-		{ "time_ns", COLUMN_TIME }, { "cpu", COLUMN_ID },    { "kind", COLUMN_TEXT },
-		{ "tid", COLUMN_ID },       { "name", COLUMN_TEXT }, { "number", COLUMN_ID, COLUMN_DETAIL },
+		{ "time_ns", COLUMN_TIME }, { "cpu", COLUMN_ID },
+		{ "kind", COLUMN_TEXT },    { "tid", COLUMN_ID },
+		{ "name", COLUMN_TEXT },    { "number", COLUMN_ID, COLUMN_DETAIL },
 	};
 	struct table *table =
 		result_table(result, "wakers", "Who woke it, and who set that off", columns);
 
 	table->is_whole = true;
-	for (const struct actor *actor = chain->actors; actor < chain->actors + chain->count; actor++) {
+	for (const struct actor *actor = chain->actors; actor < chain->actors + chain->count;
+	     actor++) {
 		bool is_task = actor->kind == ACTOR_TASK;
 
 		table_add(table, cell_integer(actor->time), cell_id(actor->cpu),
-			  cell_text(actor_kinds[actor->kind]), is_task ? cell_id(actor->number) : NO_CELL,
-			  cell_text(actor->name), is_task ? NO_CELL : cell_id(actor->number));
+			  cell_text(actor_kinds[actor->kind]),
+			  is_task ? cell_id(actor->number) : NO_CELL, cell_text(actor->name),
+			  is_task ? NO_CELL : cell_id(actor->number));
 	}
 	return table;
 }
@@ -137,8 +149,8 @@ static void add_stack(struct table *table, const struct named_stack *stack, enum
 		if (depth > FRAMES_SHOWN)
 			continue;
 		text_string(&result->text, "  ");
-		text_cell(&result->text, depth < FRAMES_SHOWN ? name : cell_text("..."), COLUMN_TEXT,
-			  result->unit);
+		text_cell(&result->text, depth < FRAMES_SHOWN ? name : cell_text("..."),
+			  COLUMN_TEXT, result->unit);
 		text_char(&result->text, '\n');
 	}
 }
@@ -169,9 +181,11 @@ static void tell_delay(const struct delay *delay, const struct scan *scan, struc
 	text_string(text, ".\n");
 	if (slept_before(delay)) {
 		text_string(text, "Before that it slept for ");
-		text_duration(text, (int64_t)((uint64_t)delay->begin - (uint64_t)delay->previous_begin),
+		text_duration(text,
+			      (int64_t)((uint64_t)delay->begin - (uint64_t)delay->previous_begin),
 			      scan->unit);
-		text_string(text, delay->previous_state == THREAD_IO ? ", uninterruptibly.\n" : ".\n");
+		text_string(text,
+			    delay->previous_state == THREAD_IO ? ", uninterruptibly.\n" : ".\n");
 	}
 	if (silence_in(delay, scan)) {
 		text_string(text, "For ");
@@ -216,7 +230,8 @@ static void advise(const struct delay *delay, const struct scan *scan, const cha
 	const struct session *session = scan->selection->session;
 	int64_t margin = (int64_t)(length_of(delay) / 10);
 	int64_t begin = delay->state == THREAD_WOKEN ? delay->waking : delay->begin;
-	struct time_span window = { add_saturating(begin, -margin), add_saturating(delay->end, margin) };
+	struct time_span window = { add_saturating(begin, -margin),
+				    add_saturating(delay->end, margin) };
 
 	window.first = MAX(window.first, MIN(begin, 0));
 	text_printf(text, "To see it:\n  tracelathe report %s", inputs);
@@ -224,9 +239,11 @@ static void advise(const struct delay *delay, const struct scan *scan, const cha
 	if (session->argument_count != 1)
 		return;
 	const char *extension = strrchr(trace_short_name(session->traces.items[0]), '.');
-	bool keeps_extension = extension && (!strcmp(extension, ".dat") || !strcmp(extension, ".data"));
+	bool keeps_extension =
+		extension && (!strcmp(extension, ".dat") || !strcmp(extension, ".data"));
 
-	text_printf(text, "  tracelathe cut %s -o delay%s", inputs, keeps_extension ? extension : "");
+	text_printf(text, "  tracelathe cut %s -o delay%s", inputs,
+		    keeps_extension ? extension : "");
 	text_window(text, window, scan->unit);
 }
 

@@ -183,7 +183,8 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 	TRY(choose_style(settings, &style));
 	if (settings->report.wakeup_latencies && style != &trace_cmd_3_1_style) {
 		if (settings->style && style != &trace_cmd_style)
-			return error_usage("-w needs a trace-cmd style; or use the command latency");
+			return error_usage(
+				"-w needs a trace-cmd style; or use the command latency");
 		style = &trace_cmd_style;
 	}
 	if (settings->check_events)

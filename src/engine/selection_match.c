@@ -97,7 +97,8 @@ bool selection_keeps_fields(const struct selection *selection, const struct even
 {
 	const struct class_rule *rule = &selection->rules[event->class->number];
 
-	return rule->is_listed && passes_filters(rule, &(struct expr_input){ event, task_name }, false);
+	return rule->is_listed &&
+	       passes_filters(rule, &(struct expr_input){ event, task_name }, false);
 }
 
 static bool passes(const struct selection *selection, const struct expr_input *input,

@@ -253,9 +253,9 @@ struct tl_error *stream_span(const struct stream *stream, struct time_span *span
 			};
 		return NULL;
 	}
-	struct tally tally;
+	struct tally tally = { 0 };
 
-	TRY(stream_tally(stream, NULL, &tally));
+	TRY(stream_tally(stream, &tally));
 	*span = tally.span;
 	if (tally.is_done)
 		return NULL;

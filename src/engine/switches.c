@@ -6,7 +6,7 @@ enum state_bit {
 	STATE_INTERRUPTIBLE = 0x01,
 	STATE_UNINTERRUPTIBLE = 0x02,
 	STATE_EXITED = 0x30,
-	STATE_OLD_DEAD = 0x40,   /* parked, since Linux 4.14 */
+	STATE_OLD_DEAD = 0x40,    /* parked, since Linux 4.14 */
 	STATE_OLD_PARKED = 0x200, /* preempted, before Linux 3.9 */
 	STATE_OLD_NO_LOAD = 0x400,
 	FIRST_PREEMPTED_STATE = 0x100,
@@ -38,6 +38,7 @@ enum switch_reason switch_reason(const struct event *event)
 	if (state == STATE_OLD_PARKED && !is_before(event->class, KERNEL_RELEASE(3, 9), "\"P\""))
 		return LEFT_ASLEEP;
 	/* The mark of preemption is the bit above all states, which has moved as they grew. */
-	return !state || (state >= FIRST_PREEMPTED_STATE && is_power_of_two(state)) ? LEFT_RUNNABLE :
-										      LEFT_ASLEEP;
+	return !state || (state >= FIRST_PREEMPTED_STATE && is_power_of_two(state)) ?
+		       LEFT_RUNNABLE :
+		       LEFT_ASLEEP;
 }

@@ -38,12 +38,11 @@ struct tl_error *reader_read(struct reader *reader, struct reader_scratch *scrat
 	return NULL;
 }
 
-struct tl_error *stream_tally(const struct stream *stream, uint64_t *class_counts,
-			      struct tally *tally)
+struct tl_error *stream_tally(const struct stream *stream, struct tally *tally)
 {
 	const struct trace_format *format = stream->instance->trace->format;
 
-	*tally = (struct tally){ .span = EMPTY_SPAN, .class_counts = class_counts };
+	tally->span = EMPTY_SPAN;
 	if (format->tally)
 		TRY(format->tally(stream, tally));
 	if (tally->events) {

@@ -3,6 +3,7 @@
 
 #include "base/decompress.h"
 #include "base/sink.h"
+#include "model/activity.h"
 #include "model/mapping.h"
 #include "model/trace.h"
 
@@ -39,7 +40,9 @@ struct tally {
 	bool is_done;
 	uint64_t events, lost;
 	struct time_span span;
-	uint64_t *class_counts; /* by class index; or NULL */
+	/* Set by the caller, or NULL. */
+	uint64_t *class_counts;    /* by class index */
+	struct activity *activity; /* gets the times without the shift */
 };
 
 struct trace_format {
@@ -118,8 +121,7 @@ static inline const struct trace_format *reader_format(const struct reader *read
 struct tl_error *reader_seek(struct reader *reader, struct reader_scratch *scratch, int64_t time);
 struct tl_error *reader_read(struct reader *reader, struct reader_scratch *scratch,
 			     struct chunk *chunk);
-struct tl_error *stream_tally(const struct stream *stream, uint64_t *class_counts,
-			      struct tally *tally);
+struct tl_error *stream_tally(const struct stream *stream, struct tally *tally);
 
 static inline uint64_t event_cycles(const struct event *event)
 {

@@ -91,8 +91,8 @@ struct table {
 	size_t column_count;
 	VECTOR(struct cell *) rows;
 	size_t text_rows; /* how many text shows, unless --top says; 0 for the usual number */
-	bool is_whole;  /* its rows make one picture: --sort and --top leave it alone */
-	bool is_detail; /* text leaves it out, unless it is asked for by name */
+	bool is_whole;    /* its rows make one picture: --sort and --top leave it alone */
+	bool is_detail;   /* text leaves it out, unless it is asked for by name */
 };
 
 /* Starts zeroed, and must not move once it has a table. */

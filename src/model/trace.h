@@ -21,8 +21,9 @@ struct instance {
 	uint32_t index;   /* in trace->instances */
 	const char *name; /* "" for the top one */
 	struct clock clock;
-	int64_t shift; /* is added to the times that its readers give */
-	bool is_text;  /* holds a latency tracer's finished text instead of streams */
+	bool has_other_clock; /* than the one that it is labelled with */
+	int64_t shift;        /* is added to the times that its readers give */
+	bool is_text;         /* holds a latency tracer's finished text instead of streams */
 	/* When recording began and ended, where the trace says so. Without the shift. */
 	bool has_extent;
 	int64_t begin, end;

@@ -123,13 +123,25 @@ static void close_run(struct record_run *run)
 	free(run);
 }
 
+/* A sample that reads counters may stand for those of other classes. */
+static ALWAYS_INLINE bool is_unwanted(const struct record_order *order, const struct record *record,
+				      const struct perf_attr *attr)
+{
+	return order->wanted && record->type == PERF_SAMPLE && !(attr->sample_type & SAMPLE_READ) &&
+	       !order->wanted[(attr->tracepoint ? attr->tracepoint : &attr->plain)->index];
+}
+
 /* Moves the top run to its next record, or closes it. */
 static ALWAYS_INLINE void step(struct record_order *order)
 {
 	struct waiting_run top = order->heap.items[0];
 	struct record_run *run = top.run;
+	bool has_next;
 
-	if (likely(walk_next_event(&run->walk, &run->record, &run->attr) && run->attr)) {
+	do
+		has_next = walk_next_event(&run->walk, &run->record, &run->attr) && run->attr;
+	while (has_next && is_unwanted(order, &run->record, run->attr));
+	if (likely(has_next)) {
 		top.time = sort_time(order->file, &run->record, run->attr);
 	} else {
 		close_run(run);

@@ -130,7 +130,7 @@ static void compare_clocks(struct tracedat *file)
 	struct reading reference = { 0 }, reading;
 
 	for (struct statistics walk = statistics_of(file); statistics_next(&walk);) {
-		const struct buffer *buffer = buffer_find(file, walk.instance);
+		struct buffer *buffer = buffer_find(file, walk.instance);
 
 		if (!buffer || buffer == previous || !read_clock(walk.text, &reading))
 			continue;
@@ -140,6 +140,7 @@ static void compare_clocks(struct tracedat *file)
 			reference = reading;
 		} else if (readings_differ(reference, reading) &&
 			   !strcmp(first->instance.clock.name, buffer->instance.clock.name)) {
+			buffer->instance.has_other_clock = true;
 			text_printf(&names, "%s'%s'", names.size ? ", " : "",
 				    buffer->instance.name);
 		}
