@@ -29,6 +29,7 @@ TRACE_CMD = ("trace-cmd", *REPORT)
 SCRIPT = ("script", "--force", "-i")
 WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
 PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
+SCHED_LATENCY = ("perf", "sched", "latency", "--force", "-i")
 BABELTRACE = ("babeltrace2",)
 
 JOBS = (
@@ -39,12 +40,17 @@ JOBS = (
     Job("report, 50 events", "mixed.dat", REPORT, TRACE_CMD, (3, 3), fifty_events),
     Job("report --begin 99%", "mixed.dat", ("report", "--begin", "99%")),
     Job("info", "mixed.dat", ("info",)),
+    Job("summary", "mixed.dat", ("summary",), TRACE_CMD, (25, 25)),
+    Job("latency", "mixed.dat", ("latency",), TRACE_CMD, (25, 25)),
+    Job("why", "mixed.dat", ("why",), TRACE_CMD, (25, 25)),
+    Job("tasks", "mixed.dat", ("tasks",), TRACE_CMD, (25, 25)),
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),
     Job("script", "tracepoints.perf", SCRIPT, ("perf", *SCRIPT), (8, 13), memory=64),
     Job("script", "stacks.perf", WITH_KALLSYMS, ("perf", *WITH_KALLSYMS), (8, 13), memory=64),
     Job("info", "tracepoints.perf", ("info",), PERF_STATS, (4, 4), memory=64),
+    Job("latency", "tracepoints.perf", ("latency",), SCHED_LATENCY, (3, 3), memory=64),
     Job("ten times", "tracepoints.perf", SCRIPT, derive=tenfold_samples, memory=64),
     Job(
         "unwinding, inlined",
