@@ -30,6 +30,9 @@ libraries = [
   # Loaded only when a file needs it.
   dependency('libarchive').partial_dependency(compile_args: true, includes: true),
   compiler.find_library('dl', required: false),
+  dependency('libseccomp'),
+  # Loaded only for a query.
+  dependency('sqlite3', version: '>= 3.38').partial_dependency(compile_args: true, includes: true),
   dependency('json-c', version: '>= 0.15'),
   compiler.find_library('deflate', has_headers: 'libdeflate.h'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),

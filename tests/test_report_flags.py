@@ -61,8 +61,8 @@ def test_every_combination_of_context_flags(dat, trace_cmd, flags):
     assert tracelathe(*args).lines == trace_cmd(*args).lines
 
 
-@pytest.mark.parametrize("flag", ["--profile", "-G", "-H x", "--by-comm"])
-def test_analysis_flags_are_refused_by_name(flag):
+@pytest.mark.parametrize("flag", ["--debug", "-G", "--by-comm"])
+def test_flags_that_cannot_apply_are_refused_by_name(flag):
     result = tracelathe.run("report", *flag.split(), recording("v6"))
     assert (result.status, result.out) == (2, "")
     assert flag.split()[0] in result.err

@@ -14,6 +14,7 @@
 	X(why) \
 	X(tasks) \
 	/* spans */ \
+	X(irq) X(syscalls) X(block) X(spans) \
 	/* stacks */ \
 	X(funcs) X(mem) X(hist) X(flame) \
 	/* end */

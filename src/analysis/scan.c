@@ -410,6 +410,17 @@ struct tl_error *scan_survey(struct scan *scan)
 	return error;
 }
 
+struct tl_error *scan_find_losses(struct scan *scan)
+{
+	struct pass pass = { .needs_no_names = true, .annotate.shows_no_tasks = true };
+	struct tl_error *error = scan_run(scan, &pass);
+
+	if (!scan->must_restart)
+		return error;
+	error_free(error);
+	return scan_survey(scan);
+}
+
 struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const char *what,
 			      const char *record)
 {

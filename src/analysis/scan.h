@@ -69,6 +69,8 @@ void scan_free(struct scan *scan);
 struct tl_error *scan_run(struct scan *scan, const struct pass *pass);
 /* Finds the losses and silences, if a pass has met signs of any and they are not known yet. */
 struct tl_error *scan_survey(struct scan *scan);
+/* Finds the losses ahead of a pass that cannot start afresh. */
+struct tl_error *scan_find_losses(struct scan *scan);
 
 /*
  * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds

@@ -1,5 +1,7 @@
 /* tracelathe report */
+#include "analysis/profile.h"
 #include "base/items.h"
+#include "cli/analyse.h"
 #include "cli/babeltrace.h"
 #include "cli/check_events.h"
 #include "cli/perf_options.h"
@@ -14,7 +16,8 @@ struct settings {
 	struct report_options report;
 	struct listing_options listing;
 	const char *style;
-	bool check_events;
+	bool check_events, profiles;
+	struct profile_options profile;
 	/* With trace-cmd's meaning. */
 	string_vector tids, comms;
 	struct text task_filter;
@@ -90,11 +93,21 @@ static const struct option_spec listing_options[] = {
 	{ 0 },
 };
 
+static const struct option_spec profile_options[] = {
+	{ 0, "profile", NULL,
+	  "each task's time in system calls, interrupts,\nstates and functions, in place of the "
+	  "events",
+	  take_flag, AT(profiles) },
+	{ 'H', NULL, "HOOK",
+	  "also between two events:\nSTART,FIELD[,TASK_FIELD]/STOP,FIELD[,FLAGS]", take_item,
+	  AT(profile.hooks) },
+	{ 'G', NULL, NULL, "count interrupts apart from the tasks", take_flag,
+	  AT(profile.irqs_apart) },
+	{ 0, "by-comm", NULL, "join tasks of the same name", take_flag, AT(profile.by_comm) },
+	{ 0 },
+};
+
 static const struct option_spec refused_options[] = {
-	{ 'G', NULL, NULL, NULL, take_refused, 0 },
-	{ 'H', NULL, "HOOK", NULL, take_refused, 0 },
-	{ 0, "profile", NULL, NULL, take_refused, 0 },
-	{ 0, "by-comm", NULL, NULL, take_refused, 0 },
 	{ 0, "debug", NULL, NULL, take_refused, 0 },
 	{ 0 },
 };
@@ -196,6 +209,12 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 			  &listing, &listed));
 	if (listed)
 		return sink_flush(sink, &listing);
+	if (settings->profiles || settings->profile.hooks.count)
+		return analyse_and_print(reading, &profile_analysis,
+					 (struct request){ .context = &settings->profile },
+					 &(struct table_options){ 0 }, sink);
+	if (settings->profile.irqs_apart || settings->profile.by_comm)
+		return error_usage("-G and --by-comm need --profile");
 	return print_events(reading, style, &settings->report, sink);
 }
 
@@ -212,6 +231,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Babeltrace's layout", babeltrace_options, &settings.report.babeltrace },
 		{ "Time", time_options, &settings.reading },
 		{ "Print instead of the events", listing_options, &settings },
+		{ "Profile", profile_options, &settings },
 		{ "Running", run_options, &settings.reading },
 		{ NULL, refused_options, &settings },
 	};
@@ -228,6 +248,7 @@ static enum exit_status run(const struct invocation *invocation)
 	vector_free(&settings.report.print.raw_events);
 	vector_free(&settings.report.print.plain_events);
 	babeltrace_options_free(&settings.report.babeltrace);
+	vector_free(&settings.profile.hooks);
 	vector_free(&settings.tids);
 	vector_free(&settings.comms);
 	text_free(&settings.task_filter);

@@ -50,7 +50,7 @@ static bool scaled(struct decimal number, uint64_t unit, int64_t *value)
 				       value);
 }
 
-static bool parse_duration(struct span text, enum clock_unit unit, int64_t *value)
+bool parse_duration(struct span text, enum clock_unit unit, int64_t *value)
 {
 	struct decimal number;
 

@@ -9,3 +9,5 @@
  */
 struct tl_error *parse_time(const char *text, struct time_span trace, enum clock_unit unit,
 			    int64_t *time);
+/* "100ms", "2.5s", or without a unit seconds or counts. */
+bool parse_duration(struct span text, enum clock_unit unit, int64_t *value);

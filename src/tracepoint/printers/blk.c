@@ -46,8 +46,6 @@ struct tl_error *blk_add_format(struct tracing_data *tracing)
 
 #define CLASSIC_SIZE 48
 #define RECENT_SIZE 64
-#define SECTOR_SHIFT 9
-#define MINOR_BITS 20
 
 /* The bits of a record's action above its verb. */
 enum {
@@ -133,6 +131,25 @@ static struct request read_request(const struct event *event, bool swap)
 		request.cgroup = cursor_u64(&in);
 	request.data = cursor_rest(&in);
 	return request;
+}
+
+struct block_step blk_step_of(const struct event *event)
+{
+	struct request request = read_request(event, event->class->trace->tracing->swap);
+	unsigned number = request.action & VERB_MASK;
+	struct block_step step = { .device = request.device,
+				   .sectors = request.bytes >> SECTOR_SHIFT,
+				   .sector = request.sector,
+				   .error = (int16_t)request.error };
+
+	if (number - 1 < ARRAY_SIZE(verbs) && !(request.action & (IS_NOTE | IS_PASSTHROUGH)))
+		step.role = block_role_of(verbs[number - 1].letters[0]);
+	step.operation = request.action & IS_DISCARD ? BLOCK_DISCARD :
+			 request.action & IS_WRITE   ? BLOCK_WRITE :
+			 request.bytes               ? BLOCK_READ :
+			 request.action & IS_FLUSH   ? BLOCK_FLUSH :
+						       BLOCK_OTHER;
+	return step;
 }
 
 static void print_rwbs(struct text *out, const struct request *request)

@@ -1,0 +1,5 @@
+#include "analysis/intervals.h"
+
+const struct interval_source *const interval_sources[] = {
+	&state_source, &irq_source, &syscall_source, &block_source, &call_source, NULL,
+};

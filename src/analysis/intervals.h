@@ -1,0 +1,55 @@
+/*
+ * Spans of time as rows. Each source makes them once, for its own analysis, for the profile and for
+ * SQL. (In this code a "span" is a piece of text.)
+ */
+#pragma once
+
+#include "analysis/scan.h"
+#include "model/table.h"
+
+/* Every source's columns start with these. */
+enum interval_column {
+	INTERVAL_START,
+	INTERVAL_END,
+	INTERVAL_DURATION,
+	INTERVAL_CPU,
+	INTERVAL_PID,
+	INTERVAL_TID,
+	INTERVAL_COMM,
+	INTERVAL_NAME,
+	INTERVAL_OWN,
+};
+
+/* clang-format off */
+#define INTERVAL_COLUMNS \
+	{ "start_ns", COLUMN_TIME }, { "end_ns", COLUMN_TIME, COLUMN_DETAIL }, \
+	{ "duration_ns", COLUMN_DURATION }, { "cpu", COLUMN_ID }, \
+	{ "pid", COLUMN_ID, COLUMN_DETAIL }, { "tid", COLUMN_ID }, { "comm", COLUMN_TEXT }, \
+	{ "name", COLUMN_TEXT }
+/* clang-format on */
+
+/* Events that made no span. Only those that are selected count. */
+struct unpaired {
+	uint64_t starts, stops;
+	uint64_t across_losses; /* pairs */
+};
+
+struct interval_sink {
+	/* A row and its texts last only for the call. */
+	struct tl_error *(*take)(struct interval_sink *sink, const struct cell *row);
+	struct unpaired unpaired; /* the source adds to it */
+};
+
+struct interval_source {
+	const char *name;
+	const struct column *columns;
+	size_t column_count;
+	/* Gives the selected spans as they end. `settings` are the source's own, or NULL. */
+	struct tl_error *(*run)(struct scan *scan, const void *settings,
+				struct interval_sink *sink);
+};
+
+extern const struct interval_source state_source, irq_source, syscall_source, block_source,
+	call_source;
+/* All that need no settings. Ends with NULL. */
+extern const struct interval_source *const interval_sources[];

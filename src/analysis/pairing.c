@@ -1,0 +1,183 @@
+#include "analysis/pairing.h"
+
+void pairing_free(struct pairing *pairing)
+{
+	map_free(&pairing->open);
+	arena_free(&pairing->arena);
+}
+
+/* Completes the key. */
+static uint64_t hash_key(const struct pairing *pairing, struct pair_key *key,
+			 const struct event *event)
+{
+	key->machine = scan_machine(pairing->scan, event);
+	uint64_t hash = (uint64_t)key->machine << 32 | key->kind;
+
+	array_each(value, key->values)
+		hash = hash_integer(hash ^ hash >> 32) + *value;
+	return hash;
+}
+
+static struct opening *find_in(struct opening *list, const struct pair_key *key)
+{
+	while (list && memcmp(&list->key, key, sizeof(*key)) != 0)
+		list = list->next;
+	return list;
+}
+
+struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
+			     const struct event *event)
+{
+	return find_in(map_get(&pairing->open, hash_key(pairing, &key, event)), &key);
+}
+
+static bool passes_tests(const struct selection *selection, const struct event *event,
+			 const struct annotation *note)
+{
+	return !selection->tests_events ||
+	       selection_keeps(selection, event, note->name, &(bool){ false });
+}
+
+static void abandon(struct pairing *pairing, const struct opening *start)
+{
+	pairing->sink->unpaired.starts +=
+		start->is_selected && !start->is_optional &&
+		selection_in_window(pairing->scan->selection, start->time);
+}
+
+struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
+			      const struct event *event, const struct annotation *note)
+{
+	uint64_t hash = hash_key(pairing, &key, event);
+	struct opening *list = map_get(&pairing->open, hash), *start = find_in(list, &key);
+
+	if (start) {
+		abandon(pairing, start);
+		list = start->next;
+	} else {
+		start = pairing->spare ? pairing->spare :
+					 arena_new(&pairing->arena, struct opening);
+		if (!start || !map_put(&pairing->open, hash, start))
+			return NULL;
+		pairing->spare = start->next;
+	}
+	*start = (struct opening){ key,         event->class,
+				   event->time, event->cpu,
+				   event->tid,  event->pid,
+				   note->name,  passes_tests(pairing->scan->selection, event, note),
+				   .next = list };
+	return start;
+}
+
+void pairing_assign(const struct pairing *pairing, struct opening *start, const struct event *event,
+		    const struct annotation *note)
+{
+	start->class = event->class;
+	start->tid = event->tid;
+	start->pid = event->pid;
+	start->comm = note->name;
+	start->is_selected = passes_tests(pairing->scan->selection, event, note);
+}
+
+static struct opening *take(struct pairing *pairing, struct pair_key key, const struct event *event)
+{
+	uint64_t hash = hash_key(pairing, &key, event);
+	struct opening *list = map_get(&pairing->open, hash), *start = find_in(list, &key);
+
+	if (!start)
+		return NULL;
+	if (start != list) {
+		while (list->next != start)
+			list = list->next;
+		list->next = start->next;
+	} else if (start->next) {
+		map_slot(&pairing->open, hash)->value = start->next;
+	} else {
+		map_remove(&pairing->open, hash);
+	}
+	start->next = pairing->spare;
+	return pairing->spare = start;
+}
+
+static struct opening *vouched(struct pairing *pairing, struct opening *start,
+			       const struct event *stop, int cpu)
+{
+	if (likely(stop->time >= start->time &&
+		   scan_vouches(pairing->scan, stop, cpu, start->time)))
+		return start;
+	if (stop->time < start->time)
+		abandon(pairing, start);
+	else if (start->is_selected && !start->is_optional &&
+		 selection_in_window(pairing->scan->selection, stop->time))
+		pairing->sink->unpaired.across_losses++;
+	return NULL;
+}
+
+struct opening *pairing_stop(struct pairing *pairing, struct pair_key key,
+			     const struct event *event, int cpu)
+{
+	struct opening *start = take(pairing, key, event);
+
+	return start ? vouched(pairing, start, event, cpu) : NULL;
+}
+
+void pairing_miss(struct pairing *pairing, const struct event *event, const struct annotation *note)
+{
+	pairing->sink->unpaired.stops += scan_selects(pairing->scan, event, note);
+}
+
+struct opening *pairing_stop_or_miss(struct pairing *pairing, struct pair_key key,
+				     const struct event *event, const struct annotation *note,
+				     int cpu)
+{
+	struct opening *start = take(pairing, key, event);
+
+	if (!start)
+		pairing_miss(pairing, event, note);
+	return start ? vouched(pairing, start, event, cpu) : NULL;
+}
+
+static bool is_selected(const struct selection *selection, const struct opening *start,
+			const struct event *stop, const struct annotation *note)
+{
+	const struct class_rule *rule = &selection->rules[stop->class->number];
+
+	if (!selection_in_window(selection, stop->time))
+		return false;
+	if (!selection->tests_events)
+		return true;
+	if (!selection_may_keep(selection, start->class))
+		return passes_tests(selection, stop, note);
+	if (selection_may_keep(selection, stop->class) && (rule->keep || rule->drop))
+		return start->is_selected && passes_tests(selection, stop, note);
+	return start->is_selected;
+}
+
+struct tl_error *pairing_emit(struct pairing *pairing, const struct opening *start,
+			      const struct event *stop, const struct annotation *note,
+			      struct cell *row)
+{
+	if (!is_selected(pairing->scan->selection, start, stop, note))
+		return NULL;
+	row[INTERVAL_START] = cell_integer(start->time);
+	row[INTERVAL_END] = cell_integer(stop->time);
+	row[INTERVAL_DURATION] = cell_unsigned((uint64_t)stop->time - (uint64_t)start->time);
+	row[INTERVAL_CPU] = cell_id(start->cpu);
+	row[INTERVAL_PID] = cell_id(start->pid);
+	row[INTERVAL_TID] = cell_id(start->tid);
+	row[INTERVAL_COMM] = cell_text(start->comm);
+	row[INTERVAL_NAME] = cell_text(start->name);
+	return pairing->sink->take(pairing->sink, row);
+}
+
+struct tl_error *pairing_end(void *state)
+{
+	struct pairing *pairing = state;
+
+	for (size_t i = 0; i < pairing->open.capacity; i++) {
+		for (const struct opening *start = pairing->open.slots[i].value; start;
+		     start = start->next)
+			abandon(pairing, start);
+	}
+	return NULL;
+}

@@ -1,0 +1,73 @@
+/* Pairs starts with stops of the same key: never across a loss, or between machines or clocks. */
+#pragma once
+
+#include "analysis/intervals.h"
+
+#define KEY_VALUES 4
+
+struct pair_key {
+	uint32_t kind;
+	uint32_t machine; /* set by the pairing */
+	uint64_t values[KEY_VALUES];
+};
+
+/* A start that waits for its stop. */
+struct opening {
+	struct pair_key key;
+	const struct event_class *class;
+	int64_t time;
+	int32_t cpu, tid, pid;
+	const char *comm;
+	bool is_selected;
+	bool is_optional; /* it need not have a stop */
+	/* The caller's. */
+	const char *name;
+	uint64_t number;
+	struct cell extra;
+
+	struct opening *next; /* with the same hash, or among the spare ones */
+};
+
+/* Set the first two, and zero the rest. */
+struct pairing {
+	struct scan *scan;
+	struct interval_sink *sink;
+	struct map open;
+	struct opening *spare;
+	struct arena arena;
+};
+
+void pairing_free(struct pairing *pairing);
+
+/* Takes the place of an earlier start with that key. NULL if there is no memory. */
+struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
+			      const struct event *event, const struct annotation *note);
+/* Makes the start belong to the task of `event`. */
+void pairing_assign(const struct pairing *pairing, struct opening *start, const struct event *event,
+		    const struct annotation *note);
+/* NULL if no start with that key waits. `event` only tells the machine. */
+struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
+			     const struct event *event);
+/*
+ * Removes the start, and returns it unless events were lost since on `cpu`, which may be ANY_CPU.
+ * It lasts until the next start.
+ */
+struct opening *pairing_stop(struct pairing *pairing, struct pair_key key,
+			     const struct event *event, int cpu);
+/* Counts a stop for which pairing_find() has no start. */
+void pairing_miss(struct pairing *pairing, const struct event *event,
+		  const struct annotation *note);
+/* Both of those. */
+struct opening *pairing_stop_or_miss(struct pairing *pairing, struct pair_key key,
+				     const struct event *event, const struct annotation *note,
+				     int cpu);
+
+/*
+ * Gives the span to the sink if it is selected: by its start, or by its stop where --event or
+ * --filter names that. Fills in the cells of `row` before INTERVAL_OWN.
+ */
+struct tl_error *pairing_emit(struct pairing *pairing, const struct opening *start,
+			      const struct event *stop, const struct annotation *note,
+			      struct cell *row);
+/* For the `end` of a pass whose state starts with its pairing. */
+struct tl_error *pairing_end(void *pairing);

@@ -1,0 +1,232 @@
+/* Time in system calls, and their errors. */
+#include "analysis/breakdown.h"
+#include "analysis/pairing.h"
+#include "analysis/syscall_names.h"
+
+#define SYSCALL_ROLES (ROLE_BIT(ROLE_SYSCALL_ENTRY) | ROLE_BIT(ROLE_SYSCALL_EXIT))
+#define LARGEST_ERROR 4095
+
+enum {
+	SYSCALL_RESULT = INTERVAL_OWN,
+	SYSCALL_ERROR,
+	SYSCALL_COLUMNS
+};
+
+static const struct column columns[] = {
+	INTERVAL_COLUMNS,
+	{ "result", COLUMN_ID },
+	{ "error", COLUMN_TEXT },
+};
+
+/* A trace may have each call twice: by its number, and in an event of its own. The first counts. */
+enum kind {
+	NUMBERED,
+	NAMED
+};
+
+struct syscalls {
+	struct pairing pairing;
+	uint32_t architecture;    /* as the user gave it; or 0 */
+	struct map architectures; /* by trace index */
+	struct intern_table names;
+	struct map by_class, by_number, errors; /* names */
+	bool has_numbered;
+};
+
+static void syscalls_free(struct syscalls *calls)
+{
+	pairing_free(&calls->pairing);
+	intern_free(&calls->names);
+	map_free(&calls->architectures);
+	map_free(&calls->by_class);
+	map_free(&calls->by_number);
+	map_free(&calls->errors);
+}
+
+static uint32_t architecture_for(struct syscalls *calls, const struct trace *trace)
+{
+	uint32_t *token = map_get(&calls->architectures, trace->index);
+
+	if (!token && (token = arena_new(&calls->pairing.arena, uint32_t))) {
+		*token = calls->architecture ? calls->architecture : syscall_architecture_of(trace);
+		map_put(&calls->architectures, trace->index, token);
+	}
+	return token ? *token : 0;
+}
+
+/* NULL if there is no memory, as in the next three. */
+static const char *remember(struct map *map, uint64_t key, const char *name)
+{
+	return name && map_put(map, key, name) ? name : NULL;
+}
+
+static const char *name_by_number(struct syscalls *calls, const struct event *event)
+{
+	struct trace *trace = event->class->trace;
+	int32_t number = (int32_t)event_part(event, PART_NUMBER);
+	uint64_t key = (uint64_t)trace->index << 32 | (uint32_t)number;
+	const char *name = map_get(&calls->by_number, key);
+
+	if (likely(name))
+		return name;
+	uint32_t architecture = architecture_for(calls, trace);
+
+	if (!architecture)
+		findings_notice(&trace->findings, "its architecture is not known, so system calls "
+						  "keep their numbers; 'syscalls --arch' names it");
+	return remember(&calls->by_number, key, syscall_name(architecture, number, &calls->names));
+}
+
+static const char *name_by_class(struct syscalls *calls, const struct event_class *class)
+{
+	const char *known = map_get(&calls->by_class, class->number);
+
+	if (likely(known))
+		return known;
+	struct span name = span_of(class->name);
+
+	/* What follows sys_enter_, syscall_exit_ and the like. */
+	span_skip(&name, "compat_");
+	span_split(&name, '_');
+	span_split(&name, '_');
+	return remember(&calls->by_class, class->number, intern(&calls->names, name));
+}
+
+static const char *name_of_error(struct syscalls *calls, const struct trace *trace, int number)
+{
+	uint64_t key = (uint64_t)trace->index << 32 | (uint32_t)number;
+	const char *name = map_get(&calls->errors, key);
+
+	return name ? name :
+		      remember(&calls->errors, key,
+			       syscall_error_name(architecture_for(calls, trace), number,
+						  &calls->names));
+}
+
+static struct pair_key key_of(enum kind kind, const struct event *event)
+{
+	return (struct pair_key){ kind, .values = { (uint64_t)event->tid } };
+}
+
+static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char *name,
+			      const struct event *event, const struct annotation *note)
+{
+	struct pairing *pairing = &calls->pairing;
+
+	if (kind == NUMBERED)
+		pairing_stop(pairing, key_of(NAMED, event), event, ANY_CPU);
+	else if (calls->has_numbered && pairing_find(pairing, key_of(NUMBERED, event), event))
+		return NULL;
+	struct opening *start = pairing_start(pairing, key_of(kind, event), event, note);
+
+	if (!start)
+		return error_no_memory();
+	start->name = name;
+	return NULL;
+}
+
+/* After sigreturn the number is -1, and after exec it may be another architecture's. */
+static bool ends_call(const struct opening *start, const char *name, const struct event *event)
+{
+	return start->name == name || (int32_t)event_part(event, PART_NUMBER) < 0 ||
+	       span_starts(span_of(start->name), "execve");
+}
+
+static struct tl_error *leave(struct syscalls *calls, enum kind kind, const char *name,
+			      const struct event *event, const struct annotation *note)
+{
+	struct pairing *pairing = &calls->pairing;
+	const struct opening *start = pairing_find(pairing, key_of(kind, event), event);
+	int64_t result = (int64_t)event_part(event, PART_RESULT);
+	struct cell row[SYSCALL_COLUMNS];
+
+	if (!start || !ends_call(start, name, event)) {
+		if (kind == NUMBERED || !calls->has_numbered)
+			pairing_miss(pairing, event, note);
+		return NULL;
+	}
+	if (!(start = pairing_stop(pairing, key_of(kind, event), event, ANY_CPU)))
+		return NULL;
+	row[SYSCALL_RESULT] = event->class->parts[PART_RESULT] ? cell_integer(result) : NO_CELL;
+	row[SYSCALL_ERROR] = NO_CELL;
+	if (result < 0 && result >= -LARGEST_ERROR) {
+		row[SYSCALL_ERROR] =
+			cell_text(name_of_error(calls, event->class->trace, (int)-result));
+		if (row[SYSCALL_ERROR].kind == CELL_NULL)
+			return error_no_memory();
+	}
+	return pairing_emit(pairing, start, event, note, row);
+}
+
+static struct tl_error *take_event(void *state, const struct event *event,
+				   const struct annotation *note)
+{
+	struct syscalls *calls = state;
+	enum kind kind = event->class->parts[PART_NUMBER] ? NUMBERED : NAMED;
+	const char *name = kind == NUMBERED ? name_by_number(calls, event) :
+					      name_by_class(calls, event->class);
+	bool enters = event->class->role == ROLE_SYSCALL_ENTRY;
+
+	if (!name)
+		return error_no_memory();
+	calls->has_numbered |= kind == NUMBERED;
+	if (unlikely(event->tid == UNKNOWN_ID)) {
+		findings_notice(&event->class->trace->findings,
+				"system calls of unknown threads were left out");
+		return NULL;
+	}
+	return enters ? enter(calls, kind, name, event, note) :
+			leave(calls, kind, name, event, note);
+}
+
+/* `settings` is the name of an architecture. */
+static struct tl_error *find_intervals(struct scan *scan, const void *settings,
+				       struct interval_sink *sink)
+{
+	CLEANUP(syscalls_free) struct syscalls calls = { { scan, sink } };
+	struct pass pass = { SYSCALL_ROLES, .event = take_event, .end = pairing_end,
+			     .state = &calls };
+
+	if (settings && !(calls.architecture = syscall_architecture_named(span_of(settings))))
+		return error_usage("the system calls of '%s' are not known; --arch takes names "
+				   "such as x86_64, i686, aarch64, arm or riscv64",
+				   (const char *)settings);
+	return scan_run(scan, &pass);
+}
+
+const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns),
+						find_intervals };
+
+#define ERRORS                                       \
+	{                                            \
+		FACET_COUNT, SYSCALL_ERROR, "errors" \
+	}
+
+static struct tl_error *run(struct scan *scan, const struct request *request, struct result *result)
+{
+	static const struct breakdown breakdowns[MAX_BREAKDOWNS] = {
+		{ "syscalls", "System calls", { { FACET_KEY, INTERVAL_NAME }, ERRORS } },
+		{ "errors",
+		  "Calls that failed",
+		  { { FACET_KEY, INTERVAL_NAME }, { FACET_KEY, SYSCALL_ERROR } },
+		  .needed = SYSCALL_ERROR },
+		{ "tasks", "By task", { TASK_FACETS, ERRORS } },
+	};
+
+	TRY(break_down(&syscall_source, request->values[0], breakdowns, scan, request, result));
+	TRY(scan_require(scan, ROLE_BIT(ROLE_SYSCALL_ENTRY), "entries to system calls",
+			 "-e raw_syscalls"));
+	return scan_require(scan, ROLE_BIT(ROLE_SYSCALL_EXIT), "exits from system calls",
+			    "-e raw_syscalls");
+}
+
+const struct analysis syscalls_analysis = {
+	.name = "syscalls",
+	.summary = "Show the time in system calls, and their errors",
+	.examples = "  tracelathe syscalls trace.dat\n"
+		    "  tracelathe syscalls --comm sqlite3 --sort errors trace.dat\n",
+	.settings = { { 0, "arch", "MACHINE",
+			"whose numbers the calls have, as uname -m\nnames it (default: the "
+			"trace's)" } },
+	.run = run,
+};

@@ -1,0 +1,13 @@
+/* SQL over traces. It only reads. */
+#pragma once
+
+#include "engine/pipeline.h"
+#include "model/table.h"
+
+/* Adds the table "result". `losses` are those in what was read. */
+struct tl_error *sql_query(const char *query, const struct selection *selection,
+			   struct resources resources, struct result *result,
+			   struct loss_totals *losses);
+/* Adds the table "tables". Events that do not occur are left out. */
+struct tl_error *sql_list_tables(const struct selection *selection, struct resources resources,
+				 struct result *result, struct loss_totals *losses);
