@@ -5,6 +5,7 @@ struct settings {
 	struct reading reading;
 	struct exporting exporting;
 	const char *format;
+	const char *dat_format; /* what trace-cmd's options or its name imply; or NULL */
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -33,6 +34,54 @@ static const struct option_spec perf_data_options[] = {
 	{ 0 },
 };
 
+static struct tl_error *take_file_version(void *target, const char *argument)
+{
+	struct settings *settings = target;
+
+	if (strcmp(argument, "6") != 0 && strcmp(argument, "7") != 0)
+		return error_usage("'%s' is not 6 or 7", argument);
+	settings->dat_format = *argument == '6' ? "dat6" : "dat";
+	return NULL;
+}
+
+static struct tl_error *take_compression(void *target, const char *argument)
+{
+	struct settings *settings = target;
+	struct export_options *options = &settings->exporting.options;
+
+	settings->dat_format = settings->dat_format ? settings->dat_format : "dat";
+	options->names_compression = compression_by_name(span_of(argument), &options->compression);
+	if (!options->names_compression && strcmp(argument, "any") != 0)
+		return error_usage("'%s' is not zstd, zlib, none or any", argument);
+	return NULL;
+}
+
+static const struct option_spec trace_cmd_options[] = {
+	{ 0, "file-version", "N", "write a trace.dat of version 6 or 7", take_file_version, 0 },
+	{ 0, "compression", "NAME", "of version 7: zstd (default), zlib or none", take_compression,
+	  0 },
+	{ 0 },
+};
+
+static struct tl_error *apply_trace_cmd_options(struct settings *settings, bool as_trace_cmd)
+{
+	struct reading *reading = &settings->reading;
+
+	if (as_trace_cmd && !settings->exporting.path && reading->inputs.count &&
+	    !vector_last(&reading->inputs)->named_by_option)
+		settings->exporting.path = reading->inputs.items[--reading->inputs.count].path;
+	if (!settings->format)
+		settings->format =
+			as_trace_cmd && !settings->dat_format ? "dat" : settings->dat_format;
+	if (!settings->dat_format)
+		return NULL;
+	if (!strcmp(settings->format, "dat"))
+		settings->format = settings->dat_format;
+	else if (strcmp(settings->format, "dat6") != 0)
+		return error_usage("--file-version and --compression are for --to dat");
+	return NULL;
+}
+
 static struct tl_error *convert(struct settings *settings)
 {
 	const struct export_target *target;
@@ -40,6 +89,7 @@ static struct tl_error *convert(struct settings *settings)
 	if (!settings->exporting.path)
 		return error_usage("name the output with -o; '-o -' is standard output");
 	TRY(export_target_find(settings->format, settings->exporting.path, &target));
+	settings->exporting.options.counts_losses = settings->reading.strict;
 	TRY(reading_open(&settings->reading));
 	TRY(reading_select(&settings->reading));
 	return export_events(&settings->reading, &settings->exporting, target);
@@ -54,6 +104,7 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Output", destination_options, &settings.exporting },
 		{ "Format", format_options, &settings },
 		{ "As in perf data convert", perf_data_options, &settings },
+		{ "As in trace-cmd convert", trace_cmd_options, &settings },
 		{ "Selection", selection_options, reading },
 		{ "Symbols", symbol_options, reading },
 		{ "Time", time_options, reading },
@@ -63,6 +114,8 @@ static enum exit_status run(const struct invocation *invocation)
 	bool helped;
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 
+	if (!error && !helped)
+		error = apply_trace_cmd_options(&settings, invocation->as_trace_cmd);
 	if (!error && !helped)
 		error = convert(&settings);
 	return reading_conclude(reading, error);

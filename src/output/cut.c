@@ -8,6 +8,7 @@ static const char *const perf_side_records[] = { "switch",   "switch_cpu_wide",
 						 "read",     NULL };
 
 static const struct cut_format formats[] = {
+	{ &tracedat_format, &dat_cut_target },
 	{ &perf_format, &perf_cut_target, perf_side_records },
 };
 

@@ -9,6 +9,10 @@
 struct export_options {
 	bool all;         /* perf's side records too */
 	bool time_of_day; /* perf's --tod */
+	bool counts_losses; /* even where that costs time */
+	bool names_compression;
+	enum compression compression;
+	struct split *split; /* set by cli/split.c */
 };
 
 struct export

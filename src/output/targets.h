@@ -5,3 +5,4 @@
 
 extern const struct export_target json_target, perf_json_target, csv_target, arrow_target,
 	parquet_target;
+extern const struct export_target dat_target, dat6_target;

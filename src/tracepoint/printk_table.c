@@ -64,14 +64,20 @@ void printk_table_free(struct printk_table *table)
 	arena_free(&table->arena);
 }
 
-bool printk_table_find(const struct printk_table *table, uint64_t address, struct span *text)
+const struct printk_entry *printk_table_entry(const struct printk_table *table, uint64_t address)
 {
 	const struct printk_entry key = { .address = address };
-	const struct printk_entry *entry = NULL;
 
-	if (table->entries.count)
-		entry = bsearch(&key, table->entries.items, table->entries.count, sizeof(key),
-				compare_addresses);
+	if (!table->entries.count)
+		return NULL;
+	return bsearch(&key, table->entries.items, table->entries.count, sizeof(key),
+		       compare_addresses);
+}
+
+bool printk_table_find(const struct printk_table *table, uint64_t address, struct span *text)
+{
+	const struct printk_entry *entry = printk_table_entry(table, address);
+
 	if (entry)
 		*text = entry->text;
 	return entry != NULL;

@@ -20,4 +20,6 @@ struct printk_table {
 /* Indexes `text`. Lines that make no sense are left out, and then give ERROR_DAMAGED. */
 struct tl_error *printk_table_parse(struct printk_table *table);
 void printk_table_free(struct printk_table *table);
+/* NULL if there is none at that address. */
+const struct printk_entry *printk_table_entry(const struct printk_table *table, uint64_t address);
 bool printk_table_find(const struct printk_table *table, uint64_t address, struct span *text);

@@ -125,6 +125,28 @@ void page_reader_release(struct reader *reader)
 	vector_free(&page_reader_of(reader)->block);
 }
 
+/* Before any event points into the bytes. */
+static bool reserve_stored_times(byte_vector *bytes, size_t page_size)
+{
+	size_t events = (bytes->count / page_size + 1) * page_capacity(page_size);
+
+	return vector_reserve(bytes, bytes->count + CHUNK_SLACK + events * sizeof(uint64_t));
+}
+
+/* A correction cannot be undone, so each event's `detail` keeps what a writer has to store. */
+static void correct_times(const struct buffer_timing *timing, struct chunk *chunk)
+{
+	size_t place = chunk->bytes.count + CHUNK_SLACK;
+
+	vector_each(event, &chunk->events) {
+		event->detail = chunk->bytes.items + place;
+		store_unsigned(chunk->bytes.items + place, (uint64_t)event->time, sizeof(uint64_t),
+			       false);
+		place += sizeof(uint64_t);
+		event->time = timing_correct(timing, event->cpu, (uint64_t)event->time);
+	}
+}
+
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk)
 {
@@ -138,6 +160,8 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 	if ((reader->finished = blocks_finished(source) && pages->taken == pages->block.count))
 		return NULL;
 	TRY(take_pages(pages, scratch, &chunk->bytes));
+	if (timing->changes_times && !reserve_stored_times(&chunk->bytes, source->unit))
+		return error_no_memory();
 	struct span bytes = bytes_span(&chunk->bytes);
 	struct span block =
 		pages->taken ? span_from(bytes_span(&pages->block), pages->taken - bytes.size) :
@@ -156,11 +180,8 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 	pages->skipping = decoder.skipping;
 	if (pages->page_time)
 		reader->reached = timing_correct(timing, reader->stream->cpu, pages->page_time);
-	for (size_t i = 0; timing->changes_times && i < chunk->events.count; i++) {
-		struct event *event = &chunk->events.items[i];
-
-		event->time = timing_correct(timing, event->cpu, (uint64_t)event->time);
-	}
+	if (timing->changes_times)
+		correct_times(timing, chunk);
 	return NULL;
 }
 

@@ -17,3 +17,10 @@ struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
 void page_reader_release(struct reader *reader);
+
+/* The time as its page has it, before any correction or shift. */
+static inline uint64_t page_event_stored_time(const struct event *event)
+{
+	return event->detail ? load_u64(event->detail, false) :
+			       (uint64_t)event->time - (uint64_t)event->stream->instance->shift;
+}

@@ -1,0 +1,162 @@
+/* A CPU's pages, or a latency text, on their way out: read in turn, packed at once, written in
+ * turn. */
+#include "base/pool.h"
+#include "formats/tracedat/write/parts.h"
+
+#define BLOCK_SIZE ((getenv("ZB") ? atoi(getenv("ZB")) : 128) * KIB)
+
+struct transfer {
+	struct dat_output *output;
+	const struct cpu_pages *pages; /* NULL to read `source` */
+	struct block_source source;
+
+	pthread_mutex_t reading; /* guards `source` and these */
+	size_t next_run;
+	uint64_t blocks_read;
+
+	pthread_mutex_t writing; /* guards the output and these */
+	pthread_cond_t written;
+	uint64_t blocks_written;
+	struct tl_error *error;
+};
+
+struct porter {
+	struct reader_scratch scratch;
+	struct compressor compressor;
+	byte_vector plain;
+	struct text packed;
+};
+
+static void porter_free(struct porter *porter)
+{
+	reader_scratch_free(&porter->scratch);
+	compressor_free(&porter->compressor);
+	vector_free(&porter->plain);
+	text_free(&porter->packed);
+}
+
+struct tl_error *append_packed(const struct dat_writer *writer, struct compressor *compressor,
+			       struct span plain, struct text *out)
+{
+	bool swap = writer->trace->tracing->swap;
+	size_t start = out->size;
+
+	append_integer(out, 0, 4, swap);
+	append_integer(out, plain.size, 4, swap);
+	TRY(compress_block(compressor, writer->settings.compression, plain, out));
+	TRY(text_error(out));
+	store_unsigned(out->data + start, out->size - start - BLOCK_HEADER_SIZE, 4, swap);
+	return NULL;
+}
+
+static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
+{
+	while (plain->count < BLOCK_SIZE && transfer->next_run < transfer->pages->runs.count) {
+		struct page_run run = transfer->pages->runs.items[transfer->next_run++];
+		size_t got;
+
+		if (!vector_reserve(plain, plain->count + (size_t)run.size))
+			return error_no_memory();
+		TRY(input_read(&transfer->output->writer->spool, run.offset,
+			       plain->items + plain->count, (size_t)run.size, &got));
+		plain->count += got;
+	}
+	return NULL;
+}
+
+/* Leaves the porter's bytes empty at the end. */
+static struct tl_error *read_block(struct transfer *transfer, struct porter *porter)
+{
+	porter->plain.count = 0;
+	if (transfer->pages)
+		return read_runs(transfer, &porter->plain);
+	while (!porter->plain.count && !blocks_finished(&transfer->source))
+		TRY(blocks_read(&transfer->source, BLOCK_SIZE, &porter->scratch, &porter->plain));
+	return NULL;
+}
+
+/* Waits for the block's turn. Takes over `error`. False if any block has failed. */
+static bool write_block(struct transfer *transfer, uint64_t number, struct span bytes,
+			struct tl_error *error)
+{
+	pthread_mutex_lock(&transfer->writing);
+	while (!transfer->error && !error && transfer->blocks_written != number)
+		pthread_cond_wait(&transfer->written, &transfer->writing);
+	if (transfer->error)
+		error_free(error);
+	else
+		transfer->error = error ? error : draft_write(&transfer->output->draft, bytes);
+	bool goes_on = !transfer->error;
+
+	transfer->blocks_written++;
+	pthread_cond_broadcast(&transfer->written);
+	pthread_mutex_unlock(&transfer->writing);
+	return goes_on;
+}
+
+static void carry_blocks(void *context, unsigned worker)
+{
+	CLEANUP(porter_free) struct porter porter = { 0 };
+	struct transfer *transfer = context;
+	const struct dat_writer *writer = transfer->output->writer;
+
+	(void)worker;
+	for (bool goes_on = true; goes_on;) {
+		pthread_mutex_lock(&transfer->reading);
+		struct tl_error *error = read_block(transfer, &porter);
+		struct span bytes = bytes_span(&porter.plain);
+		uint64_t number = transfer->blocks_read;
+
+		transfer->blocks_read += bytes.size != 0;
+		pthread_mutex_unlock(&transfer->reading);
+		if (!error && !bytes.size)
+			return;
+		if (!error && writer->settings.compression) {
+			porter.packed.size = 0;
+			error = append_packed(writer, &porter.compressor, bytes, &porter.packed);
+			bytes = text_since(&porter.packed, 0);
+		}
+		goes_on = write_block(transfer, number, bytes, error);
+	}
+}
+
+static struct tl_error *transfer_all(struct dat_output *output, const struct cpu_pages *pages,
+				     struct block_source source)
+{
+	const struct dat_settings *settings = &output->writer->settings;
+	struct transfer transfer = { output,
+				     pages,
+				     source,
+				     .reading = PTHREAD_MUTEX_INITIALIZER,
+				     .writing = PTHREAD_MUTEX_INITIALIZER,
+				     .written = PTHREAD_COND_INITIALIZER };
+	uint64_t start = draft_position(&output->draft);
+	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / BLOCK_SIZE + 1;
+
+	if (!pages && !source.compressed && !settings->compression)
+		return draft_copy(&output->draft, &source.file->trace.input, source.start,
+				  source.end - MIN(source.start, source.end));
+	if (settings->compression)
+		draft_integer(&output->draft, 0, BLOCK_COUNT_SIZE);
+	pool_run((unsigned)MAX(MIN(settings->threads, blocks), 1), carry_blocks, &transfer);
+	if (transfer.error || !settings->compression)
+		return transfer.error;
+	return draft_patch(&output->draft, start, transfer.blocks_written, BLOCK_COUNT_SIZE);
+}
+
+struct tl_error *write_pages(struct dat_output *output, struct cpu_pages *pages)
+{
+	/* trace-cmd maps plain pages into its memory. */
+	draft_align(&output->draft,
+		    MAX(output->writer->page_size, page_size_of(output->writer, pages->instance)));
+	pages->offset = draft_position(&output->draft);
+	TRY(pages->original ? transfer_all(output, NULL, blocks_of_cpu(pages->original)) :
+			      transfer_all(output, pages, (struct block_source){ 0 }));
+	pages->size = draft_position(&output->draft) - pages->offset;
+	return NULL;
+}
+
+struct tl_error *write_text(struct dat_output *output, const struct instance *instance)
+{
+	return transfer_all(output, NULL, blocks_of_text(buffer_of(instance)));
+}

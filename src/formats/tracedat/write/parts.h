@@ -1,0 +1,87 @@
+/* What the files of the writer share. */
+#pragma once
+
+#include "base/compress.h"
+#include "base/draft.h"
+#include "formats/tracedat/blocks.h"
+#include "formats/tracedat/write/usage.h"
+#include "formats/tracedat/writer.h"
+
+/* Whole pages in the temporary file. */
+struct page_run {
+	uint64_t offset, size;
+};
+
+/* What one CPU of one instance has in a piece. */
+struct cpu_pages {
+	const struct instance *instance;
+	uint32_t cpu;
+	const struct cpu_data *original; /* if it is not NULL, there are no runs */
+	VECTOR(struct page_run) runs;
+	uint64_t offset, size; /* in the output, once they are written */
+};
+
+struct dat_piece {
+	VECTOR(struct cpu_pages *) cpus;
+	struct usage usage;
+};
+
+struct dat_writer {
+	struct trace *trace;
+	struct tracedat *file; /* NULL if the trace has another format */
+	struct dat_settings settings;
+	uint32_t page_size; /* of the file's header; in version 6, of every instance */
+	uint32_t cpu_count;
+	struct input spool;
+	struct map lanes;
+	VECTOR(struct dat_piece *) pieces;
+	struct usage_cache cache;
+	struct arena arena;
+};
+
+/* One piece on its way into a file. */
+struct dat_output {
+	const struct dat_writer *writer;
+	struct dat_piece *piece;
+	struct draft draft;
+	struct compressor compressor;
+};
+
+static inline uint32_t page_size_of(const struct dat_writer *writer,
+				    const struct instance *instance)
+{
+	return writer->file && writer->settings.version > 6 ? buffer_of(instance)->page_size :
+							      writer->page_size;
+}
+
+/* Appends a string and its NUL. */
+static inline void append_string(struct text *out, const char *string)
+{
+	text_span(out, (struct span){ string, strlen(string) + 1 });
+}
+
+/* tables.c: the body of a section from OPTION_HEADER_INFO to OPTION_CMDLINES. */
+struct tl_error *append_table(const struct dat_output *output, enum option_id id, struct text *out);
+
+/* options.c: those that do not point into the file. */
+void append_options(const struct dat_writer *writer, struct text *out);
+void append_option(const struct dat_writer *writer, enum option_id id, struct span payload,
+		   struct text *out);
+const char *clock_name_of(const struct dat_writer *writer, const struct instance *instance);
+/* The instance that becomes the top one; or NULL. */
+const struct instance *top_instance(const struct dat_writer *writer);
+/* Whether version 6 states the clock after each table of CPUs. */
+bool names_clocks(const struct dat_writer *writer);
+/* Whether the option holds the offset of a section with a copy of one of the kernel's files. */
+bool points_at_attachment(const struct dat_writer *writer, const struct option_record *option);
+
+/* data.c */
+struct tl_error *write_pages(struct dat_output *output, struct cpu_pages *pages);
+struct tl_error *write_text(struct dat_output *output, const struct instance *instance);
+/* Appends a u32 packed size, a u32 plain size and the packed bytes. */
+struct tl_error *append_packed(const struct dat_writer *writer, struct compressor *compressor,
+			       struct span plain, struct text *out);
+
+/* container6.c and container7.c: all that follows the page size in the file's header. */
+struct tl_error *write_version6(struct dat_output *output);
+struct tl_error *write_version7(struct dat_output *output);

@@ -1,0 +1,33 @@
+/* What some events need of their trace's tables to print as they did. */
+#pragma once
+
+#include "base/intern.h"
+#include "tracepoint/tracing_data.h"
+
+#define RECENT_ADDRESS_BITS 12
+
+/* Starts zeroed. */
+struct usage {
+	struct map classes; /* by index */
+	struct map names;   /* by thread id; "" if it is unknown */
+	struct map symbols; /* an address to its name in the text of kallsyms */
+	struct map strings; /* an address to its struct printk_entry */
+	bool has_calls;
+};
+
+/* For all usages of one trace. Starts zeroed. */
+struct usage_cache {
+	struct intern_table names;
+	struct recent_address {
+		const struct usage *usage;
+		uint64_t address;
+	} recent[1 << RECENT_ADDRESS_BITS];
+};
+
+/* `name` is that of the event's task, or NULL. */
+struct tl_error *usage_add_task(struct usage *usage, struct usage_cache *cache,
+				const struct event *event, const char *name);
+/* Its format, and the tasks, symbols and strings that its fields refer to. */
+struct tl_error *usage_add_event(struct usage *usage, struct usage_cache *cache,
+				 const struct event *event);
+void usage_free(struct usage *usage);
