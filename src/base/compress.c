@@ -4,7 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#define ZSTD_LEVEL (getenv("ZL") ? atoi(getenv("ZL")) : 1)
+#define ZSTD_LEVEL 3
 #define ZLIB_LEVEL 6
 
 static struct tl_error *pack_zstd(struct compressor *state, struct span plain, struct text *out)

@@ -3,7 +3,10 @@
 #include "base/pool.h"
 #include "formats/tracedat/write/parts.h"
 
-#define BLOCK_SIZE ((getenv("ZB") ? atoi(getenv("ZB")) : 128) * KIB)
+/* Larger blocks pack better and faster, but a reader holds one for each CPU. */
+#define LARGE_BLOCK (128 * KIB)
+#define SMALL_BLOCK (40 * KIB)
+#define MOST_LARGE_BLOCKS 64
 
 struct transfer {
 	struct dat_output *output;
@@ -49,9 +52,15 @@ struct tl_error *append_packed(const struct dat_writer *writer, struct compresso
 	return NULL;
 }
 
+static size_t block_size(const struct dat_output *output)
+{
+	return output->piece->cpus.count > MOST_LARGE_BLOCKS ? SMALL_BLOCK : LARGE_BLOCK;
+}
+
 static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
 {
-	while (plain->count < BLOCK_SIZE && transfer->next_run < transfer->pages->runs.count) {
+	while (plain->count < block_size(transfer->output) &&
+	       transfer->next_run < transfer->pages->runs.count) {
 		struct page_run run = transfer->pages->runs.items[transfer->next_run++];
 		size_t got;
 
@@ -71,7 +80,8 @@ static struct tl_error *read_block(struct transfer *transfer, struct porter *por
 	if (transfer->pages)
 		return read_runs(transfer, &porter->plain);
 	while (!porter->plain.count && !blocks_finished(&transfer->source))
-		TRY(blocks_read(&transfer->source, BLOCK_SIZE, &porter->scratch, &porter->plain));
+		TRY(blocks_read(&transfer->source, block_size(transfer->output), &porter->scratch,
+				&porter->plain));
 	return NULL;
 }
 
@@ -131,7 +141,7 @@ static struct tl_error *transfer_all(struct dat_output *output, const struct cpu
 				     .writing = PTHREAD_MUTEX_INITIALIZER,
 				     .written = PTHREAD_COND_INITIALIZER };
 	uint64_t start = draft_position(&output->draft);
-	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / BLOCK_SIZE + 1;
+	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / LARGE_BLOCK + 1;
 
 	if (!pages && !source.compressed && !settings->compression)
 		return draft_copy(&output->draft, &source.file->trace.input, source.start,

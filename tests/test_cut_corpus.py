@@ -1,0 +1,49 @@
+"""Every recording of ../shared, converted and cut, as trace-cmd and perf read it."""
+
+import re
+
+import pytest
+
+from tests.support import perf_fixtures
+from tests.support.demo import info
+from tests.support.programs import SHARED, reference_perf, tracelathe, unpack_shared
+
+pytestmark = [
+    pytest.mark.corpus,
+    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
+]
+
+# trace-cmd refuses the first, and nothing can be selected from the others' text.
+NO_EVENTS = ("gpuvis-amdgpu", "latency-wakeup", "latency-wakeup-rt-v6")
+
+
+def pytest_generate_tests(metafunc):
+    wanted = SHARED.is_dir() and metafunc.config.getoption("markexpr") == "corpus"
+    for name, pattern in (("trace", "*.dat"), ("profile", "*.perf")):
+        if name in metafunc.fixturenames:
+            paths = sorted(unpack_shared("corpus").rglob(pattern)) if wanted else []
+            paths = [path for path in paths if path.stem not in NO_EVENTS]
+            metafunc.parametrize(name, paths, ids=[path.name for path in paths])
+
+
+def test_trace_cmd_prints_a_whole_cut_as_the_original(tmp_path, trace, trace_cmd):
+    tracelathe("cut", trace, "-o", tmp_path / "cut")
+    tracelathe("convert", tmp_path / "cut", "-o", tmp_path / "zstd.dat")
+    expected = trace_cmd("report", "-t", "-i", trace).lines
+    found = trace_cmd("report", "-t", "-i", tmp_path / "zstd.dat").lines
+    assert next((p for p in zip(found, expected, strict=True) if p[0] != p[1]), None) is None
+
+
+def test_perf_finds_the_selected_samples(tmp_path, profile):
+    perf = reference_perf() or pytest.skip("needs perf 6.12")
+    if not info(profile)["events"]:
+        pytest.skip("it has no samples")
+    tracelathe("cut", profile, "--begin", "50%", "-o", tmp_path / "cut")
+    text = perf_fixtures.script(perf, "--ns", "-F", "time", "-i", tmp_path / "cut")
+    assert len(re.findall(r"\d\.\d{9}:", text)) == info(profile, "--begin", "50%")["events"]
+
+
+def test_a_tenth_of_a_second_is_small(tmp_path):
+    mixed = next(unpack_shared("bench").rglob("mixed.dat"))
+    tracelathe("cut", mixed, "--around", "50%", "--width", "100ms", "-o", tmp_path / "cut")
+    assert (tmp_path / "cut").stat().st_size < 300_000
