@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import perf_fixtures
 from tests.support.demo import TICK, busy, info, numbers, report, seconds, ticks
+from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.kernel_events import BPUTS, FUNCTION, SCHED_SWITCH, SCHED_WAKING
 from tests.support.parse import read_container
@@ -63,6 +64,14 @@ def test_keeps_only_the_tables_that_it_uses(dat, out):
     assert re.findall(rb"f\d\n", file.kallsyms) == [b"f1\n", b"f2\n", b"f5\n", b"f6\n"]
     assert (file.printk, file.cmdlines) == (b'0xaaaa0000 : "used"\n', b"1 in\n")
     assert list(file.formats) == ["ftrace"]
+
+
+def test_keeps_a_variable_that_a_format_names(dat, out):
+    page = EventFormat("demo", "page", ["int n"], '"%p", (char *)vmemmap_base + REC->n')
+    trace = Trace(symbols={0xFFFF0000: "vmemmap_base_x", 0xFFFF0100: "vmemmap_base"})
+    trace.cpu(0).add(SECOND, page(n=1))
+    file = read_container(cut(trace.write(dat), out))
+    assert file.kallsyms == b"00000000ffff0100 T vmemmap_base\n"
 
 
 def test_loss_markers_stay_where_they_were(dat, out):

@@ -166,14 +166,13 @@ static void append_name(const struct tracing_data *tracing, const struct map_slo
 		text_printf(out, "%" PRIu64 " %.*s\n", slot->key, SPAN_ARGS(name));
 }
 
-/* A size of `prefix` bytes, and a line for each entry by rising key. */
+/* A line for each entry, by rising key. */
 static struct tl_error *append_lines(const struct dat_output *output, const struct map *map,
 				     void (*append)(const struct tracing_data *tracing,
 						    const struct map_slot *slot, struct text *out),
-				     unsigned prefix, struct text *out)
+				     struct text *out)
 {
 	CLEANUP(slots_free) slot_vector slots = { 0 };
-	struct blank size = leave_blank(output, out, prefix);
 
 	for (size_t i = 0; i < map->capacity; i++) {
 		if (map->slots[i].value && !vector_push(&slots, map->slots[i]))
@@ -182,15 +181,12 @@ static struct tl_error *append_lines(const struct dat_output *output, const stru
 	vector_sort(&slots, compare_keys);
 	vector_each(slot, &slots)
 		append(output->writer->trace->tracing, slot, out);
-	fill_size(size);
 	return NULL;
 }
 
-static struct tl_error *append_whole(const struct dat_output *output, const byte_vector *table,
-				     struct text *out)
+/* Without the lines that damage has touched. */
+static void append_whole(const byte_vector *table, struct text *out)
 {
-	struct blank size = leave_blank(output, out, 4);
-
 	for (struct span text = bytes_span(table); text.size;) {
 		struct span line = span_split(&text, '\n');
 
@@ -199,39 +195,48 @@ static struct tl_error *append_whole(const struct dat_output *output, const byte
 			text_char(out, '\n');
 		}
 	}
-	fill_size(size);
-	return NULL;
+}
+
+static struct tl_error *append_text(const struct dat_output *output, enum option_id id,
+				    struct text *out)
+{
+	const struct dat_writer *writer = output->writer;
+	const struct trace *trace = writer->trace;
+	const struct usage *usage = &output->piece->usage;
+	bool prunes = writer->settings.prunes;
+
+	if (id == OPTION_CMDLINES)
+		return append_lines(output,
+				    prunes || !writer->file ? &usage->names : &trace->saved_names,
+				    append_name, out);
+	if (!prunes) {
+		append_whole(id == OPTION_KALLSYMS ? &tracing_kallsyms(trace->tracing)->text :
+						     &tracing_printk(trace->tracing)->text,
+			     out);
+		return NULL;
+	}
+	if (id == OPTION_PRINTK)
+		return append_lines(output, &usage->strings, append_constant, out);
+	TRY(append_lines(output, &usage->symbols, append_symbol, out));
+	return append_lines(output, &usage->variables, append_symbol, out);
 }
 
 static struct tl_error *append_made(const struct dat_output *output, enum option_id id,
 				    struct text *out)
 {
-	const struct dat_writer *writer = output->writer;
-	const struct tracing_data *tracing = writer->trace->tracing;
-	const struct usage *usage = &output->piece->usage;
-	bool prunes = writer->settings.prunes;
-
-	switch (id) {
-	case OPTION_HEADER_INFO:
+	if (id == OPTION_HEADER_INFO) {
 		append_headers(output, out);
-		return NULL;
-	case OPTION_FTRACE_EVENTS:
+	} else if (id == OPTION_FTRACE_EVENTS) {
 		append_system(output, "ftrace", out);
-		return NULL;
-	case OPTION_EVENT_FORMATS:
-		return append_systems(output, out);
-	case OPTION_KALLSYMS:
-		return prunes ? append_lines(output, &usage->symbols, append_symbol, 4, out) :
-				append_whole(output, &tracing_kallsyms(tracing)->text, out);
-	case OPTION_PRINTK:
-		return prunes ? append_lines(output, &usage->strings, append_constant, 4, out) :
-				append_whole(output, &tracing_printk(tracing)->text, out);
-	default:
-		return append_lines(output,
-				    prunes || !writer->file ? &usage->names :
-							      &writer->trace->saved_names,
-				    append_name, 8, out);
+	} else if (id == OPTION_EVENT_FORMATS) {
+		TRY(append_systems(output, out));
+	} else {
+		struct blank size = leave_blank(output, out, id == OPTION_CMDLINES ? 8 : 4);
+
+		TRY(append_text(output, id, out));
+		fill_size(size);
 	}
+	return NULL;
 }
 
 /* The original's own section, if it can stay as it is; else NULL. */

@@ -99,6 +99,20 @@ static struct span take_word(struct span *text)
 	return word;
 }
 
+static bool add_variable(struct usage *usage, const struct kallsyms *table, struct span name)
+{
+	struct span text = bytes_span(&table->text);
+
+	for (const char *at = text.data;
+	     (at = memmem(at, (size_t)(span_end(text) - at), name.data, name.size));
+	     at += name.size) {
+		if (at > text.data && at[-1] == ' ' && at + name.size < span_end(text) &&
+		    is_space(at[name.size]))
+			return map_put(&usage->variables, (uint64_t)(at - text.data), at);
+	}
+	return true;
+}
+
 /* trace-cmd takes a kernel variable in a format, such as vmemmap_base, for its address. */
 static bool add_variables(struct usage *usage, const struct event_class *class)
 {
@@ -110,7 +124,7 @@ static bool add_variables(struct usage *usage, const struct event_class *class)
 		if (word.data[0] < 'a' || span_starts(text, "(") || is_type_name(word) ||
 		    class_field(class, word))
 			continue;
-		if (!add_symbol(usage, tracing, kallsyms_address_of(table, word)))
+		if (!add_variable(usage, table, word))
 			return false;
 	}
 	return true;
@@ -165,5 +179,6 @@ void usage_free(struct usage *usage)
 	map_free(&usage->classes);
 	map_free(&usage->names);
 	map_free(&usage->symbols);
+	map_free(&usage->variables);
 	map_free(&usage->strings);
 }

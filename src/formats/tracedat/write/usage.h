@@ -8,10 +8,11 @@
 
 /* Starts zeroed. */
 struct usage {
-	struct map classes; /* by index */
-	struct map names;   /* by thread id; "" if it is unknown */
-	struct map symbols; /* an address to its name in the text of kallsyms */
-	struct map strings; /* an address to its struct printk_entry */
+	struct map classes;   /* by index */
+	struct map names;     /* by thread id; "" if it is unknown */
+	struct map symbols;   /* an address to its name in the text of kallsyms */
+	struct map variables; /* the same from its place in that text, as it may have aliases */
+	struct map strings;   /* an address to its struct printk_entry */
 	bool has_calls;
 };
 
