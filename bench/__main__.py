@@ -43,7 +43,7 @@ def wrapper_cost() -> Times:
     return wrapped.less(bare) if WRAPPER else Times(0, 0)
 
 
-def comparison(theirs: float | None, ours: float, target: int | None) -> list[str]:
+def comparison(theirs: float | None, ours: float, target: float | None) -> list[str]:
     if theirs is None:
         return ["", f"{ours:.4f}", "", ""]
     ratio = theirs / ours

@@ -8,6 +8,7 @@ from .ctf_inputs import late_window, tenfold_session
 from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
 from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
+from .writing import SPLIT, TO_DAT6, TO_ZSTD, split_window
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Job:
     trace: str  # among the standard traces; a given trace stands in for one with its suffix
     ours: tuple[str, ...]  # the trace's path goes last; {stem} is that path without its suffix
     theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
-    targets: tuple[int, int] | None = None  # CPU time on one thread, wall time on two
+    targets: tuple[float, float] | None = None  # CPU time on one thread, wall time on two
     derive: Derivation | None = None
     memory: int | None = 40  # the target, in MB
     record: Callable[[], Path] | None = None  # makes the trace, which is then no standard one
@@ -47,6 +48,10 @@ JOBS = (
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),
+    Job("to version 6", "mixed.dat", TO_DAT6, ("trace-cmd", *TO_DAT6), (2, 2), memory=64),
+    Job("to zstd", "mixed.dat", TO_ZSTD, ("trace-cmd", *TO_ZSTD), (1.1, 2), memory=64),
+    Job("to zstd, ten times", "mixed.dat", TO_ZSTD, derive=tenfold, memory=64),
+    Job("cut 1%", "mixed.dat", SPLIT, ("trace-cmd", *SPLIT), (5, 5), window=split_window),
     Job("script", "tracepoints.perf", SCRIPT, ("perf", *SCRIPT), (8, 13), memory=64),
     Job("script", "stacks.perf", WITH_KALLSYMS, ("perf", *WITH_KALLSYMS), (8, 13), memory=64),
     Job("info", "tracepoints.perf", ("info",), PERF_STATS, (4, 4), memory=64),

@@ -160,7 +160,16 @@ def test_input_is_never_replaced(dat):
     assert dat.read_bytes() == before
 
 
-PERF_RECORDINGS = "callchain dwarf group-read pipe-tracepoints pipe-zstd sched threads zstd".split()
+PERF_RECORDINGS = [
+    "callchain",
+    "dwarf",
+    "group-read",
+    "pipe-tracepoints",
+    "pipe-zstd",
+    "sched",
+    "threads",
+    "zstd",
+]
 
 
 @pytest.mark.parametrize("reader", ["perf", "tracelathe"])
