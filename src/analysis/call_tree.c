@@ -4,6 +4,7 @@
 
 #define KNOWN_BITS 15
 #define MOST_INLINED 64
+#define LONGEST_TEXT (256 * KIB)
 
 /* A cache, so that memory does not grow with the number of processes. */
 struct known_address {
@@ -14,13 +15,24 @@ struct known_address {
 	unsigned how;
 };
 
+/* Another cache: samples differ in their innermost frame far more often than in the rest. */
+struct known_callers {
+	uint64_t hash;
+	struct call_node *node;
+};
+
+struct stack_caches {
+	struct known_address addresses[(size_t)1 << KNOWN_BITS];
+	struct known_callers callers[(size_t)1 << KNOWN_BITS];
+};
+
 struct tl_error *call_tree_init(struct call_tree *tree, const struct session *session,
 				const struct symbol_options *options)
 {
-	*tree = (struct call_tree){ .spare_label.name = "",
+	*tree = (struct call_tree){ .spare_label = { "", SPAN("") },
 				    .spare_node.label = &tree->spare_label };
 	tree->inlined = call_tree_root(tree, NULL);
-	if (!(tree->known = calloc((size_t)1 << KNOWN_BITS, sizeof(*tree->known))))
+	if (!(tree->caches = calloc(1, sizeof(*tree->caches))))
 		return error_no_memory();
 	return namer_new(session, options ?: &(struct symbol_options){ 0 }, &tree->namer);
 }
@@ -35,11 +47,25 @@ void call_tree_free(struct call_tree *tree)
 	namer_free(tree->namer);
 	vector_free(&tree->labels);
 	vector_free(&tree->nodes);
-	free(tree->known);
+	free(tree->caches);
 	intern_free(&tree->names);
 	map_free(&tree->labels_by_name);
 	map_free(&tree->children);
 	arena_free(&tree->arena);
+}
+
+/* Flame graph scripts write a task's blanks as underscores. */
+static struct span folded_name(struct arena *arena, const char *name, enum label_kind kind)
+{
+	char *copy = arena_string(arena, span_of(name));
+
+	for (char *c = copy; c && *c; c++) {
+		if (*c == ';')
+			*c = ':';
+		else if ((unsigned char)*c < ' ' || (*c == ' ' && kind == LABEL_TASK))
+			*c = '_';
+	}
+	return copy ? span_of(copy) : (struct span){ 0 };
 }
 
 struct label *call_tree_label(struct call_tree *tree, struct span text, enum label_kind kind)
@@ -51,8 +77,10 @@ struct label *call_tree_label(struct call_tree *tree, struct span text, enum lab
 	if (label)
 		return label;
 	if (name && (label = arena_new(&tree->arena, struct label))) {
-		*label = (struct label){ name, kind, (uint32_t)tree->labels.count };
-		if (vector_push(&tree->labels, label) && map_put(&tree->labels_by_name, key, label))
+		*label = (struct label){ name, folded_name(&tree->arena, name, kind), kind,
+					 (uint32_t)tree->labels.count };
+		if (label->folded.data && vector_push(&tree->labels, label) &&
+		    map_put(&tree->labels_by_name, key, label))
 			return label;
 	}
 	tree->failed = true;
@@ -67,7 +95,7 @@ struct call_node *call_tree_root(struct call_tree *tree, struct label *label)
 		tree->failed = true;
 		return &tree->spare_node;
 	}
-	*node = (struct call_node){ .label = label, .index = (uint32_t)tree->nodes.count };
+	*node = (struct call_node){ .label = label, .index = (uint32_t)tree->nodes.count - 1 };
 	return node;
 }
 
@@ -77,19 +105,21 @@ struct call_node *call_tree_find_child(struct call_tree *tree, struct call_node 
 	uint64_t key = (uint64_t)parent->index << 32 | label->index;
 	/* Most nodes never have a second child, and those stay out of the map. */
 	struct call_node *first = parent->recent;
+	const struct label *first_label = parent->recent_label;
 	struct call_node *child = first ? map_get(&tree->children, key) : NULL;
 
+	parent->recent_label = label;
 	if (child)
 		return parent->recent = child;
 	child = call_tree_root(tree, label);
 	if (tree->failed)
-		return &tree->spare_node;
+		return parent->recent = &tree->spare_node;
 	child->parent = parent;
 	child->depth = parent->depth + 1;
 	tree->failed =
 		first && (!map_put(&tree->children, key, child) ||
 			  !map_put(&tree->children,
-				   (uint64_t)parent->index << 32 | first->label->index, first));
+				   (uint64_t)parent->index << 32 | first_label->index, first));
 	return parent->recent = child;
 }
 
@@ -129,16 +159,27 @@ static NO_INLINE void learn(struct call_tree *tree, struct known_address *known,
 	known->path = path;
 }
 
+static const void *space_of(const struct trace *trace, const struct annotation *note,
+			    struct stack_entry entry)
+{
+	return (const void *)address_space_for(note, entry.kind) ?: trace;
+}
+
+static struct known_address *slot_of(const struct call_tree *tree, const void *space,
+				     uint64_t address)
+{
+	return &tree->caches->addresses[hash_integer(address + (uintptr_t)space * 1021) >>
+					(64 - KNOWN_BITS)];
+}
+
 static ALWAYS_INLINE const struct known_address *look_up(struct call_tree *tree,
 							 const struct trace *trace,
 							 const struct annotation *note,
 							 struct stack_entry entry, bool is_profile)
 {
-	const void *space = (const void *)address_space_for(note, entry.kind) ?: trace;
+	const void *space = space_of(trace, note, entry);
 	unsigned how = entry.kind << 1 | is_profile;
-	struct known_address *known =
-		&tree->known[hash_integer(entry.address + (uintptr_t)space * 1021) >>
-			     (64 - KNOWN_BITS)];
+	struct known_address *known = slot_of(tree, space, entry.address);
 
 	if (unlikely(known->address != entry.address || known->space != space ||
 		     known->how != how)) {
@@ -167,15 +208,10 @@ static struct call_node *follow_path(struct call_tree *tree, struct call_node *t
 		       top;
 }
 
-struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
-				  const struct event *event, const struct annotation *note)
+static struct call_node *descend(struct call_tree *tree, struct call_node *top,
+				 const struct trace *trace, const struct annotation *note,
+				 const struct stack_entry *entries, size_t count)
 {
-	const struct trace *trace = event->class->trace;
-	struct stack_entry entries[MAX_FRAMES];
-	size_t count = stack_entries(tree->namer, event, note, entries, MAX_FRAMES);
-
-	if (!count && event->class->role == ROLE_SAMPLE)
-		count = sample_address(event, entries);
 	while (count--) {
 		const struct known_address *known =
 			look_up(tree, trace, note, entries[count], trace->has_side_records);
@@ -186,12 +222,47 @@ struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
 	return top;
 }
 
-/* Flame graph scripts write a task's blanks as underscores. */
-static char folded_char(char c, enum label_kind kind)
+static uint64_t mix(uint64_t hash, uint64_t value)
 {
-	if (c == ';')
-		return ':';
-	return (unsigned char)c < ' ' || (c == ' ' && kind == LABEL_TASK) ? '_' : c;
+	hash = hash_integer(hash ^ value);
+	return hash ^ hash >> 32;
+}
+
+/* As descend(), for entries of one kind. */
+static struct call_node *descend_at_once(struct call_tree *tree, struct call_node *top,
+					 const struct trace *trace, const struct annotation *note,
+					 const struct stack_entry *entries, size_t count)
+{
+	const void *space = space_of(trace, note, *entries);
+	uint64_t hash = mix(mix(entries->kind, (uintptr_t)top), (uintptr_t)space);
+
+	for (size_t i = 0; i < count; i++)
+		hash = mix(hash, entries[i].address);
+	struct known_callers *callers = &tree->caches->callers[hash >> (64 - KNOWN_BITS)];
+
+	if (callers->hash != hash || !callers->node)
+		*callers = (struct known_callers){ hash, descend(tree, top, trace, note, entries,
+								 count) };
+	return callers->node;
+}
+
+struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
+				  const struct event *event, const struct annotation *note)
+{
+	const struct trace *trace = event->class->trace;
+	struct stack_entry entries[MAX_FRAMES];
+	size_t end = stack_entries(tree->namer, event, note, entries, MAX_FRAMES);
+
+	if (!end && !(event->class->role == ROLE_SAMPLE && sample_address(event, entries)))
+		return top;
+	__builtin_prefetch(slot_of(tree, space_of(trace, note, *entries), entries->address));
+	/* The kernel's part of a stack is the same in many processes. */
+	for (size_t start; end > 1; end = start) {
+		for (start = end - 1; start > 1 && entries[start - 1].kind == entries[start].kind;)
+			start--;
+		top = descend_at_once(tree, top, trace, note, entries + start, end - start);
+	}
+	return descend(tree, top, trace, note, entries, 1);
 }
 
 const char *call_node_folded(const struct call_node *node, struct text *scratch)
@@ -199,7 +270,7 @@ const char *call_node_folded(const struct call_node *node, struct text *scratch)
 	size_t size = !node->parent;
 
 	for (const struct call_node *at = node; at->parent; at = at->parent)
-		size += strlen(at->label->name) + 1;
+		size += at->label->folded.size + 1;
 	scratch->size = 0;
 	char *start = text_extend(scratch, size);
 
@@ -207,10 +278,81 @@ const char *call_node_folded(const struct call_node *node, struct text *scratch)
 		return "";
 	start[--size] = '\0';
 	for (; node->parent; node = node->parent) {
-		for (size_t i = strlen(node->label->name); i--;)
-			start[--size] = folded_char(node->label->name[i], node->label->kind);
+		size -= node->label->folded.size;
+		memcpy(start + size, node->label->folded.data, node->label->folded.size);
 		if (size)
 			start[--size] = ';';
 	}
 	return start;
+}
+
+/* By the index of a node. 0 ends a list, as the first node is a root. */
+struct kin {
+	uint32_t child, sibling;
+};
+
+static int compare_labels(const void *left, const void *right)
+{
+	const struct label *a = *(struct label *const *)left, *b = *(struct label *const *)right;
+
+	return strcmp(a->folded.data, b->folded.data) ?: COMPARE(a->kind, b->kind);
+}
+
+/* Lists the nodes of each label, and then hands them to their parents from the last name down. */
+static bool list_children(const struct call_tree *tree, struct kin *kin)
+{
+	size_t count = tree->labels.count;
+	AUTO_FREE uint32_t *of_label = calloc(count + 1, sizeof(*of_label));
+	AUTO_FREE struct label **sorted = calloc(count + 1, sizeof(struct label *));
+
+	if (!of_label || !sorted)
+		return false;
+	vector_each(node, &tree->nodes) {
+		if ((*node)->parent) {
+			kin[(*node)->index].sibling = of_label[(*node)->label->index];
+			of_label[(*node)->label->index] = (*node)->index;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = tree->labels.items[i];
+	qsort((void *)sorted, count, sizeof(struct label *), compare_labels);
+	while (count--) {
+		for (uint32_t at = of_label[sorted[count]->index], next; at; at = next) {
+			struct kin *parent = &kin[tree->nodes.items[at]->parent->index];
+
+			next = kin[at].sibling;
+			kin[at].sibling = parent->child;
+			parent->child = at;
+		}
+	}
+	return true;
+}
+
+struct tl_error *call_tree_print(const struct call_tree *tree, const struct call_node *root,
+				 struct text *out, const struct sink *sink)
+{
+	AUTO_FREE struct kin *kin = calloc(tree->nodes.count + 1, sizeof(*kin));
+	CLEANUP(text_free) struct text path = { 0 };
+
+	if (!kin || !list_children(tree, kin))
+		return error_no_memory();
+	for (uint32_t at = kin[root->index].child; at && !path.failed;) {
+		const struct call_node *node = tree->nodes.items[at];
+
+		text_span(&path, node->label->folded);
+		if (node->weight) {
+			if (sink && out->size > LONGEST_TEXT)
+				TRY(sink_flush(sink, out));
+			text_span(out, text_since(&path, 0));
+			text_char(out, ' ');
+			text_unsigned(out, node->weight);
+			text_char(out, '\n');
+		}
+		text_char(&path, ';');
+		for (at = kin[at].child; !at && node != root; node = node->parent) {
+			text_truncate(&path, path.size - node->label->folded.size - 1);
+			at = kin[node->index].sibling;
+		}
+	}
+	return text_error(&path);
 }

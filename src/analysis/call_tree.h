@@ -14,6 +14,7 @@ enum label_kind {
 /* There is one for each name and kind. */
 struct label {
 	const char *name;
+	struct span folded; /* with nothing that would break a line of folded stacks */
 	enum label_kind kind;
 	uint32_t index;
 	void *own; /* the analysis's */
@@ -22,8 +23,9 @@ struct label {
 struct call_node {
 	struct call_node *parent; /* NULL for a root */
 	struct label *label;
-	struct call_node *recent; /* the child that was last asked for */
-	uint64_t weight;          /* the analysis's */
+	struct call_node *recent;         /* the child that was last asked for */
+	const struct label *recent_label; /* saves a miss of the cache */
+	uint64_t weight;                  /* the analysis's */
 	uint32_t index, depth;
 };
 
@@ -33,7 +35,7 @@ struct call_tree {
 	VECTOR(struct label *) labels;
 	VECTOR(struct call_node *) nodes; /* parents come before their children */
 
-	struct known_address *known;
+	struct stack_caches *caches;
 	struct call_node *inlined; /* the root of the functions that each address stands for */
 	struct intern_table names;
 	struct map labels_by_name, children;
@@ -62,9 +64,8 @@ struct call_node *call_tree_find_child(struct call_tree *tree, struct call_node 
 static inline struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,
 						struct label *label)
 {
-	return parent->recent && parent->recent->label == label ?
-		       parent->recent :
-		       call_tree_find_child(tree, parent, label);
+	return parent->recent_label == label ? parent->recent :
+					       call_tree_find_child(tree, parent, label);
 }
 
 /* Follows the event's stack down from `top`, which it returns if there is none. */
@@ -78,8 +79,11 @@ static inline const struct call_node *call_node_root(const struct call_node *nod
 	return node;
 }
 
-/*
- * "outer;inner", without the root. A name's own semicolons and control characters are replaced.
- * It replaces what `scratch` held.
- */
+/* "outer;inner", without the root. It replaces what `scratch` held. */
 const char *call_node_folded(const struct call_node *node, struct text *scratch);
+/*
+ * Appends a line "outer;inner weight" for each node below `root` that has a weight, in the order of
+ * the names. Unless `sink` is NULL, it takes the text whenever that gets long.
+ */
+struct tl_error *call_tree_print(const struct call_tree *tree, const struct call_node *root,
+				 struct text *out, const struct sink *sink);

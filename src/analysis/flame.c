@@ -55,6 +55,7 @@ struct flame {
 	struct scan *scan;
 	struct call_tree tree;
 	struct call_node *roots[WEIGHTS]; /* NULL for those that are not wanted */
+	bool has[WEIGHTS];
 	bool is_guessing;
 	struct calls calls;
 	struct map absences;
@@ -76,6 +77,13 @@ static struct call_node *task_node(struct flame *flame, enum weight weight,
 	return call_tree_child(&flame->tree, flame->roots[weight], label);
 }
 
+static void weigh(struct flame *flame, enum weight weight, struct call_node *node, uint64_t amount)
+{
+	flame->has[weight] |= amount != 0;
+	if (__builtin_add_overflow(node->weight, amount, &node->weight))
+		node->weight = UINT64_MAX;
+}
+
 /* Without a stack, an allocation has its call site, and any other event its name. */
 static void add_event(struct flame *flame, enum weight weight, const struct event *event,
 		      const struct annotation *note, uint64_t amount)
@@ -92,7 +100,7 @@ static void add_event(struct flame *flame, enum weight weight, const struct even
 			event->class->role == ROLE_ALLOCATE ?
 				allocation_site(tree, event, note) :
 				call_tree_label(tree, span_of(event->class->name), LABEL_EVENT));
-	node->weight += amount;
+	weigh(flame, weight, node, amount);
 }
 
 static void add_sample(struct flame *flame, const struct event *event,
@@ -120,7 +128,7 @@ static struct tl_error *follow_call(struct flame *flame, const struct event *eve
 	struct call_span call = calls_exit(&flame->calls, thread, event, note);
 
 	if (call.node && scan_selects(flame->scan, event, note))
-		call.node->weight += call.self;
+		weigh(flame, WEIGHT_SELF_TIME, call.node, call.self);
 	return NULL;
 }
 
@@ -146,7 +154,8 @@ static struct tl_error *follow_switch(struct flame *flame, const struct event *e
 	if (absence && absence->stack && event->time > absence->since &&
 	    selection_in_window(scan->selection, event->time) &&
 	    scan_vouches(scan, event, ANY_CPU, absence->since))
-		absence->stack->weight += (uint64_t)event->time - (uint64_t)absence->since;
+		weigh(flame, WEIGHT_OFF_CPU, absence->stack,
+		      (uint64_t)event->time - (uint64_t)absence->since);
 	if (absence)
 		absence->stack = NULL;
 	if (!leaving)
@@ -275,18 +284,15 @@ static struct tl_error *require_events(const struct flame *flame)
 }
 
 /* The first of the wanted weights that any stack has; else just the first. */
-static enum weight weight_found(const struct flame *flame, bool *is_empty)
+static enum weight weight_found(const struct flame *flame)
 {
-	unsigned first = 0, found = WEIGHTS;
+	unsigned found = WEIGHTS;
 
-	while (!flame->roots[first])
-		first++;
-	vector_each(node, &flame->tree.nodes) {
-		for (unsigned i = first; (*node)->weight && i < found; i++)
-			found = call_node_root(*node) == flame->roots[i] ? i : found;
+	for (unsigned i = 0; i < WEIGHTS; i++) {
+		if (flame->roots[i] && (found == WEIGHTS || (flame->has[i] && !flame->has[found])))
+			found = i;
 	}
-	*is_empty = found == WEIGHTS;
-	return *is_empty ? first : found;
+	return found;
 }
 
 /* A kernel's function and a user's may have one name, and their stacks then fold into one row. */
@@ -310,13 +316,16 @@ static struct tl_error *conclude(const struct flame *flame, const struct request
 				 struct result *result)
 {
 	CLEANUP(text_free) struct text scratch = { 0 };
-	bool is_empty;
-	enum weight weight = weight_found(flame, &is_empty);
+	enum weight weight = weight_found(flame);
 	struct table *table =
 		result_table(result, "stacks", weights[weight].title, weights[weight].columns);
 
-	if (is_empty)
+	if (!flame->has[weight])
 		TRY(require_events(flame));
+	table->is_detail = result->text_is_data = !request->wants_tables;
+	if (!request->wants_tables && !request->top && !request->output)
+		return call_tree_print(&flame->tree, flame->roots[weight], &result->text,
+				       request->early_text);
 	vector_each(node, &flame->tree.nodes) {
 		if ((*node)->weight && call_node_root(*node) == flame->roots[weight])
 			table_add(table, cell_text(call_node_folded(*node, &scratch)),
@@ -329,7 +338,6 @@ static struct tl_error *conclude(const struct flame *flame, const struct request
 	if (request->wants_tables)
 		return NULL;
 	table->rows.count = (size_t)MIN(table->rows.count, request->top ?: SIZE_MAX);
-	table->is_detail = result->text_is_data = true;
 	if (request->output)
 		return flame_graph_draw(table, NULL, &result->text);
 	vector_each(row, &table->rows) {

@@ -216,7 +216,7 @@ const char *code_place_inlined(const struct code_place *place, size_t depth)
 	return strcmp(function, place->symbol.name) != 0 ? function : NULL;
 }
 
-/* Where no mapping covers a kernel address: the trace's own list, or the files the user named. */
+/* Where no mappings of the kernel are known: the trace's own list, or the files the user named. */
 static void name_unmapped(struct namer *namer, const struct trace *trace, struct stack_frame *frame)
 {
 	struct symbolizer *symbolizer = namer->symbolizers[trace->index];
@@ -269,7 +269,7 @@ size_t stack_entry_frames(struct namer *namer, const struct trace *trace,
 			place.symbol.offset
 		};
 	}
-	if (!place.mapping && entry.kind == ADDRESS_KERNEL)
+	if (!note->kernel_space && entry.kind == ADDRESS_KERNEL)
 		name_unmapped(namer, trace, frames);
 	return count;
 }
