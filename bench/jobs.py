@@ -18,6 +18,7 @@ class Job:
     ours: tuple[str, ...]  # the trace's path goes last; {stem} is that path without its suffix
     theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
     targets: tuple[float, float] | None = None  # CPU time on one thread, wall time on two
+    targets: tuple[float | None, float] | None = None  # CPU time on one thread, wall time on two
     derive: Derivation | None = None
     memory: int | None = 40  # the target, in MB
     record: Callable[[], Path] | None = None  # makes the trace, which is then no standard one
@@ -29,6 +30,7 @@ FILTERED = ("report", "-F", "sched_switch: prev_state == 2", "-i")
 TRACE_CMD = ("trace-cmd", *REPORT)
 SCRIPT = ("script", "--force", "-i")
 WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
+FLAME = ("flame", "--kallsyms", "{stem}.kallsyms")
 PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
 SCHED_LATENCY = ("perf", "sched", "latency", "--force", "-i")
 BABELTRACE = ("babeltrace2",)
@@ -45,6 +47,12 @@ JOBS = (
     Job("latency", "mixed.dat", ("latency",), TRACE_CMD, (25, 25)),
     Job("why", "mixed.dat", ("why",), TRACE_CMD, (25, 25)),
     Job("tasks", "mixed.dat", ("tasks",), TRACE_CMD, (25, 25)),
+    Job("mem", "mixed.dat", ("mem", "-i"), ("trace-cmd", "mem", "-i"), (None, 2.5)),
+    Job("mem --leaks", "mixed.dat", ("mem", "--leaks"), TRACE_CMD, (None, 25)),
+    Job("hist", "graph.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6), memory=64),
+    Job("hist", "mixed.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6)),
+    Job("funcs", "graph.dat", ("funcs",), TRACE_CMD, (None, 25)),
+    Job("flame", "stacks.perf", FLAME, ("perf", *WITH_KALLSYMS), (None, 15), memory=64),
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),
