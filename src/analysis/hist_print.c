@@ -116,9 +116,15 @@ static void put_percent(struct text *out, uint64_t part, uint64_t whole)
 	text_char(out, (char)('0' + hundredths % 10));
 }
 
+static void put_margin(struct printer *printer)
+{
+	if (printer->margin.data)
+		text_span(printer->out, text_since(&printer->margin, 0));
+}
+
 static void put_caller(struct printer *printer, const struct label *label)
 {
-	text_span(printer->out, text_since(&printer->margin, 0));
+	put_margin(printer);
 	text_fill(printer->out, ' ', CALLER_COLUMNS);
 	put_name(printer->out, label->name);
 	text_char(printer->out, '\n');
@@ -128,9 +134,9 @@ static void put_fork(struct printer *printer, const struct bough *branch, uint64
 {
 	struct text *out = printer->out;
 
-	text_span(out, text_since(&printer->margin, 0));
+	put_margin(printer);
 	text_char(out, '\n');
-	text_span(out, text_since(&printer->margin, 0));
+	put_margin(printer);
 	text_string(out, "--");
 	put_percent(out, branch->count, whole);
 	text_string(out, "-- ");
