@@ -17,7 +17,6 @@ class Job:
     trace: str  # among the standard traces; a given trace stands in for one with its suffix
     ours: tuple[str, ...]  # the trace's path goes last; {stem} is that path without its suffix
     theirs: tuple[str, ...] = ()  # empty where the reference tool has no such command
-    targets: tuple[float, float] | None = None  # CPU time on one thread, wall time on two
     targets: tuple[float | None, float] | None = None  # CPU time on one thread, wall time on two
     derive: Derivation | None = None
     memory: int | None = 40  # the target, in MB
