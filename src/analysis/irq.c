@@ -2,6 +2,7 @@
 #include "analysis/breakdown.h"
 #include "analysis/pairing.h"
 #include "base/intern.h"
+#include "tracepoint/softirqs.h"
 
 #define IRQ_ROLES                                                                            \
 	(ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | \
@@ -29,11 +30,6 @@ enum kind {
 };
 
 static const char *const kind_names[] = { [HARD] = "irq", [SOFT] = "softirq", [VECTOR] = "vector" };
-static const char *const softirq_names[] = {
-	"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-	"IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU",
-};
-
 /* x86's own interrupts, such as the local timer's, have a pair of events each. */
 struct vector_class {
 	const char *name;
@@ -149,9 +145,8 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	case ROLE_SOFTIRQ_RAISE:
 		return raise_softirq(pairing, key_of(RAISED, event, number), event, note);
 	case ROLE_SOFTIRQ_ENTRY:
-		return enter(pairing, key_of(SOFT, event, number),
-			     number < ARRAY_SIZE(softirq_names) ? softirq_names[number] : "", event,
-			     note);
+		return enter(pairing, key_of(SOFT, event, number), softirq_name(number) ?: "",
+			     event, note);
 	case ROLE_SOFTIRQ_EXIT:
 		return leave(pairing, key_of(SOFT, event, number), event, note);
 	default:
