@@ -67,7 +67,7 @@ def test_link_named_babeltrace2_takes_its_letters(tmp_path):
     [
         ("-c sink.text.details", "-c"),
         ("-i lttng-live", "lttng-live"),
-        ("-o ctf", "'ctf'"),
+        ("-w out.txt", "-w"),
         ("--debug-info", "--debug-info"),
         ("--color=always", "always"),
         ("--names=nonsense", "nonsense"),

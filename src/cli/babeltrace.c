@@ -2,8 +2,10 @@
 #include "cli/babeltrace.h"
 
 #include "analysis/info.h"
+#include "cli/exporting.h"
 #include "cli/printing.h"
 #include "formats/ctf/ctf.h"
+#include "output/targets.h"
 
 #define AT(member) offsetof(struct settings, member)
 #define IN_LAYOUT(member) offsetof(struct babeltrace_options, member)
@@ -11,6 +13,7 @@
 struct settings {
 	struct reading reading;
 	struct report_options report;
+	struct exporting exporting;
 	const char *output_format;
 	bool version;
 };
@@ -44,7 +47,7 @@ static struct tl_error *take_input_format(void *target, const char *argument)
 
 static struct tl_error *take_output_format(void *target, const char *argument)
 {
-	if (strcmp(argument, "text") != 0)
+	if (strcmp(argument, "text") != 0 && strcmp(argument, "ctf") != 0)
 		TRY(refuse_unless(argument, "dummy", "ctf-metadata"));
 	return take_string(target, argument);
 }
@@ -67,8 +70,11 @@ const struct option_spec babeltrace_options[] = {
 };
 
 static const struct option_spec own_options[] = {
-	{ 'o', "output-format", "FORMAT", "text (default), dummy or ctf-metadata",
+	{ 'o', "output-format", "FORMAT", "text (default), ctf, dummy or ctf-metadata",
 	  take_output_format, AT(output_format) },
+	{ 'w', "output", "FOLDER", "where -o ctf writes", take_string, AT(exporting.path) },
+	{ 0, "overwrite", NULL, "replace the CTF files in that folder", take_flag,
+	  AT(exporting.overwrite) },
 	{ 'i', "input-format", "FORMAT", NULL, take_input_format, 0 },
 	{ 'b', NULL, "TIME", "as --begin", take_string, AT(reading.selection_options.begin) },
 	{ 'e', NULL, "TIME", "as --end", take_string, AT(reading.selection_options.end) },
@@ -88,7 +94,6 @@ static const struct option_spec own_options[] = {
 static const struct option_spec refused_options[] = {
 	{ 'c', "component", "CLASS", NULL, take_refused, 0 },
 	{ 'p', "params", "PARAMS", NULL, take_refused, 0 },
-	{ 'w', "output", "PATH", NULL, take_refused, 0 },
 	{ 'm', "allowed-mip-versions", "VERSION", NULL, take_refused, 0 },
 	{ 0, "plugin-path", "PATHS", NULL, take_refused, 0 },
 	{ 0, "omit-system-plugin-path", NULL, NULL, take_refused, 0 },
@@ -140,15 +145,22 @@ static struct tl_error *read_only(struct reading *reading)
 static struct tl_error *convert(struct settings *settings, const struct sink *sink)
 {
 	struct reading *reading = &settings->reading;
+	bool writes_ctf = !strcmp(settings->output_format, "ctf");
 
 	if (settings->version)
 		return sink_write(sink, SPAN("tracelathe " TRACELATHE_VERSION "\n"));
 	if (!reading->inputs.count)
 		return error_usage("name the folder of a trace; see --help");
+	if (writes_ctf != (settings->exporting.path != NULL))
+		return error_usage(
+			writes_ctf ? "-o ctf needs a folder; name it with -w" :
+				     "-w is supported only with -o ctf; redirect text with '>'");
 	if (!strcmp(settings->output_format, "ctf-metadata"))
 		return print_metadata(reading, sink);
 	TRY(reading_open(reading));
 	TRY(reading_select(reading));
+	if (writes_ctf)
+		return export_events(reading, &settings->exporting, &ctf_target);
 	if (!strcmp(settings->output_format, "dummy"))
 		return read_only(reading);
 	return print_events(reading, &babeltrace_style, &settings->report, sink);

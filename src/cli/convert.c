@@ -10,11 +10,29 @@ struct settings {
 
 #define AT(member) offsetof(struct settings, member)
 
+static struct tl_error *take_viewer(void *target, const char *argument)
+{
+	if (strcmp(argument, "trace-compass") != 0)
+		return error_usage("the only viewer that needs other values is trace-compass");
+	return take_flag(target, NULL);
+}
+
+static struct tl_error *take_ctf_folder(void *target, const char *argument)
+{
+	struct settings *settings = target;
+
+	settings->format = "ctf";
+	settings->exporting.path = argument;
+	return NULL;
+}
+
 static const struct option_spec format_options[] = {
 	{ 0, "to", "FORMAT",
 	  "dat, dat6, ctf, ctf2, perfetto, parquet, arrow, json or csv\n"
 	  "(default: what the extension of OUT implies)",
 	  take_string, AT(format) },
+	{ 0, "for", "VIEWER", "trace-compass: give CTF the task states that it knows", take_viewer,
+	  AT(exporting.options.for_trace_compass) },
 	{ 0 },
 };
 
@@ -28,6 +46,9 @@ static struct tl_error *take_perf_json(void *target, const char *path)
 
 static const struct option_spec perf_data_options[] = {
 	{ 0, "to-json", "FILE", "write JSON in perf's own layout", take_perf_json, 0 },
+	{ 0, "to-ctf", "FOLDER", "as --to ctf -o FOLDER", take_ctf_folder, 0 },
+	{ 0, "tod", NULL, "make CTF's clock the time of day", take_flag,
+	  AT(exporting.options.time_of_day) },
 	{ 0, "all", NULL, "also the records of names, forks, exits and mappings", take_flag,
 	  AT(exporting.options.all) },
 	{ 'f', "force", NULL, "accepted; it deletes nothing", take_nothing, 0 },
@@ -82,6 +103,19 @@ static struct tl_error *apply_trace_cmd_options(struct settings *settings, bool 
 	return NULL;
 }
 
+static struct tl_error *prepare_for(struct settings *settings, const struct export_target *target)
+{
+	static const char *const side_records[] = { "comm", "fork", "exit", "mmap", "mmap2" };
+	const struct export_options *options = &settings->exporting.options;
+
+	if ((options->time_of_day || options->for_trace_compass) &&
+	    !span_starts(span_of(target->name), "ctf"))
+		return error_usage("%s is only for CTF", options->time_of_day ? "--tod" : "--for");
+	for (size_t i = 0; options->all && i < ARRAY_SIZE(side_records); i++)
+		TRY(take_item(&settings->reading.selection_options.side_records, side_records[i]));
+	return NULL;
+}
+
 static struct tl_error *convert(struct settings *settings)
 {
 	const struct export_target *target;
@@ -90,6 +124,7 @@ static struct tl_error *convert(struct settings *settings)
 		return error_usage("name the output with -o; '-o -' is standard output");
 	TRY(export_target_find(settings->format, settings->exporting.path, &target));
 	settings->exporting.options.counts_losses = settings->reading.strict;
+	TRY(prepare_for(settings, target));
 	TRY(reading_open(&settings->reading));
 	TRY(reading_select(&settings->reading));
 	return export_events(&settings->reading, &settings->exporting, target);

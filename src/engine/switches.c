@@ -1,5 +1,6 @@
 #include "engine/switches.h"
 
+#include "model/uname.h"
 #include "tracepoint/tracing_data.h"
 
 enum state_bit {
@@ -15,15 +16,18 @@ enum state_bit {
 /* By the letters in the event's own format, or else by the release of the machine. */
 static bool is_before(const struct event_class *class, unsigned release, const char *later_flag)
 {
-	struct span machine = span_of(class->trace->machine ? class->trace->machine : "");
+	struct span machine = trace_uname(class->trace).release;
 	uint64_t major, minor;
 
 	if (class->is_tracepoint && tracepoint_of(class)->print_format.size)
 		return !span_contains(tracepoint_of(class)->print_format, later_flag);
-	span_split(&machine, ' ');
-	span_split(&machine, ' ');
 	return span_take_u64(&machine, 10, &major) && span_skip(&machine, ".") &&
 	       span_take_u64(&machine, 10, &minor) && KERNEL_RELEASE(major, minor) < release;
+}
+
+bool switch_has_old_states(const struct event_class *class)
+{
+	return is_before(class, KERNEL_RELEASE(4, 14), "\"I\"");
 }
 
 enum switch_reason switch_reason(const struct event *event)
@@ -31,7 +35,7 @@ enum switch_reason switch_reason(const struct event *event)
 	uint64_t state = event_part(event, PART_STATE);
 
 	if (state & STATE_EXITED ||
-	    (state == STATE_OLD_DEAD && is_before(event->class, KERNEL_RELEASE(4, 14), "\"I\"")))
+	    (state == STATE_OLD_DEAD && switch_has_old_states(event->class)))
 		return LEFT_DEAD;
 	if (state & STATE_UNINTERRUPTIBLE)
 		return state & STATE_OLD_NO_LOAD ? LEFT_ASLEEP : LEFT_BLOCKED;

@@ -14,6 +14,8 @@ enum switch_reason {
 };
 
 enum switch_reason switch_reason(const struct event *event);
+/* Whether its states have the numbers from before Linux 4.14. */
+bool switch_has_old_states(const struct event_class *class);
 
 /* On the kernel's scale. LTTng, whose classes have no system, counts from the first normal one. */
 static inline int16_t switch_priority(const struct event *event, enum part part)

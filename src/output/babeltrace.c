@@ -194,12 +194,10 @@ static void print_warning(const struct babeltrace_job *job, const struct event *
 	else
 		text_string(out, "WARNING: Tracer may have discarded events ");
 	if (loss.has_times) {
-		int64_t shift = event->stream->instance->shift;
 		char *at = put_time(PUT(text_room(out), "between ["), &second, &job->options,
-				    add_saturating(loss.begin, shift));
+				    loss.begin);
 
-		at = put_time(PUT(at, "] and ["), &second, &job->options,
-			      add_saturating(loss.end, shift));
+		at = put_time(PUT(at, "] and ["), &second, &job->options, loss.end);
 		text_commit(out, PUT(at, "]"));
 	} else {
 		text_string(out, "(unknown time range)");

@@ -1,5 +1,6 @@
 #include "output/cut.h"
 
+#include "formats/ctf/ctf.h"
 #include "formats/perf/perf.h"
 #include "formats/tracedat/tracedat.h"
 
@@ -10,6 +11,7 @@ static const char *const perf_side_records[] = { "switch",   "switch_cpu_wide",
 static const struct cut_format formats[] = {
 	{ &tracedat_format, &dat_cut_target },
 	{ &perf_format, &perf_cut_target, perf_side_records },
+	{ &ctf_format, &ctf_cut_target },
 };
 
 struct tl_error *cut_format_find(const struct session *session, const struct cut_format **found)

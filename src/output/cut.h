@@ -10,7 +10,7 @@ struct cut_format {
 	const char *const *side_records;
 };
 
-extern const struct export_target dat_cut_target, perf_cut_target;
+extern const struct export_target ctf_cut_target, dat_cut_target, perf_cut_target;
 
 /* Fails unless all traces have one format that can be cut. */
 struct tl_error *cut_format_find(const struct session *session, const struct cut_format **found);

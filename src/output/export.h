@@ -13,6 +13,7 @@ struct export_options {
 	bool names_compression;
 	enum compression compression;
 	struct split *split; /* set by cli/split.c */
+	bool for_trace_compass;
 };
 
 struct export

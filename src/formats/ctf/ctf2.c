@@ -163,11 +163,6 @@ static struct tl_error *read_event_attributes(struct ctf2_parser *parser, json_o
 					      struct ctf_event_type *event)
 {
 	static const char *const spaces[] = { "lttng.org,2009", "babeltrace.org,2020" };
-	static const char *const levels[CTF_LOG_LEVELS] = {
-		"emergency",    "alert",      "critical",       "error",         "warning",
-		"notice",       "info",       "debug:system",   "debug:program", "debug:process",
-		"debug:module", "debug:unit", "debug:function", "debug:line",    "debug",
-	};
 
 	array_each(space, spaces) {
 		json_object *attributes = json_object_object_get(
@@ -178,7 +173,7 @@ static struct tl_error *read_event_attributes(struct ctf2_parser *parser, json_o
 			json_object_get_string(json_object_object_get(attributes, "emf-uri"));
 
 		for (int i = 0; level && i < CTF_LOG_LEVELS; i++)
-			event->log_level = strcmp(level, levels[i]) ? event->log_level : i;
+			event->log_level = strcmp(level, ctf_log_level_names[i]) ? event->log_level : i;
 		if (uri)
 			TRY(ctf_intern(parser->schema, span_of(uri), &event->emf_uri));
 	}

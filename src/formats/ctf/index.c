@@ -5,7 +5,6 @@
 
 #include "base/cursor.h"
 
-#define INDEX_MAGIC 0xc1f1dcc1
 #define INDEX_ENTRY_SIZE_1_0 56
 #define INDEX_ENTRY_SIZE_1_1 72
 #define LARGEST_INDEX (64 * MIB)
@@ -73,7 +72,7 @@ static bool use_index(struct scan *scan)
 
 	error_free(load_index(scan->file.path, &bytes));
 	struct cursor in = cursor_over(bytes_span(&bytes), !HOST_IS_BIG_ENDIAN);
-	bool sound = cursor_u32(&in) == INDEX_MAGIC && cursor_u32(&in) == 1;
+	bool sound = cursor_u32(&in) == CTF_INDEX_MAGIC && cursor_u32(&in) == 1;
 
 	cursor_u32(&in);
 	uint32_t entry_size = cursor_u32(&in);

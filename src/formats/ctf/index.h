@@ -3,6 +3,8 @@
 
 #include "formats/ctf/packet.h"
 
+#define CTF_INDEX_MAGIC 0xc1f1dcc1
+
 /*
  * Fills in a zeroed stream with the file's packets, from the tracer's index if it is sound and
  * else from their heads. `first` gets the head of the first, unless there are none; it names

@@ -5,7 +5,6 @@
 #include "formats/ctf/ctf2.h"
 #include "formats/ctf/tsdl.h"
 
-#define PACKET_MAGIC 0x75d11d57
 #define CHECKSUM_SIZE 4
 #define RESERVED_SIZE 3
 
@@ -13,7 +12,7 @@
 static struct tl_error *read_packet(struct cursor *file, struct span *text)
 {
 	struct cursor in = cursor_over(cursor_rest(file), file->swap);
-	bool has_magic = cursor_u32(&in) == PACKET_MAGIC;
+	bool has_magic = cursor_u32(&in) == CTF_METADATA_MAGIC;
 
 	cursor_bytes(&in, CTF_UUID_SIZE + CHECKSUM_SIZE);
 	uint32_t content_bits = cursor_u32(&in), packet_bits = cursor_u32(&in);
@@ -74,9 +73,9 @@ struct tl_error *ctf_metadata_load(struct ctf_metadata *metadata, const char *pa
 	TRY(input_load(&input, 0, input.size, &metadata->text));
 	struct cursor in = cursor_over(bytes_span(&metadata->text), false);
 	uint32_t magic = cursor_u32(&in);
-	bool swap = magic == __builtin_bswap32(PACKET_MAGIC);
+	bool swap = magic == __builtin_bswap32(CTF_METADATA_MAGIC);
 
-	if (magic != PACKET_MAGIC && !swap)
+	if (magic != CTF_METADATA_MAGIC && !swap)
 		return NULL;
 	metadata->packet_order = swap != HOST_IS_BIG_ENDIAN ? CTF_BIG_ENDIAN : CTF_LITTLE_ENDIAN;
 	return join_packets(metadata, swap);

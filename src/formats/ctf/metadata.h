@@ -4,6 +4,7 @@
 #include "formats/ctf/schema.h"
 
 #define CTF_METADATA_FILE "metadata"
+#define CTF_METADATA_MAGIC 0x75d11d57
 /* Leads each fragment of CTF 2. */
 #define CTF_RECORD_SEPARATOR '\x1e'
 

@@ -25,6 +25,12 @@ const struct ctf_meaning_name ctf_meaning_names[CTF_MEANINGS] = {
 	[CTF_CPU] = { CTF_PACKET_CONTEXT, "cpu_id", NULL },
 };
 
+const char *const ctf_log_level_names[CTF_LOG_LEVELS] = {
+	"emergency",    "alert",      "critical",       "error",         "warning",
+	"notice",       "info",       "debug:system",   "debug:program", "debug:process",
+	"debug:module", "debug:unit", "debug:function", "debug:line",    "debug",
+};
+
 void ctf_schema_free(struct ctf_schema *schema)
 {
 	error_free(schema->damage);
@@ -147,6 +153,7 @@ struct tl_error *ctf_add_clock(struct ctf_schema *schema, struct ctf_clock clock
 struct tl_error *ctf_add_setting(struct ctf_schema *schema, const char *name,
 				 struct ctf_setting setting)
 {
+	setting.name = name;
 	const struct ctf_setting *kept = keep(schema, &setting, 1, sizeof(setting));
 
 	return kept && map_put(&schema->environment, (uintptr_t)name, kept) ? NULL :

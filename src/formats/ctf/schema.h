@@ -76,6 +76,7 @@ struct ctf_meaning_name {
 };
 
 extern const struct ctf_meaning_name ctf_meaning_names[CTF_MEANINGS];
+extern const char *const ctf_log_level_names[CTF_LOG_LEVELS]; /* in CTF 2 */
 
 /* Values that have a label, or that choose an option. Both ends are included. */
 struct ctf_range {
@@ -161,6 +162,7 @@ struct ctf_event_type {
 struct ctf_setting {
 	const char *text; /* NULL for a number */
 	int64_t number;
+	const char *name; /* set by ctf_add_setting() */
 };
 
 /* Starts zeroed. */

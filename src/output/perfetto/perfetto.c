@@ -1,0 +1,349 @@
+/*
+ * The target perfetto. What is interned and what is known of threads carries on from event to
+ * event, so they are encoded in the pipeline's ordered step while other threads read ahead.
+ */
+#include "engine/switches.h"
+#include "formats/perf/perf.h"
+#include "model/uname.h"
+#include "output/perfetto/writer.h"
+#include "output/targets.h"
+
+/* Perfetto refuses bundles from higher ones. */
+#define MOST_CPUS 1024
+#define BUNDLE_SIZE (16 * KIB)
+#define OUTPUT_BUFFER (128 * KIB)
+
+enum {
+	BUNDLE_CPU = 1,
+	BUNDLE_LOST_EVENTS = 3,
+	SYSTEM_UTSNAME = 1,
+	UTSNAME_SYSTEM = 1,
+	UTSNAME_RELEASE = 3,
+	UTSNAME_MACHINE = 4,
+	TREE_PROCESS = 1,
+	TREE_THREAD = 2,
+	PROCESS_PID = 1,
+	PROCESS_COMMAND = 3,
+	THREAD_TID = 1,
+	THREAD_NAME = 2,
+	THREAD_PID = 3,
+};
+
+struct thread {
+	int32_t tid, pid;
+	int64_t since;
+	char name[COMM_LENGTH + 1];
+};
+
+struct bundle {
+	struct text events;
+	bool follows_loss;
+	/* Of the last event, whose thread need not be looked up again. */
+	int32_t tid;
+	const char *name;
+};
+
+/* What is worth a notice. */
+enum shortfall {
+	LACKS_CPU = 1 << 0,
+	OUT_OF_RANGE = 1 << 1,
+	HAS_UNREADABLE = 1 << 2,
+};
+
+struct perfetto_job {
+	struct job job;
+	struct export *export;
+	struct perfetto_writer writer;
+	struct bundle bundles[MOST_CPUS];
+	struct map thread_by_tid;
+	VECTOR(struct thread *) threads;
+	bool has_seen_switch;
+	bool *may_have_stack; /* by class number */
+	unsigned *shortfalls; /* by trace index */
+};
+
+static void flush_bundle(struct perfetto_job *job, struct bundle *bundle)
+{
+	struct text *out = &job->writer.out;
+
+	if (!bundle->events.size && !bundle->follows_loss)
+		return;
+	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+	size_t mark = proto_begin(out, PACKET_FTRACE_EVENTS);
+
+	proto_number(out, BUNDLE_CPU, (uint64_t)(bundle - job->bundles));
+	if (bundle->follows_loss)
+		proto_number(out, BUNDLE_LOST_EVENTS, true);
+	text_span(out, text_since(&bundle->events, 0));
+	proto_end(out, mark);
+	proto_end(out, packet);
+	bundle->events.size = 0;
+	bundle->follows_loss = false;
+}
+
+static void write_thread(struct text *out, const struct thread *thread, int32_t pid)
+{
+	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+
+	proto_number(out, PACKET_TIMESTAMP, (uint64_t)thread->since);
+	size_t tree = proto_begin(out, PACKET_PROCESS_TREE);
+	size_t mark = proto_begin(out, TREE_THREAD);
+
+	proto_number(out, THREAD_TID, (uint64_t)thread->tid);
+	if (*thread->name)
+		proto_bytes(out, THREAD_NAME, span_of(thread->name));
+	proto_number(out, THREAD_PID, (uint64_t)pid);
+	proto_end(out, mark);
+	if (thread->tid == pid && *thread->name) {
+		mark = proto_begin(out, TREE_PROCESS);
+		proto_number(out, PROCESS_PID, (uint64_t)pid);
+		proto_bytes(out, PROCESS_COMMAND, span_of(thread->name));
+		proto_end(out, mark);
+	}
+	proto_end(out, tree);
+	proto_end(out, packet);
+}
+
+static NO_INLINE struct tl_error *learn_thread(struct perfetto_job *job, int32_t tid, int32_t pid,
+					       struct span name, int64_t time)
+{
+	struct thread *thread = map_get(&job->thread_by_tid, (uint32_t)tid);
+
+	name = span_first(name, COMM_LENGTH);
+	if (tid <= 0 || (thread && thread->pid == pid && span_is(name, thread->name)))
+		return NULL;
+	if (!thread && (!(thread = arena_new(&job->writer.arena, struct thread)) ||
+			!map_put(&job->thread_by_tid, (uint32_t)tid, thread) ||
+			!vector_push(&job->threads, thread)))
+		return error_no_memory();
+	*thread = (struct thread){ tid, pid, time };
+	memcpy(thread->name, name.data, name.size);
+	if (pid > 0)
+		write_thread(&job->writer.out, thread, pid);
+	return NULL;
+}
+
+static struct tl_error *follow_threads(struct perfetto_job *job, struct bundle *bundle,
+				       const struct event *event, const char *name)
+{
+	const struct event_class *class = event->class;
+
+	job->has_seen_switch |= class->role == ROLE_SWITCH;
+	if (unlikely(class->role == ROLE_TASK_STATE) && class->parts[PART_NAME])
+		TRY(learn_thread(job, (int32_t)event_part(event, PART_TID),
+				 (int32_t)event_part(event, PART_PID),
+				 field_string(class->parts[PART_NAME], event), event->time));
+	if (likely(bundle->tid == event->tid && bundle->name == name))
+		return NULL;
+	bundle->tid = event->tid;
+	bundle->name = name;
+	return learn_thread(job, event->tid, event->pid, span_of(name ? name : ""), event->time);
+}
+
+static struct tl_error *write_event(struct perfetto_job *job, const struct event *event,
+				    const struct annotation *note)
+{
+	const struct event_class *class = event->class;
+
+	if (unlikely(event->cpu < 0 || event->cpu >= MOST_CPUS || event->time < 0 ||
+		     class->role == ROLE_UNREADABLE)) {
+		unsigned shortfall = class->role == ROLE_UNREADABLE             ? HAS_UNREADABLE :
+				     event->cpu >= MOST_CPUS || event->time < 0 ? OUT_OF_RANGE :
+										  LACKS_CPU;
+
+		job->shortfalls[class->trace->index] |= shortfall;
+		if (shortfall != LACKS_CPU)
+			return NULL;
+	}
+	struct bundle *bundle = &job->bundles[MAX(event->cpu, 0)];
+
+	if (unlikely(class->role == ROLE_LOSS)) {
+		flush_bundle(job, bundle);
+		bundle->follows_loss = true;
+		return NULL;
+	}
+	TRY(follow_threads(job, bundle, event, note->name));
+	if (job->may_have_stack[class->number] || event->flags & EVENT_HAS_STACKS ||
+	    class->parts[PART_KERNEL_STACK] || class->parts[PART_USER_STACK])
+		TRY(perfetto_write_sample(&job->writer, event, note));
+	TRY(perfetto_write_event(&job->writer, event, note, &bundle->events));
+	if (unlikely(bundle->events.size >= BUNDLE_SIZE)) {
+		TRY(text_error(&bundle->events));
+		flush_bundle(job, bundle);
+	}
+	return NULL;
+}
+
+static struct tl_error *write_batch(const struct job *base, const struct batch *batch)
+{
+	struct perfetto_job *job = container_of(base, struct perfetto_job, job);
+
+	for (size_t i = 0; i < batch->count; i++) {
+		TRY(write_event(job, &batch->events[i], &batch->notes[i]));
+		if (unlikely(job->writer.out.size >= OUTPUT_BUFFER))
+			TRY(sink_flush(&job->export->destination->sink, &job->writer.out));
+	}
+	return NULL;
+}
+
+/* Perfetto reads a task's state by the kernel's release, and takes an unknown one for 4.4. */
+static struct span release_for_states(const struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		if (trace_uname(*trace).release.size && is_digit(*trace_uname(*trace).release.data))
+			return trace_uname(*trace).release;
+		vector_each(class, &(*trace)->classes) {
+			if ((*class)->role != ROLE_SWITCH)
+				continue;
+			class_prepare(*class);
+			return switch_has_old_states(*class) ? SPAN("4.4") : SPAN("4.14");
+		}
+	}
+	return SPAN("4.14");
+}
+
+static void write_system(struct text *out, const struct session *session)
+{
+	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+
+	proto_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS);
+	size_t system = proto_begin(out, PACKET_SYSTEM_INFO);
+	size_t name = proto_begin(out, SYSTEM_UTSNAME);
+
+	proto_bytes(out, UTSNAME_SYSTEM, SPAN("Linux"));
+	proto_bytes(out, UTSNAME_RELEASE, release_for_states(session));
+	vector_each(trace, &session->traces) {
+		if (trace_uname(*trace).processor.size) {
+			proto_bytes(out, UTSNAME_MACHINE, trace_uname(*trace).processor);
+			break;
+		}
+	}
+	proto_end(out, name);
+	proto_end(out, system);
+	proto_end(out, packet);
+}
+
+static void notice_shortfalls(const struct perfetto_job *job, struct trace *trace)
+{
+	struct span host = trace_uname(trace).host;
+	struct span first = trace_uname(job->export->selection->session->traces.items[0]).host;
+	unsigned shortfalls = job->shortfalls[trace->index];
+	struct findings *findings = &trace->findings;
+
+	if (shortfalls & LACKS_CPU)
+		findings_notice(findings,
+				"Perfetto needs a CPU, so events without one are on CPU 0");
+	if (shortfalls & OUT_OF_RANGE)
+		findings_notice(findings,
+				"events before time 0 or on CPUs from %d on are left out, "
+				"as Perfetto has neither",
+				MOST_CPUS);
+	if (shortfalls & HAS_UNREADABLE)
+		findings_notice(findings, "records that no format explains are left out");
+	if (trace->index &&
+	    (trace->host_id || (host.size && first.size && !span_equal(host, first))))
+		findings_notice(findings, "Perfetto shows one machine, so its CPUs and threads mix "
+					  "with those of the others; convert it alone");
+	vector_each(instance, &trace->instances) {
+		if ((*instance)->is_text)
+			findings_notice(findings, "a latency tracer's finished text is left out");
+		else if ((*instance)->clock.unit == UNIT_COUNTS)
+			findings_notice(findings,
+					"its clock has no seconds, so Perfetto shows a tick "
+					"as a nanosecond");
+	}
+	vector_each(class, &trace->classes)
+		perfetto_notice_omissions(&job->writer, *class);
+}
+
+static void find_stacks(struct perfetto_job *job, const struct trace *trace)
+{
+	vector_each(attr, perf_attrs(trace)) {
+		job->may_have_stack[(*attr)->plain.number] = true;
+		if ((*attr)->tracepoint && (*attr)->sample_type & SAMPLE_CALLCHAIN)
+			job->may_have_stack[(*attr)->tracepoint->number] = true;
+	}
+}
+
+static struct tl_error *set_up(struct perfetto_job *job)
+{
+	const struct session *session = job->export->selection->session;
+	struct perfetto_writer *writer = &job->writer;
+
+	job->job = (struct job){ .annotate = { NAMING_CURRENT, .attach_stacks = true,
+					       .names_addresses = true, .mark_repeats = true },
+				 .follow_up = write_batch };
+	writer->plans = arena_array(&writer->arena, struct event_plan *, session->class_count + 1);
+	job->may_have_stack = arena_array(&writer->arena, bool, session->class_count + 1);
+	job->shortfalls = arena_array(&writer->arena, unsigned, session->traces.count);
+	if (!writer->plans || !job->may_have_stack || !job->shortfalls)
+		return error_no_memory();
+	vector_each(trace, &session->traces) {
+		if ((*trace)->format == &perf_format)
+			find_stacks(job, *trace);
+	}
+	write_system(&writer->out, session);
+	TRY(printk_printer_init(&writer->printk, session));
+	return namer_new(session, job->export->symbols, &writer->namer);
+}
+
+static struct tl_error *finish(struct perfetto_job *job)
+{
+	const struct sink *sink = &job->export->destination->sink;
+
+	array_each(bundle, job->bundles) {
+		TRY(text_error(&bundle->events));
+		flush_bundle(job, bundle);
+		if (job->writer.out.size >= OUTPUT_BUFFER)
+			TRY(sink_flush(sink, &job->writer.out));
+	}
+	/* Without switches, the only way to name a thread is to give it a process. */
+	vector_each(thread, &job->threads) {
+		if (!job->has_seen_switch && (*thread)->pid <= 0 && *(*thread)->name)
+			write_thread(&job->writer.out, *thread, (*thread)->tid);
+	}
+	vector_each(trace, &job->export->selection->session->traces)
+		notice_shortfalls(job, *trace);
+	return sink_flush(sink, &job->writer.out);
+}
+
+static void job_free(struct perfetto_job **pointer)
+{
+	struct perfetto_job *job = *pointer;
+
+	if (!job)
+		return;
+	struct perfetto_writer *writer = &job->writer;
+
+	array_each(bundle, job->bundles)
+		text_free(&bundle->events);
+	map_free(&job->thread_by_tid);
+	vector_free(&job->threads);
+	namer_free(writer->namer);
+	printk_printer_free(&writer->printk);
+	map_free(&writer->symbols);
+	map_free(&writer->interned);
+	map_free(&writer->counts);
+	text_free(&writer->out);
+	text_free(&writer->fresh);
+	text_free(&writer->entry);
+	arena_free(&writer->interned_arena);
+	arena_free(&writer->arena);
+	free(job);
+}
+
+static struct tl_error *write_perfetto(struct export *export)
+{
+	CLEANUP(job_free) struct perfetto_job *job = calloc(1, sizeof(*job));
+
+	if (!job)
+		return error_no_memory();
+	job->export = export;
+	TRY(set_up(job));
+	TRY(pipeline_run(&job->job, export->selection, export->resources));
+	export->losses = loss_totals_complete(job->job.losses, export->selection);
+	return finish(job);
+}
+
+const struct export_target perfetto_target = { "perfetto", ".pftrace .perfetto-trace .perfetto",
+					       .write = write_perfetto };
