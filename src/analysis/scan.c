@@ -2,6 +2,9 @@
 
 #include "engine/timeline.h"
 
+/* With more stretches that may be silent, seeking to each costs more than reading everything. */
+#define MOST_SOUNDINGS 16
+
 /* A pass at work. */
 struct walk {
 	struct job job;
@@ -242,7 +245,7 @@ static NO_INLINE struct tl_error *pass_window_end(struct walk *walk, const struc
 	if (*has_passed || event->stream->cpu != event->cpu)
 		return NULL;
 	*has_passed = true;
-	if (--walk->streams_before_end)
+	if (--walk->streams_before_end && !walk->scan->is_lossless)
 		return NULL;
 	TRY(end_walk(&walk->job));
 	walk->is_done = true;
@@ -394,6 +397,59 @@ static struct tl_error *survey_loss(void *state, const struct event *loss)
 	return add_stretch(&machine->blind, blind);
 }
 
+static struct tl_error *ignore_event(void *state, const struct event *event,
+				     const struct annotation *note)
+{
+	(void)state, (void)event, (void)note;
+	return NULL;
+}
+
+/* Reads only a stretch in which a pass saw none of its events, and adds the silences in it. */
+static struct tl_error *sound(const struct scan *scan, struct time_span stretch,
+			      stretch_vector *silences)
+{
+	struct pass pass = { ALL_ROLES, .event = ignore_event, .annotate.shows_no_tasks = true,
+			     .needs_no_names = true, .needs_no_past = true };
+	struct selection window = { scan->selection->session,
+				    .instances = scan->selection->instances, .window = stretch,
+				    .has_window = true };
+	struct scan part = {
+		&window,          scan->resources, scan->machines, scan->stream_ends,
+		scan->machine_of, scan->whole,     stretch,        .is_lossless = true
+	};
+	struct tl_error *error = scan_run(&part, &pass);
+
+	vector_each(silence, &part.silences)
+		error = error ? error : add_stretch(silences, *silence);
+	vector_free(&part.silences);
+	arena_free(&part.arena);
+	return error;
+}
+
+/* A window may have cut a stretch short, and a seek skips no side records. */
+static bool can_sound(const struct scan *scan)
+{
+	bool can = !scan->has_losses && !scan->selection->has_window &&
+		   scan->silences.count <= MOST_SOUNDINGS;
+
+	vector_each(trace, &scan->selection->session->traces)
+		can &= !(*trace)->has_side_records;
+	return can;
+}
+
+static struct tl_error *sound_silences(struct scan *scan)
+{
+	stretch_vector possible = scan->silences;
+	struct tl_error *error = NULL;
+
+	scan->silences = (stretch_vector){ 0 };
+	scan->is_surveyed = true;
+	vector_each(stretch, &possible)
+		error = error ? error : sound(scan, *stretch, &scan->silences);
+	vector_free(&possible);
+	return error;
+}
+
 struct tl_error *scan_survey(struct scan *scan)
 {
 	struct survey survey = { scan };
@@ -402,6 +458,8 @@ struct tl_error *scan_survey(struct scan *scan)
 
 	if (scan->is_surveyed || (!scan->has_losses && !scan->silences.count))
 		return NULL;
+	if (can_sound(scan))
+		return sound_silences(scan);
 	pass.annotate.shows_no_tasks = true;
 	scan->must_restart = false;
 	struct tl_error *error = walk_events(scan, &pass, true);

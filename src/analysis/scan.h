@@ -58,6 +58,7 @@ struct scan {
 	 */
 	bool must_restart;
 	bool is_surveyed;
+	bool is_lossless;        /* known to be, so that a pass can stop at the window's end */
 	stretch_vector silences; /* until the survey: where they may be */
 	struct arena arena;
 };
