@@ -32,6 +32,8 @@ WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
 FLAME = ("flame", "--kallsyms", "{stem}.kallsyms")
 PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
 SCHED_LATENCY = ("perf", "sched", "latency", "--force", "-i")
+TIMER_SPANS = ("spans", "--start=hrtimer_start", "--stop=hrtimer_expire_entry", "--key=hrtimer")
+FREES_BY_SITE = "SELECT call_site, count(*) FROM kmem_cache_free GROUP BY 1"
 BABELTRACE = ("babeltrace2",)
 
 JOBS = (
@@ -52,6 +54,12 @@ JOBS = (
     Job("hist", "mixed.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6)),
     Job("funcs", "graph.dat", ("funcs",), TRACE_CMD, (None, 25)),
     Job("flame", "stacks.perf", FLAME, ("perf", *WITH_KALLSYMS), (None, 15), memory=64),
+    Job("irq", "mixed.dat", ("irq",), TRACE_CMD, (25, 25)),
+    Job("syscalls", "mixed.dat", ("syscalls",), TRACE_CMD, (25, 25)),
+    Job("block", "mixed.dat", ("block",), TRACE_CMD, (25, 25)),
+    Job("spans", "mixed.dat", TIMER_SPANS, TRACE_CMD, (25, 25)),
+    Job("diff with itself", "mixed.dat", ("diff", "irq", "{stem}.dat"), TRACE_CMD, (12, 12)),
+    Job("sql aggregate", "mixed.dat", ("sql", FREES_BY_SITE, "-i"), TRACE_CMD, (8, 8)),
     Job("report, ten times", "mixed.dat", REPORT, derive=tenfold),
     Job("report of its text", "mixed.dat", REPORT, derive=saved_report),
     Job("report of its text", "graph.dat", REPORT, derive=saved_report),

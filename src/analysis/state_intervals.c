@@ -5,12 +5,14 @@
 enum {
 	STATE_PRIORITY = INTERVAL_OWN,
 	STATE_WAKER,
+	STATE_UNFINISHED,
 	STATE_COLUMNS
 };
 
 static const struct column columns[] = { INTERVAL_COLUMNS,
 					 { "priority", COLUMN_ID },
-					 { "waker_tid", COLUMN_ID } };
+					 { "waker_tid", COLUMN_ID },
+					 { "unfinished", COLUMN_ID } };
 
 struct states {
 	struct threads threads;
@@ -31,6 +33,7 @@ static struct tl_error *take_span(void *context, const struct thread_span *span)
 		[INTERVAL_TID] = cell_id(thread->tid),
 		[INTERVAL_COMM] = cell_text(thread->name),
 		[INTERVAL_NAME] = cell_text(thread_state_name(span->state)),
+		[STATE_UNFINISHED] = cell_integer(!span->closing),
 		[STATE_PRIORITY] = cell_priority(thread->priority),
 		[STATE_WAKER] = span->state == THREAD_WOKEN && thread->has_waker ?
 					cell_id(thread->waker.tid) :

@@ -38,8 +38,13 @@ uint32_t syscall_architecture_named(struct span name)
 
 uint32_t syscall_architecture_of(const struct trace *trace)
 {
-	const char *last_word = trace->machine ? strrchr(trace->machine, ' ') : NULL;
-	uint32_t token = last_word ? syscall_architecture_named(span_of(last_word + 1)) : 0;
+	struct span machine = span_of(trace->machine ? trace->machine : "");
+	const char *word = span_end(machine);
+
+	/* LTTng names no processor, but a release often ends in one, as 6.1.0-9-amd64 does. */
+	while (word > machine.data && is_word(word[-1]))
+		word--;
+	uint32_t token = syscall_architecture_named(span_of(word));
 
 	array_each(known, architectures) {
 		if (!token && known->symbol && trace->tracing &&

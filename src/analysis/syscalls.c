@@ -112,11 +112,18 @@ static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char
 			      const struct event *event, const struct annotation *note)
 {
 	struct pairing *pairing = &calls->pairing;
+	struct opening *twin =
+		calls->has_numbered ?
+			pairing_find(pairing, key_of(kind == NAMED ? NUMBERED : NAMED, event),
+				     event) :
+			NULL;
 
-	if (kind == NUMBERED)
-		pairing_stop(pairing, key_of(NAMED, event), event, ANY_CPU);
-	else if (calls->has_numbered && pairing_find(pairing, key_of(NUMBERED, event), event))
+	/* `number` counts a numbered call's twins. After the first it is one that never returned.
+	 */
+	if (twin && kind == NAMED && !twin->number++)
 		return NULL;
+	if (twin)
+		pairing_stop(pairing, twin->key, event, ANY_CPU);
 	struct opening *start = pairing_start(pairing, key_of(kind, event), event, note);
 
 	if (!start)
@@ -162,9 +169,11 @@ static struct tl_error *take_event(void *state, const struct event *event,
 				   const struct annotation *note)
 {
 	struct syscalls *calls = state;
-	enum kind kind = event->class->parts[PART_NUMBER] ? NUMBERED : NAMED;
-	const char *name = kind == NUMBERED ? name_by_number(calls, event) :
-					      name_by_class(calls, event->class);
+	bool has_number = event->class->parts[PART_NUMBER];
+	/* LTTng gives a number only to the calls that it has no event for. */
+	enum kind kind = has_number && *event->class->system ? NUMBERED : NAMED;
+	const char *name =
+		has_number ? name_by_number(calls, event) : name_by_class(calls, event->class);
 	bool enters = event->class->role == ROLE_SYSCALL_ENTRY;
 
 	if (!name)
