@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 
 from tests.support import options, pairs
-from tests.support.demo import info
 from tests.support.events import EventFormat
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
 from tests.support.pairs import ftrace_lines, query, summed, sums_of, tables
@@ -42,10 +41,12 @@ def durations(*args):
     return sorted(row["duration_ns"] for row in tables(*args)["worst"])
 
 
-def test_a_recording_agrees_with_trace_cmd():
+def test_a_recording_and_its_text_agree_with_trace_cmd(tmp_path):
     lines = ftrace_lines(trace_cmd_text("-t v6.dat"))
     pairs.check_interrupts(recording("v6"), lines)
     pairs.check_named_calls(recording("v6"), lines)
+    (tmp_path / "trace.txt").write_text(trace_cmd_text("-t v6.dat"))
+    pairs.check_named_calls(tmp_path / "trace.txt", lines)
 
 
 def test_the_kernels_text(tmp_path):
@@ -59,13 +60,15 @@ def test_the_kernels_text(tmp_path):
     assert vectors["local_timer"] == len(list(timer))
 
 
-def test_a_call_that_two_events_tell_counts_once_under_the_kernels_name():
-    returns = info(recording("all-events-6.12"))["event_counts"]
-    counts = {
-        r["name"]: r["count"] for r in tables("syscalls", recording("all-events-6.12"))["syscalls"]
-    }
-    for name in ("read", "openat", "mmap", "close", "connect"):
-        assert counts[name] == returns[f"syscalls:sys_exit_{name}"]
+def test_a_call_that_two_events_tell_counts_once(dat):
+    enter, leave = (
+        EventFormat("syscalls", f"sys_{end}_read", ["long ret"], '"%ld", REC->ret')
+        for end in ("enter", "exit")
+    )
+    events = [ENTER(id=0), enter(), EXIT(id=0), leave(), enter(), ENTER(id=0), leave(), EXIT(id=0)]
+    made(dat, *((time, 0, 1, event) for time, event in enumerate(events)))
+    assert query(dat, f"SELECT start_ns - {SECOND}, duration_ns FROM syscalls") == [(0, 2), (5, 2)]
+    assert not any(tables("syscalls", dat)["unpaired"][0].values())
 
 
 def test_the_blk_tracer(tmp_path):
@@ -198,6 +201,11 @@ class TestCorpus:
         lines = ftrace_lines(trace_cmd("report", "-t", trace).out)
         pairs.check_interrupts(trace, lines)
         pairs.check_requests(trace, lines)
+        # The numbers of raw_syscalls against the names of the kernel's own events.
+        named = {name: len(calls) for name, calls in pairs.named_calls(lines).items()}
+        counts = {row["name"]: row["count"] for row in tables("syscalls", trace)["syscalls"]}
+        assert len(named.keys() & counts.keys()) > 30
+        assert all(counts[name] == named[name] for name in named.keys() & counts.keys())
 
     def test_perf_data(self, recorded):
         perf = reference_perf() or pytest.skip("needs perf 6.12 to compare with")

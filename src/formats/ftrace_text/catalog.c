@@ -7,7 +7,7 @@ static const struct {
 	const char *system, *names;
 } systems[] = {
 	{ "ftrace", "@(print|bprint|bputs|kernel_stack|user_stack|wakeup|context_switch|line|"
-		    "func_repeats|hwlat|osnoise|timerlat|raw_data|branch)" },
+		    "func_repeats|hwlat|osnoise|timerlat|raw_data|branch|blktrace)" },
 	{ "sched", "sched_*" },
 	{ "raw_syscalls", "sys_@(enter|exit)" },
 	{ "syscalls", "sys_@(enter|exit)_*" },
