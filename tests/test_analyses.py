@@ -9,6 +9,7 @@ import shlex
 import pytest
 
 from tests.support.demo import TICK, seconds
+from tests.support.perf_data import Recording
 from tests.support.programs import ROOT, tracelathe
 from tests.support.scheduling import Schedule, at, columns, tables
 
@@ -115,6 +116,14 @@ def test_a_silence_is_where_no_event_of_any_kind_was_logged(dat):
     for flag, expected in (("--begin", 30_000_000), ("--end", 50_000_000)):
         found = tables("tasks", dat, flag, seconds(at(170_000)))
         assert found["quality"][0]["unvouched_ns"] == expected
+
+
+def test_silences_in_perf_data_whose_records_are_out_of_order(tmp_path):
+    recording = Recording()
+    times = [at(1000 * milliseconds) for milliseconds in (0, 60, 200, 30, 100, 249)]
+    path = recording.write(tmp_path / "perf.data", b"".join(map(recording.sample, times)))
+    quality = tables("summary", path)["quality"]
+    assert columns(quality, "first_ns", "last_ns", "silent_ns") == [(at(0), times[-1], 10**8)]
 
 
 def test_unrelated_clocks_are_not_paired(dat):

@@ -302,12 +302,13 @@ def test_against_perf():
     slices = re.findall(
         r"\[(\d+)\] +[\d.]+ +[\d.]+ +([\d.]+)", perf("sched", "timehist", "-f", "-i", path).out
     )
+    checked = 0
     for row in tables("tasks", path)["tasks"]:
         runs = [float(run) for tid, run in slices if int(tid) == row["tid"]]
         if row["tid"] in forked and len(runs) == row["switches"]:
             assert row["running_ns"] / 1e6 == pytest.approx(sum(runs), abs=0.001 * len(runs))
-            del compared[row["tid"]]
-    assert len(compared) < len(forked)
+            checked += 1
+    assert checked >= 10
 
 
 @pytest.mark.corpus

@@ -113,7 +113,7 @@ struct tl_error *analysis_run(const struct analysis *analysis, struct request re
 	request.worst_cases = MAX(request.worst_cases, USUAL_WORST_CASES);
 	request.inputs = request.inputs ? request.inputs : "TRACE";
 	TRY(selection_check_window(selection));
-	TRY(scan_init(&scan, selection, resources));
+	TRY(scan_init(&scan, selection, resources, analysis->needs_span_late));
 	struct tl_error *error = attempt(analysis, &scan, &request, result);
 
 	if (scan.must_restart) {

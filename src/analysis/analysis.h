@@ -34,8 +34,10 @@ struct analysis {
 	const char *summary;
 	const char *examples;
 	struct setting settings[MAX_SETTINGS];
-	bool names_code; /* so it takes the options for symbols */
-	bool draws;      /* so it takes -o */
+	bool needs_span_late; /* not before its first pass is over, which spares perf.data a reading
+			       */
+	bool names_code;      /* so it takes the options for symbols */
+	bool draws;           /* so it takes -o */
 	/* Runs a second time, with an empty result, if a pass fails at the first loss of events. */
 	struct tl_error *(*run)(struct scan *scan, const struct request *request,
 				struct result *result);

@@ -146,5 +146,6 @@ const struct analysis latency_analysis = {
 	.examples = "  tracelathe latency trace.dat\n"
 		    "  tracelathe latency --comm pipewire --sort p99 perf.data\n"
 		    "  tracelathe latency --table worst --top 50 --format csv trace.dat\n",
+	.needs_span_late = true,
 	.run = run,
 };

@@ -97,19 +97,26 @@ static struct tl_error *place_stream(struct scan *scan, const struct stream *str
 	return NULL;
 }
 
-/* A format that must read a whole stream to find its ends finds the silences on the way. */
-static struct tl_error *survey_directly(struct scan *scan, const struct stream *stream)
+/* Such a format sees every time anyway, and can find a stream's ends only by reading all of it. */
+static bool reader_surveys(const struct selection *selection)
 {
-	CLEANUP(activity_free) struct activity activity = { 0 };
-	struct tally tally = { .activity = &activity };
+	const struct session *session = selection->session;
+
+	return session->streams.count == 1 && selection->instances[0] &&
+	       session->streams.items[0]->instance->trace->format->tally;
+}
+
+static struct tl_error *adopt_activity(struct scan *scan, const struct activity *activity)
+{
+	const struct stream *stream = scan->selection->session->streams.items[0];
 	stretch_vector gaps = { 0 };
+	struct tl_error *error =
+		activity_describe(activity, stream->instance->shift, &scan->whole, &gaps);
 
-	TRY(stream_tally(stream, &tally));
-	if (!(scan->is_surveyed = tally.is_done))
-		return NULL;
-	TRY(place_stream(scan, stream, tally.span));
-	struct tl_error *error = activity_silences(&activity, stream->instance->shift, &gaps);
-
+	scan->machines.items[0].span = scan->whole;
+	scan->span = overlap(scan->whole, scan->selection->window);
+	scan->silences.count = 0;
+	scan->is_surveyed = true;
 	vector_each(gap, &gaps)
 		error = error ? error : add_silence(scan, *gap);
 	vector_free(&gaps);
@@ -117,22 +124,21 @@ static struct tl_error *survey_directly(struct scan *scan, const struct stream *
 }
 
 struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
-			   struct resources resources)
+			   struct resources resources, bool needs_span_late)
 {
 	const struct session *session = selection->session;
-	struct time_span span;
+	struct time_span span = { INT64_MIN, INT64_MAX };
 
 	*scan = (struct scan){ selection, resources, .whole = EMPTY_SPAN, .span = EMPTY_SPAN };
 	scan->machine_of = arena_array(&scan->arena, uint32_t, session->streams.count + 1);
 	scan->stream_ends = arena_array(&scan->arena, int64_t, session->streams.count + 1);
 	if (!scan->machine_of || !scan->stream_ends)
 		return error_no_memory();
-	if (session->streams.count == 1 && selection->instances[0])
-		TRY(survey_directly(scan, session->streams.items[0]));
 	vector_each(stream, &session->streams) {
-		if (scan->is_surveyed || !selection->instances[(*stream)->index])
+		if (!selection->instances[(*stream)->index])
 			continue;
-		TRY(stream_span(*stream, &span));
+		if (!needs_span_late || !reader_surveys(selection))
+			TRY(stream_span(*stream, &span));
 		TRY(place_stream(scan, *stream, span));
 	}
 	scan->unit = scan->machines.count ? scan->machines.items[0].instance->clock.unit :
@@ -242,7 +248,7 @@ static NO_INLINE struct tl_error *pass_window_end(struct walk *walk, const struc
 	if (walk->is_survey)
 		TRY(walk->pass->event(walk->pass->state, event, note));
 	/* A stream of all CPUs may yet tell of another's loss. */
-	if (*has_passed || event->stream->cpu != event->cpu)
+	if (*has_passed || event->stream->cpu == UNKNOWN_ID)
 		return NULL;
 	*has_passed = true;
 	if (--walk->streams_before_end && !walk->scan->is_lossless)
@@ -334,19 +340,23 @@ static struct tl_error *walk_events(struct scan *scan, const struct pass *pass, 
 		.previous = pass->needs_no_past ? scan->span.first : scan->whole.first,
 		.is_survey = is_survey,
 	};
+	CLEANUP(activity_free) struct activity activity = { 0 };
 	bool needs_names = !pass->needs_no_names || scan->selection->needs_names;
 
 	walk.job.annotate.mark_repeats = true;
 	walk.job.annotate.naming = needs_names ? NAMING_CURRENT : NAMING_SAVED;
-	if (!scan->is_surveyed && !pass->until)
+	if (!scan->is_surveyed && !pass->until) {
 		scan->silences.count = 0;
+		walk.job.activity = reader_surveys(scan->selection) ? &activity : NULL;
+	}
 	TRY(select_evidence(&walk));
 	struct tl_error *error = pipeline_run(&walk.job, &walk.evidence, scan->resources);
 
 	if (!walk.is_done)
 		TRY(error);
 	error_free(error);
-	TRY(note_silence(&walk, scan->whole.last));
+	TRY(walk.job.activity ? adopt_activity(scan, &activity) :
+				note_silence(&walk, scan->whole.last));
 	/* A pass that saw everything has left no doubt. */
 	scan->is_surveyed |= pass->roles == ALL_ROLES;
 	return NULL;

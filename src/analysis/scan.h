@@ -63,9 +63,10 @@ struct scan {
 	struct arena arena;
 };
 
-/* Call scan_free() whatever this returns. */
+/* Call scan_free() whatever this returns. With `needs_span_late`, the spans of time may be
+ * boundless until the first pass is over. */
 struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
-			   struct resources resources);
+			   struct resources resources, bool needs_span_late);
 void scan_free(struct scan *scan);
 struct tl_error *scan_run(struct scan *scan, const struct pass *pass);
 /* Finds the losses and silences, if a pass has met signs of any and they are not known yet. */

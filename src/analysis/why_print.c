@@ -1,6 +1,7 @@
 /* A delay and its causes, as tables and as a story. */
 #include "analysis/why.h"
 #include "base/wide.h"
+#include "output/cut.h"
 #include "output/tables.h"
 
 #define SHARES_SHOWN 6
@@ -224,6 +225,16 @@ static void text_window(struct text *text, struct time_span window, enum clock_u
 	text_char(text, '\n');
 }
 
+static bool can_be_cut(const struct session *session)
+{
+	const struct cut_format *format;
+	struct tl_error *error = cut_format_find(session, &format);
+	bool is_known = !error;
+
+	error_free(error);
+	return is_known;
+}
+
 static void advise(const struct delay *delay, const struct scan *scan, const char *inputs,
 		   struct text *text)
 {
@@ -236,7 +247,7 @@ static void advise(const struct delay *delay, const struct scan *scan, const cha
 	window.first = MAX(window.first, MIN(begin, 0));
 	text_printf(text, "To see it:\n  tracelathe report %s", inputs);
 	text_window(text, window, scan->unit);
-	if (session->argument_count != 1)
+	if (session->argument_count != 1 || !can_be_cut(session))
 		return;
 	const char *extension = strrchr(trace_short_name(session->traces.items[0]), '.');
 	bool keeps_extension =

@@ -378,6 +378,7 @@ static struct tl_error *set_up(struct pipeline *pipeline, const struct selection
 			return error_no_memory();
 		TRY(feed_init(&vector_last(&pipeline->lanes)->feed, &pipeline->plan, *stream,
 			      chunk_size));
+		vector_last(&pipeline->lanes)->feed.reader->activity = pipeline->job->activity;
 	}
 	vector_each(lane, &pipeline->lanes)
 		queue_if_hungry(pipeline, lane);

@@ -40,6 +40,7 @@ struct job {
 	/* Unless NULL, runs at the end for each thread's bytes, one after another. */
 	void (*collect)(struct job *job, const void *worker);
 	const struct sink *sink;
+	struct activity *activity; /* for the reader of a run with one stream; or NULL */
 
 	struct loss_totals losses; /* set by the run */
 };

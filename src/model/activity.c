@@ -22,8 +22,8 @@ static int compare_cells(const void *left, const void *right)
 		       ((const struct time_span *)right)->first);
 }
 
-struct tl_error *activity_silences(const struct activity *activity, int64_t shift,
-				   stretch_vector *silences)
+struct tl_error *activity_describe(const struct activity *activity, int64_t shift,
+				   struct time_span *span, stretch_vector *silences)
 {
 	AUTO_FREE struct time_span *cells = calloc(activity->cells.count + 1, sizeof(*cells));
 	size_t count = 0;
@@ -35,6 +35,10 @@ struct tl_error *activity_silences(const struct activity *activity, int64_t shif
 			cells[count++] = *(const struct time_span *)activity->cells.slots[i].value;
 	}
 	qsort(cells, count, sizeof(*cells), compare_cells);
+	*span = EMPTY_SPAN;
+	if (count)
+		*span = (struct time_span){ add_saturating(cells[0].first, shift),
+					    add_saturating(cells[count - 1].last, shift) };
 	for (size_t i = 1; i < count; i++) {
 		struct time_span gap = { add_saturating(cells[i - 1].last, shift),
 					 add_saturating(cells[i].first, shift) };

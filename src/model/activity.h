@@ -32,7 +32,7 @@ static ALWAYS_INLINE void activity_note(struct activity *activity, int64_t time)
 		activity_enter_cell(activity, time);
 }
 
-/* Appends those between the times, moved by `shift`. */
-struct tl_error *activity_silences(const struct activity *activity, int64_t shift,
-				   stretch_vector *silences);
+/* Gives the first and last time and the silences between them, all moved by `shift`. */
+struct tl_error *activity_describe(const struct activity *activity, int64_t shift,
+				   struct time_span *span, stretch_vector *silences);
 void activity_free(struct activity *activity);

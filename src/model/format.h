@@ -27,6 +27,9 @@ struct reader {
 	const bool *wanted;
 	int64_t reached; /* later events are no earlier than this; INT64_MIN until that is known */
 	bool finished;
+	/* Unless NULL, a format with a `tally` notes all times there, also of events that it skips.
+	 */
+	struct activity *activity;
 };
 
 /* Working memory that readers borrow from the thread they run on. Starts zeroed. */
@@ -40,9 +43,7 @@ struct tally {
 	bool is_done;
 	uint64_t events, lost;
 	struct time_span span;
-	/* Set by the caller, or NULL. */
-	uint64_t *class_counts;    /* by class index */
-	struct activity *activity; /* gets the times without the shift */
+	uint64_t *class_counts; /* by class index, set by the caller; or NULL */
 };
 
 struct trace_format {

@@ -52,7 +52,7 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	struct span_writer writer = { { put_row }, fetch };
 	CLEANUP(scan_free) struct scan scan = { 0 };
 
-	TRY(scan_init(&scan, fetch->selection, fetch->resources));
+	TRY(scan_init(&scan, fetch->selection, fetch->resources, false));
 	/* Rows cannot be taken back. */
 	TRY(scan_find_losses(&scan));
 	fetch->losses = loss_totals_complete(scan.losses, fetch->selection);

@@ -78,6 +78,8 @@ static struct tl_error *scan_round(struct record_order *order, bool *finished)
 		}
 		run.end = order->scan.next;
 		run.last = time;
+		if (order->activity && record.type == PERF_SAMPLE)
+			activity_note(order->activity, (int64_t)time);
 		run.has_state |= record.type != PERF_SAMPLE;
 		order->latest = MAX(order->latest, time);
 	}

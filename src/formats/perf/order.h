@@ -27,6 +27,7 @@ struct record_order {
 	struct perf_file *file;
 	uint64_t skip_before; /* runs of nothing but earlier samples are left out */
 	const bool *wanted;   /* by class index, or NULL for all: so are samples of the others */
+	struct activity *activity; /* unless NULL, gets the times of all samples */
 	VECTOR(struct waiting_run) heap;
 	bool is_taken; /* the top run's record was given out */
 	size_t open_runs;

@@ -16,6 +16,7 @@ static struct perf_reader *perf_reader_of(struct reader *reader)
 
 	perf->order.file = perf_file_of(reader->stream->instance->trace);
 	perf->order.wanted = reader->wanted;
+	perf->order.activity = reader->activity;
 	return perf;
 }
 
@@ -320,8 +321,6 @@ static void tally_source(const struct perf_file *file, const struct record_sourc
 
 			tally->events++;
 			time_span_cover(&tally->span, time, time);
-			if (tally->activity)
-				activity_note(tally->activity, time);
 			if (tally->class_counts)
 				tally->class_counts[class->index]++;
 		}
