@@ -10,7 +10,7 @@ from tests.support import ctf_fixtures, perf_fixtures
 from tests.support.binaries import tool
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
 from tests.support.kernel_events import HARDIRQ, SCHED_SWITCH, SCHED_WAKING
-from tests.support.programs import reference_perf, tracelathe
+from tests.support.programs import SHARED, reference_perf, tracelathe, unpack_shared
 from tests.support.stacks import ALLOCATORS, AT, add_stack, folded, named_trace, tables
 from tests.support.text import entries
 
@@ -110,6 +110,18 @@ def test_time_off_the_cpu_goes_to_the_stack_that_left_it(dat):
     assert folded(*off_cpu) == {"one;main;read": 300, "two;main;copy": 870}
     assert folded(*off_cpu, "--task", "two") == {"two;main;copy": 870}
     assert folded(*off_cpu, "--begin", "0.0000005") == {"two;main;copy": 870}
+
+
+@pytest.mark.corpus
+@pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project")
+def test_three_recorders_agree_on_time_off_the_cpu():
+    folder = unpack_shared("corpus") / "recorded/three-recorders"
+    first, *others = (
+        folded(folder / name, "--weight", "off-cpu")["workload"]
+        for name in ("trace.dat", "perf.data", "lttng")
+    )
+    assert first > 10**9
+    assert others == pytest.approx([first, first], rel=0.001)
 
 
 def test_self_time_adds_up_to_that_of_funcs():

@@ -378,7 +378,7 @@ const struct analysis flame_analysis = {
 		    "  tracelathe flame --weight off-cpu --comm postgres trace.dat -o waits.svg\n"
 		    "  tracelathe flame --event block_rq_issue --field bytes trace.dat\n",
 	.settings = {
-		[SETTING_WEIGHT] = { 0, "weight", "KIND", "samples, self-time, events, off-cpu or bytes\n(default: the first of three that the trace has)" },
+		[SETTING_WEIGHT] = { 0, "weight", "KIND", "samples, self-time or events, by default the first\nthat the trace has; or off-cpu or bytes" },
 		[SETTING_FIELD] = { 0, "field", "NAME", "weigh each event by this field instead" },
 	},
 	.names_code = true,

@@ -6,8 +6,8 @@
 #include "engine/call_depth.h"
 #include "engine/repeats.h"
 #include "engine/running_tasks.h"
-#include "engine/wakeup_timer.h"
 #include "engine/stack_owners.h"
+#include "engine/wakeup_timer.h"
 
 #define MAX_ORDER_NOTICES 20
 

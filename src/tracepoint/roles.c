@@ -7,7 +7,7 @@
 #define REQUEST                                                                              \
 	{                                                                                    \
 		[PART_DEVICE] = "dev", [PART_SECTOR] = "sector", [PART_COUNT] = "nr_sector", \
-		[PART_RESULT] = "error", [PART_LABEL] = "rwbs", [PART_NUMBER] = "rwbs"                                                      \
+		[PART_RESULT] = "error", [PART_LABEL] = "rwbs", [PART_NUMBER] = "rwbs"       \
 	}
 #define MEMORY                                                                                   \
 	{                                                                                        \
@@ -112,11 +112,14 @@ static const struct tracepoint_role {
 	  { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
 	{ "syscalls", "sys_enter_", ROLE_SYSCALL_ENTRY, { 0 } },
 	{ "syscalls", "sys_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
-	{ "ftrace", "blktrace", ROLE_BLOCK_STEP, { [PART_SECTOR] = "sector", [PART_LABEL] = "message" } },
-/* The kernel prints the blk tracer's lines without a name. */
-{ "ftrace", "line", ROLE_BLOCK_STEP, { [PART_LABEL] = "message" } },
-{ "block", "block_getrq", ROLE_BLOCK_INSERT, REQUEST },
-{ "block", "block_rq_insert", ROLE_BLOCK_INSERT, REQUEST },
+	{ "ftrace",
+	  "blktrace",
+	  ROLE_BLOCK_STEP,
+	  { [PART_SECTOR] = "sector", [PART_LABEL] = "message" } },
+	/* The kernel prints the blk tracer's lines without a name. */
+	{ "ftrace", "line", ROLE_BLOCK_STEP, { [PART_LABEL] = "message" } },
+	{ "block", "block_getrq", ROLE_BLOCK_INSERT, REQUEST },
+	{ "block", "block_rq_insert", ROLE_BLOCK_INSERT, REQUEST },
 	{ "block", "block_rq_issue", ROLE_BLOCK_ISSUE, REQUEST },
 	{ "block", "block_rq_complete", ROLE_BLOCK_COMPLETE, REQUEST },
 	{ "kmem", "kmalloc", ROLE_ALLOCATE, MEMORY },
