@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.programs import TRACELATHE
 
-from .inputs import WRAPPER, derived, standard_traces, trace_cmd
+from .inputs import CACHE, WRAPPER, derived, standard_traces, trace_cmd
 from .jobs import JOBS, Job
 from .measure import Times, interleaved, peak_megabytes, run_once
 
@@ -89,6 +89,7 @@ def main() -> int:
         parser.error("no job fits; a given trace's name must end as a standard one's does")
 
     print(trace_cmd.run("report", "--help").out.strip().partition("\n")[0])
+    CACHE.mkdir(parents=True, exist_ok=True)
     overhead = wrapper_cost()
     print(f"Medians of {args.repetitions} or more runs. The reference's times leave out", end=" ")
     print(f"{overhead.wall * 1000:.1f} ms for its wrapper. ! marks a missed target.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .ctf_inputs import late_window, tenfold_session
-from .inputs import Derivation, fifty_events, saved_report, tenfold, zstd_copy
+from .inputs import CACHE, Derivation, fifty_events, saved_report, tenfold, zstd_copy
 from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
 from .writing import SPLIT, TO_DAT6, TO_ZSTD, split_window
@@ -35,6 +35,11 @@ SCHED_LATENCY = ("perf", "sched", "latency", "--force", "-i")
 TIMER_SPANS = ("spans", "--start=hrtimer_start", "--stop=hrtimer_expire_entry", "--key=hrtimer")
 FREES_BY_SITE = "SELECT call_site, count(*) FROM kmem_cache_free GROUP BY 1"
 BABELTRACE = ("babeltrace2",)
+TO_JSON = ("convert", "--to", "json", "-o", "-")
+TO_PERF_JSON = ("convert", "--force", "--to-json", "/dev/null", "-i")
+TO_PARQUET, TO_ARROW = (
+    ("convert", "--overwrite", "-o", str(CACHE / f"out.{name}")) for name in ("parquet", "arrow")
+)
 
 JOBS = (
     Job("report", "mixed.dat", REPORT, TRACE_CMD, (12, 20)),
@@ -67,6 +72,19 @@ JOBS = (
     Job("to zstd", "mixed.dat", TO_ZSTD, ("trace-cmd", *TO_ZSTD), (1.1, 2), memory=64),
     Job("to zstd, ten times", "mixed.dat", TO_ZSTD, derive=tenfold, memory=64),
     Job("cut 1%", "mixed.dat", SPLIT, ("trace-cmd", *SPLIT), (5, 5), window=split_window),
+    Job("to JSON", "mixed.dat", TO_JSON, TRACE_CMD, (5, 8), memory=64),
+    Job("to Parquet", "mixed.dat", TO_PARQUET, TRACE_CMD, (5, 8), memory=256),
+    Job("to JSON, ten times", "mixed.dat", TO_JSON, derive=tenfold, memory=64),
+    Job("to Parquet, ten times", "mixed.dat", TO_PARQUET, derive=tenfold, memory=256),
+    Job("to Arrow", "mixed.dat", TO_ARROW, memory=64),
+    Job(
+        "to perf's JSON",
+        "tracepoints.perf",
+        TO_PERF_JSON,
+        ("perf", "data", *TO_PERF_JSON),
+        (6, 10),
+        memory=64,
+    ),
     Job("script", "tracepoints.perf", SCRIPT, ("perf", *SCRIPT), (8, 13), memory=64),
     Job("script", "stacks.perf", WITH_KALLSYMS, ("perf", *WITH_KALLSYMS), (8, 13), memory=64),
     Job("info", "tracepoints.perf", ("info",), PERF_STATS, (4, 4), memory=64),

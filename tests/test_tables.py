@@ -14,7 +14,14 @@ from tests.support.abi import BIG_32, LITTLE_64
 from tests.support.ctf_packets import BARE_TRACE, write_bare
 from tests.support.ctf_types import write_random_trace
 from tests.support.events import EventFormat
-from tests.support.programs import SHARED, TRACELATHE, Program, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import (
+    SHARED,
+    TRACELATHE,
+    Program,
+    reference_perf,
+    tracelathe,
+    unpack_shared,
+)
 from tests.support.synthetic import SECOND, Trace
 from tests.support.table_readers import (
     MISSING,

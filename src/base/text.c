@@ -141,24 +141,31 @@ void text_harmless(struct text *text, struct span raw)
 	}
 }
 
+static bool is_ascii(struct span raw)
+{
+	uint64_t bits = raw.size >= 8 ? load_u64(span_end(raw) - 8, false) : 0;
+
+	for (size_t i = 0; i + 8 < raw.size; i += 8)
+		bits |= load_u64(raw.data + i, false);
+	for (size_t i = 0; raw.size < 8 && i < raw.size; i++)
+		bits |= load_u8(raw.data + i);
+	return !(bits & EACH_BYTE(0x80));
+}
+
 bool text_utf8(struct text *text, struct span raw)
 {
 	bool is_valid = true;
 
+	if (likely(is_ascii(raw))) {
+		text_span(text, raw);
+		return true;
+	}
 	while (raw.size) {
-		size_t good = 0, size = 1;
+		size_t size = utf8_size(raw);
 
-		while (good + 8 <= raw.size &&
-		       !(load_u64(raw.data + good, false) & EACH_BYTE(0x80)))
-			good += 8;
-		for (; good < raw.size && size; good += size)
-			size = load_u8(raw.data + good) < 0x80 ? 1 :
-								 utf8_size(span_from(raw, good));
-		text_span(text, span_first(raw, good));
-		if (!size)
-			text_string(text, "\xef\xbf\xbd");
+		text_span(text, size ? span_first(raw, size) : SPAN("\xef\xbf\xbd"));
 		is_valid &= size != 0;
-		raw = span_from(raw, good + 1);
+		raw = span_from(raw, MAX(size, 1));
 	}
 	return is_valid;
 }
@@ -217,12 +224,24 @@ void text_csv_cell(struct text *text, struct span raw)
 	bool needs_quotes = false;
 
 	/* Some spreadsheets also split at semicolons and tabs. */
-	for (size_t i = 0; i < raw.size; i++)
-		needs_quotes |= raw.data[i] == ',' || raw.data[i] == '"' || raw.data[i] == ';' ||
-				(unsigned char)raw.data[i] < ' ';
+	for (size_t i = 0; i < raw.size && !needs_quotes; i++)
+		needs_quotes = raw.data[i] == ',' || raw.data[i] == '"' || raw.data[i] == ';' ||
+			       (unsigned char)raw.data[i] < ' ';
 	text_string(text, needs_quotes ? "\"" : "");
 	text_string(text, is_formula ? "'" : "");
-	for (size_t i = 0; needs_quotes && i < raw.size; i++)
-		text_fill(text, raw.data[i], raw.data[i] == '"' ? 2 : 1);
-	text_span(text, needs_quotes ? SPAN("\"") : raw);
+	if (!needs_quotes) {
+		text_span(text, raw);
+		return;
+	}
+	for (; raw.size; raw = span_from(raw, TEXT_ROOM / 2)) {
+		char *at = text_room(text);
+
+		for (size_t i = 0; i < MIN(raw.size, TEXT_ROOM / 2); i++) {
+			char c = at[0] = at[1] = raw.data[i];
+
+			at += 1 + (c == '"');
+		}
+		text_commit(text, at);
+	}
+	text_char(text, '"');
 }

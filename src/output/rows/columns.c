@@ -174,7 +174,7 @@ static struct tl_error *add_picked(struct gatherer *gatherer, struct gathered *g
 		while (next < end && batch->events[*next].class == class)
 			next++;
 		shred_rows(&gatherer->reader, &row_layout_of(&gatherer->layouts, class)->flat,
-			   batch, first, (size_t)(next - first), &table->rows);
+			   &(struct picks){ batch, first, (size_t)(next - first) }, &table->rows);
 	}
 	gathered->picked.count = 0;
 	size_t size = column_data_size(&table->rows);

@@ -90,6 +90,19 @@ static void walk(const struct encoding *encoding, size_t depth, size_t index, st
 	}
 }
 
+/* Whether the leaf has one entry for each row, and nothing above it is optional. */
+static bool is_flat(const struct encoding *encoding)
+{
+	return encoding->most_definition == encoding->leaf->column->is_optional;
+}
+
+/* Whether its values are all its numbers, so that no list of their indexes is needed. */
+static bool is_dense(const struct encoding *encoding)
+{
+	return is_flat(encoding) && !encoding->leaf->nulls &&
+	       encoding->leaf->column->type != ROW_STRING;
+}
+
 /* Starts the data page with the levels, and leaves in the values the indexes of the leaf's. */
 static void find_levels(const struct encoding *encoding)
 {
@@ -103,13 +116,13 @@ static void find_levels(const struct encoding *encoding)
 	encoder->page.size = encoder->repetitions.size = encoder->definitions.size = 0;
 	encoder->values.count = 0;
 	chunk->entries = leaf->count;
-	if (encoding->most_definition == leaf->column->is_optional) {
-		for (size_t i = 0, end = leaf->count > leaf->nulls ? leaf->count : 0; i < end;
-		     i++) {
+	if (is_flat(encoding)) {
+		for (size_t i = 0;
+		     !is_dense(encoding) && leaf->nulls < leaf->count && i < leaf->count; i++) {
 			indexes[count] = i;
 			count += column_has(leaf, i);
 		}
-		encoder->values.count = count;
+		encoder->values.count = leaf->count - leaf->nulls;
 	} else if (!leaf->count && top->nulls == top->count) {
 		definitions = text_since(&top->present, 0);
 		text_span(&encoder->repetitions, definitions);
@@ -127,16 +140,33 @@ static void find_levels(const struct encoding *encoding)
 		put_levels(&encoder->page, definitions);
 }
 
-/* The data's buffer has room after its end, as text_little() wrote it. */
-static void load_numbers(const struct column_data *leaf, uint64_t *values, size_t count)
+/* The data's buffer has room for a load of eight bytes at its last value. */
+static void load_numbers(const struct encoding *encoding, uint64_t *values, size_t count)
 {
-	size_t size = leaf->column->size;
-	struct extension extension = extension_of(leaf->column->size, leaf->column->is_signed);
-	const char *numbers = leaf->values.data;
+	const struct row_column *column = encoding->leaf->column;
+	struct extension extension = extension_of(column->size, column->is_signed);
+	const char *numbers = encoding->leaf->values.data;
+	size_t size = column->size;
 
+	if (!is_dense(encoding)) {
+		for (size_t i = 0; i < count; i++)
+			values[i] =
+				extend_by(load_u64(numbers + values[i] * size, HOST_IS_BIG_ENDIAN),
+					  extension);
+		return;
+	}
 	for (size_t i = 0; i < count; i++)
-		values[i] = extend_by(load_u64(numbers + values[i] * size, HOST_IS_BIG_ENDIAN),
-				      extension);
+		values[i] = extend_by(load_u64(numbers + i * size, HOST_IS_BIG_ENDIAN), extension);
+}
+
+static bool is_constant(const struct encoding *encoding)
+{
+	const struct text *values = &encoding->leaf->values;
+	size_t size = encoding->leaf->column->size;
+
+	return is_dense(encoding) && encoding->leaf->column->type != ROW_BOOLEAN &&
+	       values->size > size &&
+	       !memcmp(values->data, values->data + size, values->size - size);
 }
 
 static ALWAYS_INLINE struct span string_at(const struct column_data *leaf, uint64_t index)
@@ -216,14 +246,23 @@ static void put_codes(struct text *out, const struct page_encoder *encoder)
 	}
 	text_varint(out, groups << 1 | 1);
 	memset(encoder->codes.items + count, 0, 8 * sizeof(*codes));
-	for (size_t i = 0; i < groups * 8; i += 4 + 4 * (width < 16)) {
-		uint64_t packed = 0;
+	char *at = text_extend(out, groups * width);
 
-		for (unsigned k = 0; k < 4; k++)
-			packed |= (uint64_t)codes[i + k] << k * width;
-		for (unsigned k = 4; k < 8 && width < 16; k++)
-			packed |= (uint64_t)codes[i + k] << k * width;
-		text_little(out, packed, MIN(width, 8));
+	if (at && width == 16) {
+		for (size_t i = 0; i < 8 * groups; i++)
+			store_unsigned(at + 2 * i, codes[i], 2, HOST_IS_BIG_ENDIAN);
+	} else if (at && width == 8) {
+		for (size_t i = 0; i < 8 * groups; i++)
+			at[i] = (char)codes[i];
+	} else if (at) {
+		for (size_t i = 0; i < groups; i++, codes += 8) {
+			uint32_t packed = 0;
+
+#pragma GCC unroll 8
+			for (unsigned k = 0; k < 8; k++)
+				packed |= (uint32_t)codes[k] << k * width;
+			store_unsigned(at + i * width, packed, width, HOST_IS_BIG_ENDIAN);
+		}
 	}
 }
 
@@ -350,13 +389,19 @@ static struct tl_error *put_page(const struct encoding *encoding, const struct t
 	return text_error(&chunk->pages);
 }
 
+/* Also leaves the values, or the dictionary and its codes, in the encoder. */
 static enum parquet_encoding choose_encoding(const struct encoding *encoding)
 {
 	const struct row_column *column = encoding->leaf->column;
-	const struct page_encoder *encoder = encoding->encoder;
+	struct page_encoder *encoder = encoding->encoder;
 
 	if (column->type == ROW_STRING)
 		return find_codes(encoding, true) ? ENCODING_DICTIONARY : ENCODING_PLAIN;
+	if (is_constant(encoding)) {
+		load_numbers(encoding, encoder->distinct.items, encoder->distinct.count = 1);
+		return ENCODING_DICTIONARY;
+	}
+	load_numbers(encoding, encoder->values.items, encoder->values.count);
 	if (column->source == FROM_TIME && is_rising(encoder->values.items, encoder->values.count))
 		return ENCODING_DELTA;
 	return column->type != ROW_BOOLEAN && find_codes(encoding, false) ? ENCODING_DICTIONARY :
@@ -374,8 +419,6 @@ static struct tl_error *encode(const struct encoding *encoding)
 	uint64_t *values = encoder->values.items;
 	size_t count = encoder->values.count;
 
-	if (leaf->column->type != ROW_STRING)
-		load_numbers(leaf, values, count);
 	chunk->encoding = choose_encoding(encoding);
 	if (chunk->encoding == ENCODING_DICTIONARY) {
 		struct text *dictionary = &encoder->definitions;
@@ -392,7 +435,9 @@ static struct tl_error *encode(const struct encoding *encoding)
 	} else {
 		put_plain(&encoder->page, leaf, values, count);
 	}
-	if (count)
+	if (chunk->encoding == ENCODING_DELTA)
+		find_bounds(encoding, (uint64_t[]){ values[0], values[count - 1] }, 2);
+	else if (count)
 		find_bounds(encoding, values, count);
 	return put_page(encoding, &encoder->page, false);
 }

@@ -240,7 +240,9 @@ static struct tl_error *run(struct json_job *job, const struct export *export)
 static struct tl_error *write_perf_json(struct export *export)
 {
 	struct json_job job = { {
-		.annotate = { .naming = NAMING_CURRENT, .follow_spaces = true, .forget_at_exit = true },
+		.annotate = { .naming = NAMING_CURRENT,
+			      .follow_spaces = true,
+			      .forget_at_exit = true },
 		.worker_size = sizeof(struct json_worker),
 		.process = print_batch,
 		.follow_up = separate_batches,

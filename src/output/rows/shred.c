@@ -87,38 +87,110 @@ static void append_children(struct row_reader *reader, const struct row_column *
 	text_little(&data->values, data->children->count, sizeof(uint32_t));
 }
 
-/* Most of a trace is such integers. */
-static void append_plain(const struct field *field, const struct batch *batch,
-			 const uint32_t *indexes, size_t count, struct column_data *data)
+static void append_each(struct row_reader *reader, struct row_column column,
+			const struct picks *picks, struct column_data *data)
 {
-	size_t size = field->element_size, offset = field->offset;
+	for (size_t i = 0; i < picks->count; i++) {
+		row_reader_move(reader, picks->batch, picks->indexes[i]);
+		append(reader, &column, &(struct place){ 0 }, data);
+	}
+}
+
+/* What follows are shortcuts for the columns that most of a trace consists of. */
+
+static ALWAYS_INLINE const struct event *picked(const struct picks *picks, size_t index)
+{
+	return &picks->batch->events[picks->indexes[index]];
+}
+
+/* Where to store `count` more values, each with a store of eight bytes. NULL for no memory. */
+static char *add_values(struct column_data *data, size_t count, size_t size)
+{
 	char *at = text_extend(&data->values, count * size + sizeof(uint64_t));
 
-	for (size_t i = 0; at && i < count; i++)
-		memcpy(at + i * size, batch->events[indexes[i]].payload + offset, sizeof(uint64_t));
 	data->values.size -= at ? sizeof(uint64_t) : 0;
 	data->count += count;
+	return at;
+}
+
+static void append_plain(const struct field *field, struct picks picks, struct column_data *data)
+{
+	size_t size = field->element_size, offset = field->offset;
+	char *at = add_values(data, picks.count, size);
+
+	for (size_t i = 0; at && i < picks.count; i++)
+		memcpy(at + i * size, picked(&picks, i)->payload + offset, sizeof(uint64_t));
+}
+
+static void append_times(struct picks picks, struct column_data *data)
+{
+	char *at = add_values(data, picks.count, sizeof(int64_t));
+
+	for (size_t i = 0; at && i < picks.count; i++)
+		store_little_u64(at + i * sizeof(int64_t), (uint64_t)picked(&picks, i)->time);
+}
+
+static bool has_any_stack(const struct picks *picks)
+{
+	for (size_t i = 0; i < picks->count; i++) {
+		if (row_may_have_frames(picked(picks, i)))
+			return true;
+	}
+	return false;
+}
+
+static void append_no_lists(size_t count, struct column_data *data)
+{
+	char *at = add_values(data, count, sizeof(uint32_t));
+	size_t end = data->children->count;
+
+	for (size_t i = 0; at && i < count; i++)
+		store_little_u64(at + i * sizeof(uint32_t), end);
+	text_fill(&data->present, 0, count);
+	data->nulls += count;
+}
+
+static void append_ids(enum row_source source, struct picks picks, struct column_data *data)
+{
+	char *at = add_values(data, picks.count, sizeof(int32_t));
+	char *present = text_extend(&data->present, picks.count);
+	size_t nulls = 0;
+
+	for (size_t i = 0; at && present && i < picks.count; i++) {
+		const struct event *event = picked(&picks, i);
+		int32_t id = source == FROM_CPU ? event->cpu :
+			     source == FROM_PID ? event->pid :
+						  event->tid;
+
+		store_little_u64(at + i * sizeof(id), id == UNKNOWN_ID ? 0 : (uint32_t)id);
+		present[i] = (char)(id != UNKNOWN_ID);
+		nulls += id == UNKNOWN_ID;
+	}
+	data->nulls += nulls;
 }
 
 /* One column at a time, so that every branch goes the same way for long. */
-void shred_rows(struct row_reader *reader, const struct row_column *flat, const struct batch *batch,
-		const uint32_t *indexes, size_t count, struct column_data *rows)
+void shred_rows(struct row_reader *reader, const struct row_column *flat, const struct picks *picks,
+		struct column_data *rows)
 {
-	rows->count += count;
-	for (size_t c = 0; c < flat->child_count; c++) {
-		const struct row_column column = flat->children[c];
-		struct column_data *data = &rows->children[c];
+	struct column_data *data = rows->children;
 
-		if (column.source == FROM_CHILDREN) {
-			shred_rows(reader, &column, batch, indexes, count, data);
-		} else if (column.source == FROM_FIELD_NUMBER && column.field->is_plain &&
-			   !column.is_optional) {
-			append_plain(column.field, batch, indexes, count, data);
-		} else {
-			for (size_t i = 0; i < count; i++) {
-				row_reader_move(reader, batch, indexes[i]);
-				append(reader, &column, &(struct place){ 0 }, data);
-			}
-		}
+	rows->count += picks->count;
+	each_child(column, flat)
+	{
+		if (column->source == FROM_CHILDREN)
+			shred_rows(reader, column, picks, data);
+		else if (column->source == FROM_FIELD_NUMBER && column->field->is_plain &&
+			 !column->is_optional)
+			append_plain(column->field, *picks, data);
+		else if (column->source == FROM_TIME)
+			append_times(*picks, data);
+		else if (column->source >= FROM_CPU && column->source <= FROM_TID)
+			append_ids(column->source, *picks, data);
+		else if (column->source == FROM_STACK && !has_any_stack(picks))
+			append_no_lists(picks->count, data);
+		else
+			append_each(reader, *column, picks, data);
+		data++;
 	}
 }

@@ -12,6 +12,13 @@ void column_data_empty(struct column_data *data, bool release);
 /* In bytes. SIZE_MAX if memory ran out. */
 size_t column_data_size(const struct column_data *data);
 
-/* `flat` is the layout of the batch's events at these indexes, and matches that of `rows`. */
-void shred_rows(struct row_reader *reader, const struct row_column *flat, const struct batch *batch,
-		const uint32_t *indexes, size_t count, struct column_data *rows);
+/* Some events of a batch, all of one class. */
+struct picks {
+	const struct batch *batch;
+	const uint32_t *indexes;
+	size_t count;
+};
+
+/* `flat` is the layout of their class, and matches that of `rows`. */
+void shred_rows(struct row_reader *reader, const struct row_column *flat, const struct picks *picks,
+		struct column_data *rows);

@@ -1,7 +1,6 @@
 #include "output/rows/values.h"
 
 #include "formats/ctf/trace.h"
-#include "formats/perf/perf.h"
 
 static bool find_kernel_symbol(const struct print_context *context, uint64_t address,
 			       struct kernel_symbol *found)
@@ -82,10 +81,8 @@ static bool read_labels(struct row_reader *reader, const struct row_column *colu
 static bool read_stack(struct row_reader *reader, struct datum *datum)
 {
 	const struct event *event = reader->print.input.event;
-	const struct event_class *class = event->class;
 
-	if (class->is_tracepoint && !(event->flags & EVENT_HAS_STACKS) &&
-	    class->role != ROLE_STACK && class->trace->format != &perf_format)
+	if (!row_may_have_frames(event))
 		return false;
 	*datum = (struct datum){
 		stack_frames(reader->namer, event, reader->print.note, reader->frames, MAX_FRAMES),

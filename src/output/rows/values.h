@@ -1,6 +1,7 @@
 /* Reads the values of a row. */
 #pragma once
 
+#include "formats/perf/perf.h"
 #include "output/rows/layout.h"
 
 /* Each thread has its own. Zeroed, it needs row_reader_start() before a batch. */
@@ -55,6 +56,15 @@ static inline bool datum_set_id(struct datum *datum, int32_t id)
 {
 	datum->number = (uint64_t)(int64_t)id;
 	return id != UNKNOWN_ID;
+}
+
+/* A quick test that rules out most of ftrace's events. */
+static inline bool row_may_have_frames(const struct event *event)
+{
+	const struct event_class *class = event->class;
+
+	return !class->is_tracepoint || event->flags & EVENT_HAS_STACKS ||
+	       class->role == ROLE_STACK || class->trace->format == &perf_format;
 }
 
 bool row_read_slowly(struct row_reader *reader, const struct row_column *column, struct place place,
