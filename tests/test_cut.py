@@ -2,7 +2,7 @@
 
 import random
 import re
-import shutil
+import resource
 
 import pytest
 
@@ -12,7 +12,7 @@ from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.kernel_events import BPUTS, FUNCTION, SCHED_SWITCH, SCHED_WAKING
 from tests.support.parse import read_container
-from tests.support.programs import Program, reference_perf, trace_cmds, tracelathe
+from tests.support.programs import reference_perf, trace_cmds, tracelathe
 from tests.support.synthetic import MILLISECOND, SECOND, Trace
 from tests.support.text import entries
 
@@ -154,10 +154,29 @@ def test_refusals_write_nothing(dat, out, flags, status):
     assert not out.exists()
 
 
+@pytest.mark.parametrize(("kind", "size"), [("dat", 14), ("perf", 60)])
+def test_a_bare_header_gives_no_cut(dat, out, kind, size):
+    source = recording("v6") if kind == "dat" else perf_fixtures.recording("sched.perf")
+    dat.write_bytes(source.read_bytes()[:size])
+    assert tracelathe.run("cut", dat, "-o", out).status == 1
+    assert not out.exists()
+
+
 def test_input_is_never_replaced(dat):
     before = ticks([SECOND, 2 * SECOND]).write(dat).read_bytes()
     assert tracelathe.run("cut", dat, "-o", dat, "--end", 1).status != 0
     assert dat.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [("cut",), ("convert", "--to", "dat6"), ("split",)])
+def test_no_room_leaves_the_old_output(dat, out, command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    busy(2000)[0].write(dat)
+    out.write_text("old")
+    assert tracelathe.run(*command, "-i", dat, "-o", out, preexec_fn=limit).status == 1
+    assert (out.read_text(), sorted(out.parent.iterdir())) == ("old", [out, dat])
 
 
 PERF_RECORDINGS = [
@@ -175,8 +194,9 @@ PERF_RECORDINGS = [
 @pytest.mark.parametrize("reader", ["perf", "tracelathe"])
 @pytest.mark.parametrize("name", PERF_RECORDINGS)
 def test_perf_cut_prints_as_that_part_of_the_original(out, name, reader):
-    perf = reference_perf() or (Program(("perf",)) if shutil.which("perf") else None)
-    program = tracelathe if reader == "tracelathe" else perf or pytest.skip("needs perf")
+    program = tracelathe if reader == "tracelathe" else reference_perf()
+    if not program:
+        pytest.skip("needs perf 6.12, which made the recordings")
     source = perf_fixtures.recording(f"{name}.perf")
     whole = perf_fixtures.script(program, "--ns", "-i", source)
     part = perf_fixtures.script(program, "--ns", "-i", cut(source, out, *MIDDLE))

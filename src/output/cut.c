@@ -38,6 +38,8 @@ struct tl_error *export_only_trace(const struct export *export, struct trace **t
 	const trace_vector *traces = &export->selection->session->traces;
 
 	*trace = traces->items[0];
+	if (!(*trace)->instances.count)
+		return error_failed("nothing of %s can be saved", (*trace)->input.path);
 	if (traces->count == 1)
 		return NULL;
 	return error_usage("the output can hold one trace, and there are %zu; take one at a time",

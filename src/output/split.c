@@ -1,5 +1,7 @@
 #include "output/split.h"
 
+#include "output/cut.h"
+
 /* What is measured as one: a CPU, an instance or the whole trace. */
 struct split_scope {
 	size_t piece;
@@ -55,7 +57,9 @@ struct tl_error *split_gather(struct split *split, const struct selection *selec
 			      struct resources resources)
 {
 	struct export export = { selection, .resources = resources };
-	struct trace *trace = selection->session->traces.items[0];
+	struct trace *trace;
+
+	TRY(export_only_trace(&export, &trace));
 	struct dat_settings settings = dat_cut_settings(&export, trace);
 
 	if (!(split->scopes = calloc(trace->streams.count + trace->instances.count + 1,

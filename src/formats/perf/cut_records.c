@@ -233,6 +233,8 @@ static struct tl_error *settle_counters(struct copying *copying, struct record *
 {
 	struct perf_sample sample;
 
+	if (!record->bytes.size)
+		return NULL;
 	TRY(bytes_assign(&copying->edited, record->bytes));
 	record->bytes = bytes_span(&copying->edited);
 	if (!perf_sample_parse(&(struct perf_record){ attr, attr, record->bytes }, &sample))
