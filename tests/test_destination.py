@@ -56,7 +56,7 @@ def test_a_signal_leaves_the_old_output(tmp_path, trace, target, number):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with subprocess.Popen(command, stderr=theirs, preexec_fn=reset) as child:
-        wait_until(lambda: any(tmp_path.glob(".*/new")) or holds_file_in(child.pid, tmp_path))
+        wait_until(lambda: any(tmp_path.glob(".*")) or holds_file_in(child.pid, tmp_path))
         child.send_signal(number)
         assert child.wait() == -number
     os.close(ours)

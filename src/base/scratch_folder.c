@@ -3,21 +3,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/folder_swap.h"
-
 #define OPEN_FOLDERS 16
+
+static const char *temporary_folder(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
 
 char *scratch_template(void)
 {
-	const char *folder = secure_getenv("TMPDIR");
 	char *name;
 
-	if (asprintf(&name, "%s/tracelathe.XXXXXX", folder && *folder ? folder : "/tmp") < 0)
+	if (asprintf(&name, "%s/tracelathe.XXXXXX", temporary_folder()) < 0)
 		return NULL;
 	return name;
 }
@@ -41,7 +47,6 @@ static _Noreturn void clean_up_after_parent(const char *path, int lifeline)
 {
 	char byte;
 
-	setsid();
 	dup2(lifeline, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
 	while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
@@ -62,6 +67,9 @@ static struct tl_error *start_cleaner(struct scratch_folder *folder)
 	struct tl_error *error =
 		folder->cleaner < 0 ? error_system("cannot start a process") : NULL;
 
+	/* So that it outlives a kill of the whole group. */
+	if (!error)
+		setpgid(folder->cleaner, 0);
 	close(ends[0]);
 	folder->lifeline = ends[1];
 	return error;
@@ -72,26 +80,32 @@ struct tl_error *scratch_folder_make(struct scratch_folder *folder)
 	return scratch_folder_make_in(folder, NULL);
 }
 
+/* The cleaner starts first, so that no moment is left in which a kill leaves the folder behind. */
 struct tl_error *scratch_folder_make_in(struct scratch_folder *folder, const char *parent)
 {
-	char *path = parent ? path_join(parent, SCRATCH_PREFIX "XXXXXX") : scratch_template();
-	struct tl_error *error;
 	sigset_t all, before;
+	uint64_t unique;
 
-	if (!path)
+	if (getrandom(&unique, sizeof(unique), 0) != sizeof(unique))
+		return error_system("cannot choose a temporary name");
+	if (asprintf(&folder->path, "%s/%s%016" PRIx64, parent ?: temporary_folder(),
+		     parent ? SCRATCH_PREFIX : "tracelathe.", unique) < 0) {
+		folder->path = NULL;
 		return error_no_memory();
-	/* No signal may come before the cleaner runs, which keeps them blocked. */
+	}
+	/* The cleaner keeps all signals blocked. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (mkdtemp(path)) {
-		folder->path = path;
-		error = start_cleaner(folder);
-	} else {
+	struct tl_error *error = start_cleaner(folder);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!error && mkdir(folder->path, S_IRWXU))
 		error = error_system("cannot make a temporary folder%s",
 				     parent ? "" : " (set TMPDIR)");
-		free(path);
+	if (error) {
+		free(folder->path);
+		folder->path = NULL;
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return error;
 }
 
