@@ -99,6 +99,14 @@ def test_calls_are_named_for_the_traced_machine(dat, machine, name):
     assert tables("syscalls", "--arch", "riscv64", dat)["syscalls"][0]["name"] == "read"
 
 
+@pytest.mark.parametrize("address", [0xBFFF0000, 0x7FFF12340000])
+def test_a_32_bit_program_is_pointed_out(dat, address):
+    enter = EventFormat("raw_syscalls", "sys_enter", ["long id", "unsigned long args[6]"], '"x"')
+    call = (enter(id=3, args=[1, address, 0, 0, 0, 0]), EXIT(id=3))
+    made(dat, *((time, 0, 2, call[time % 2]) for time in range(200)))
+    assert ("thread 2 seems" in tracelathe("syscalls", dat).err) == (address < 2**32)
+
+
 def test_selection_picks_whole_spans(dat):
     made(
         dat,
@@ -184,7 +192,7 @@ def test_spans_of_a_recording():
     ("command", "events"), [("irq", "irq"), ("syscalls", "raw_syscalls"), ("block", "block")]
 )
 def test_missing_events_are_named(dat, command, events):
-    result = tracelathe.run(command, made(dat, (0, 0, 1, OPEN())))
+    result = tracelathe.run(command, made(dat, (0, 0, 1, None), (0, 0, 1, OPEN())))
     assert (result.status, result.out) == (1, "")
     assert f"record -e {events}" in result.err
 

@@ -266,7 +266,7 @@ static struct tl_error *compare_tables(const struct table *before, const struct 
 				       const char *focus, struct result *diff)
 {
 	CLEANUP(comparison_free) struct comparison comparison = { { before, after } };
-	bool matches;
+	bool matches = false;
 
 	TRY(sort_columns(&comparison, &matches));
 	if (!matches)

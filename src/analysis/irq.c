@@ -155,6 +155,7 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	const struct vector_class *vector = map_get(&interrupts->vectors, event->class->number);
 	struct pair_key key = key_of(VECTOR, event, field_integer(vector->number, event));
 
+	pairing->scan->seen_roles |= ROLE_BIT(ROLE_IRQ_ENTRY);
 	return vector->enters ? enter(pairing, key, vector->name, event, note) :
 				leave(pairing, key, event, note);
 }
@@ -191,8 +192,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	};
 
 	TRY(break_down(&irq_source, NULL, breakdowns, scan, request, result));
-	/* The events of vectors have no role. */
-	return scan_require(scan, IRQ_ROLES | ROLE_BIT(ROLE_NONE), "interrupt events", "-e irq");
+	return scan_require(scan, IRQ_ROLES, "interrupt events", "-e irq");
 }
 
 const struct analysis irq_analysis = {

@@ -5,6 +5,8 @@
 
 #define SYSCALL_ROLES (ROLE_BIT(ROLE_SYSCALL_ENTRY) | ROLE_BIT(ROLE_SYSCALL_EXIT))
 #define LARGEST_ERROR 4095
+/* A 64-bit program soon passes an address that needs more than 32 bits. */
+#define TELLING_NARROW_CALLS 100
 
 enum {
 	SYSCALL_RESULT = INTERVAL_OWN,
@@ -30,6 +32,7 @@ struct syscalls {
 	struct map architectures; /* by trace index */
 	struct intern_table names;
 	struct map by_class, by_number, errors; /* names */
+	struct map narrow_calls; /* by thread: how many so far, or UINT64_MAX after a wide one */
 	bool has_numbered;
 };
 
@@ -41,6 +44,7 @@ static void syscalls_free(struct syscalls *calls)
 	map_free(&calls->by_class);
 	map_free(&calls->by_number);
 	map_free(&calls->errors);
+	map_free(&calls->narrow_calls);
 }
 
 static uint32_t architecture_for(struct syscalls *calls, const struct trace *trace)
@@ -101,6 +105,34 @@ static const char *name_of_error(struct syscalls *calls, const struct trace *tra
 		      remember(&calls->errors, key,
 			       syscall_error_name(architecture_for(calls, trace), number,
 						  &calls->names));
+}
+
+/* A 32-bit program on a 64-bit kernel has other numbers, and only its arguments give it away. */
+static struct tl_error *watch_width(struct syscalls *calls, const struct event *event)
+{
+	uint64_t key = scan_key(calls->pairing.scan, event, event->tid);
+	uint64_t *count = map_get(&calls->narrow_calls, key);
+
+	if (!count && (!(count = arena_new(&calls->pairing.arena, uint64_t)) ||
+		       !map_put(&calls->narrow_calls, key, count)))
+		return error_no_memory();
+	const struct field *field =
+		*count < TELLING_NARROW_CALLS ? class_field(event->class, SPAN("args")) : NULL;
+
+	if (!field || field->kind != FIELD_ARRAY || field->element_size != sizeof(uint64_t))
+		return NULL;
+	struct span arguments = field_bytes(field, event);
+
+	++*count;
+	for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size; at += sizeof(uint64_t))
+		*count = load_u64(arguments.data + at, field->swap) > UINT32_MAX ? UINT64_MAX :
+										   *count;
+	if (*count == TELLING_NARROW_CALLS)
+		findings_notice(&event->class->trace->findings,
+				"thread %d seems to run a 32-bit program, whose system calls are "
+				"then misnamed; see 'syscalls --arch'",
+				event->tid);
+	return NULL;
 }
 
 static struct pair_key key_of(enum kind kind, const struct event *event)
@@ -184,6 +216,8 @@ static struct tl_error *take_event(void *state, const struct event *event,
 				"system calls of unknown threads were left out");
 		return NULL;
 	}
+	if (enters && kind == NUMBERED && !calls->architecture)
+		TRY(watch_width(calls, event));
 	return enters ? enter(calls, kind, name, event, note) :
 			leave(calls, kind, name, event, note);
 }
