@@ -8,7 +8,7 @@ from .ctf_inputs import late_window, tenfold_session
 from .inputs import CACHE, Derivation, fifty_events, saved_report, tenfold, zstd_copy
 from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
-from .writing import SPLIT, TO_DAT6, TO_ZSTD, split_window
+from .writing import BABELTRACE_TO_CTF, PERF_TO_CTF, SPLIT, TO_CTF, TO_DAT6, TO_PERFETTO, TO_ZSTD, split_window
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,10 @@ JOBS = (
     Job("info", "lttng-kernel", ("info",), (*BABELTRACE, "-o", "dummy"), (13, 18)),
     Job("1% window", "lttng-kernel", ("report",), BABELTRACE, (50, 50), window=late_window),
     Job("report, ten times", "lttng-kernel", ("report",), derive=tenfold_session),
+    Job("to CTF", "tracepoints.perf", TO_CTF, PERF_TO_CTF, (40, 60), memory=64),
+    Job("to CTF", "lttng-kernel", TO_CTF, BABELTRACE_TO_CTF, (9, 14), memory=64),
+    Job("to CTF", "mixed.dat", TO_CTF, TRACE_CMD, (5, 8), memory=64),
+    Job("to Perfetto", "mixed.dat", TO_PERFETTO, TRACE_CMD, (5, 8), memory=64),
+    Job("to CTF, ten times", "tracepoints.perf", TO_CTF, derive=tenfold_samples, memory=64),
+    Job("to Perfetto, ten times", "mixed.dat", TO_PERFETTO, derive=tenfold, memory=64),
 )

@@ -240,7 +240,7 @@ def test_cut_has_the_selection_and_the_state_dump(reader, tmp_path, name):
     lines = reader(source).lines
     begin, end = (lines[len(lines) * n // 10][1:21] for n in (7, 8))
     tracelathe("cut", source, "--begin", begin, "--end", end, "-o", tmp_path / "cut")
-    state = re.compile(r" lttng_(ust_)?(statedump|lib)")
+    state = re.compile(r" lttng_(ust_)?(statedump|lib:)")
     expected = [e for e in lines if e[1:21] <= end and (e[1:21] >= begin or state.search(e))]
     assert dependable(reader(tmp_path / "cut").lines) == dependable(expected)
 

@@ -44,7 +44,7 @@ static const struct sample_member {
 	{ "perf_id", SAMPLE_ID | SAMPLE_IDENTIFIER, STEP_SAMPLE_NUMBER, AT(id), 8 },
 	{ "perf_stream_id", SAMPLE_STREAM_ID, STEP_SAMPLE_NUMBER, AT(stream_id), 8 },
 	{ "perf_period", SAMPLE_PERIOD | SAMPLE_READ, STEP_SAMPLE_NUMBER, AT(period), 8 },
-	{ "perf_weight", SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, STEP_SAMPLE_NUMBER, AT(weight), 8 },
+	{ "perf_weight", SAMPLE_WEIGHT, STEP_SAMPLE_NUMBER, AT(weight), 8 },
 	{ "perf_data_src", SAMPLE_DATA_SRC, STEP_SAMPLE_NUMBER, AT(data_src), 8 },
 	{ "perf_transaction", SAMPLE_TRANSACTION, STEP_SAMPLE_NUMBER, AT(transaction), 8 },
 	{ "perf_callchain", SAMPLE_CALLCHAIN, STEP_SAMPLE_SEQUENCE, AT(callchain), 8, true },
@@ -55,6 +55,7 @@ static const struct sample_member {
 	}
 	EXTRA("addr", ADDR, NUMBER, addr, 8, true),
 	EXTRA("phys_addr", PHYS_ADDR, NUMBER, phys_addr, 8, true),
+	EXTRA("weight", WEIGHT_STRUCT, NUMBER, weight, 8, false),
 	EXTRA("ins_lat", WEIGHT_STRUCT, NUMBER, instruction_latency, 8, false),
 	EXTRA("retire_lat", WEIGHT_STRUCT, NUMBER, retire_latency, 8, false),
 	EXTRA("cgroup", CGROUP, NUMBER, cgroup, 8, false),
