@@ -8,7 +8,16 @@ from .ctf_inputs import late_window, tenfold_session
 from .inputs import CACHE, Derivation, fifty_events, saved_report, tenfold, zstd_copy
 from .perf_inputs import tenfold_samples
 from .unwinding import ADDR2LINE, SYMFS, python_stacks
-from .writing import BABELTRACE_TO_CTF, PERF_TO_CTF, SPLIT, TO_CTF, TO_DAT6, TO_PERFETTO, TO_ZSTD, split_window
+from .writing import (
+    BABELTRACE_TO_CTF,
+    PERF_TO_CTF,
+    SPLIT,
+    TO_CTF,
+    TO_DAT6,
+    TO_PERFETTO,
+    TO_ZSTD,
+    split_window,
+)
 
 
 @dataclass(frozen=True)

@@ -209,13 +209,19 @@ def test_trace_compass_gets_old_states_only_on_request(convert, reader, dat):
 
 
 def test_what_ctf_1_8_cannot_say_is_told(reader, tmp_path):
-    optional = {"type": "optional", "selector-field-location": {"path": ["on"]}, "field-class": BYTE}
+    optional = {
+        "type": "optional",
+        "selector-field-location": {"path": ["on"]},
+        "field-class": BYTE,
+    }
     members = {"on": BYTE | {"type": "fixed-length-boolean"}, "x-y": optional}
     (tmp_path / "in").mkdir()
     write_bare(tmp_path / "in", ctf2_event(**members), b"\1\7")
     notices = tracelathe("convert", tmp_path / "in", "-o", tmp_path / "a.ctf").err
     assert all(word in notices for word in ("booleans", "optional", "codes"))
-    assert re.fullmatch(r"e: \{ on = 1, x_2dy = .*value = \{ 7 \} \} \}\n", reader(tmp_path / "a.ctf").out)
+    assert re.fullmatch(
+        r"e: \{ on = 1, x_2dy = .*value = \{ 7 \} \} \}\n", reader(tmp_path / "a.ctf").out
+    )
 
 
 def test_cycles_of_another_frequency_stay(convert, tmp_path, reader):

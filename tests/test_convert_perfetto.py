@@ -65,7 +65,9 @@ def test_typed_events(convert, dat, name, fields, values, kind, ids):
     event = EventFormat(*name.split(":"), fields, '""')(**dict(zip(names, values, strict=True)))
     ((*head, message),) = events(convert(one_event(dat, event)))
     assert head == [5000, 3, 7, kind]
-    assert flat(message) == {i: MINUS_ONE if v == -1 else v for i, v in zip(ids, values, strict=True)}
+    assert flat(message) == {
+        i: MINUS_ONE if v == -1 else v for i, v in zip(ids, values, strict=True)
+    }
 
 
 def test_other_events_keep_their_fields(convert, dat):
@@ -132,7 +134,9 @@ def test_losses_mark_their_bundles(convert):
 
 
 def test_samples_have_stacks_counts_and_processes(convert, tmp_path):
-    recording = perf_data.Recording([perf_data.Attr(fields=perf_data.USUAL | perf_data.Bit.CALLCHAIN)])
+    recording = perf_data.Recording(
+        [perf_data.Attr(fields=perf_data.USUAL | perf_data.Bit.CALLCHAIN)]
+    )
     chains = [[0x1100, 0x1200], [0x1300, 0x1200], [0x1100, 0x1200]]
     data = recording.comm(1, "worker") + recording.mmap(2, "/nowhere/w", range(0x1000, 0x2000))
     for time, chain in enumerate(chains, 10):
@@ -154,7 +158,9 @@ def test_samples_have_stacks_counts_and_processes(convert, tmp_path):
 def test_lttng_switches_get_the_kernels_priorities(convert):
     name = "lttng-kernel-discarded"
     pattern = r" sched_switch: .* next_tid = (\d+), next_prio = (-?\d+)"
-    expected = [(int(t), int(p) + 100) for t, p in re.findall(pattern, ctf_fixtures.answer(name).out)]
+    expected = [
+        (int(t), int(p) + 100) for t, p in re.findall(pattern, ctf_fixtures.answer(name).out)
+    ]
     trace = convert(ctf_fixtures.session(name), "--event", "sched_switch")
     assert expected
     assert Counter((m[6][0], m[7][0]) for *_, m in events(trace)) == Counter(expected)

@@ -83,6 +83,9 @@ static struct ctf_clock shared_clock(const struct session *session, struct arena
 	const char *name = first->trace->format == &perf_format ? "perf_clock" : kind;
 	const char *machine = first->trace->machine ? first->trace->machine : "";
 
+	/* A dash cannot stand in TSDL's names. */
+	if (!strcmp(name, "x86-tsc"))
+		name = "x86_tsc";
 	return (struct ctf_clock){ name, name,
 				   uuid_for(arena, arena_printf(arena, "%s %s", machine, kind)),
 				   .frequency = NS_PER_SECOND };
