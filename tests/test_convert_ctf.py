@@ -103,7 +103,7 @@ def test_values_are_those_of_perfs_own_conversion(convert, tmp_path, words, to):
     ours = read(*SECONDS, convert(source, *flags, to=to)).lines
 
     def comparable(lines):
-        """perf puts on CPU 0 what has no CPU, and all side records. Our further fields come last."""
+        """perf puts on CPU 0 what has no CPU, and all side records. Our own fields come last."""
         keeps_cpu = name == "sched.perf"
         cut = (line if keeps_cpu else re.sub(r"\{ cpu_id = \d+ \}, ", "", line) for line in lines)
         return sorted(line.removesuffix(" }") + "," for line in cut)
