@@ -103,8 +103,9 @@ static void print_path(struct printer *printer, const struct ctf_node *top,
 {
 	const struct ctf_node *parent = node->parent;
 
-	if (parent != top)
-		print_path(printer, top, parent);
+	if (node == top || !parent)
+		return;
+	print_path(printer, top, parent);
 	if (parent->kind == CTF_ARRAY)
 		return;
 	text_string(printer->out, parent != top ? "." : "");
@@ -270,6 +271,8 @@ static struct tl_error *print_declaration(struct printer *printer, const struct 
 
 static void print_frame_field(struct printer *printer, const struct ctf_frame_field *field)
 {
+	if (field->needs_clock && !printer->clock)
+		return;
 	new_line(printer);
 	text_printf(printer->out, "integer { size = %d; align = 8; ", 8 * field->size);
 	if (field->needs_clock) {
@@ -290,8 +293,7 @@ static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scop
 	text_string(printer->out, strchr(scope_paths[scope], '.') + 1);
 	open_block(printer, " := struct {");
 	array_each(field, ctf_frame) {
-		if (ctf_meaning_names[field->meaning].scope == scope &&
-		    (printer->clock || !field->needs_clock))
+		if (ctf_meaning_names[field->meaning].scope == scope)
 			print_frame_field(printer, field);
 	}
 	TRY(print_members(printer, root));
