@@ -271,13 +271,15 @@ static struct tl_error *print_declaration(struct printer *printer, const struct 
 
 static void print_frame_field(struct printer *printer, const struct ctf_frame_field *field)
 {
-	if (field->needs_clock && !printer->clock)
+	const struct ctf_clock *clock = field->needs_clock ? printer->clock : NULL;
+
+	if (field->needs_clock && !clock)
 		return;
 	new_line(printer);
 	text_printf(printer->out, "integer { size = %d; align = 8; ", 8 * field->size);
-	if (field->needs_clock) {
+	if (clock) {
 		text_string(printer->out, "map = clock.");
-		print_identifier(printer, printer->clock->id, false);
+		print_identifier(printer, clock->id, false);
 		text_string(printer->out, ".value; ");
 	}
 	text_printf(printer->out, "} %s;", ctf_meaning_names[field->meaning].field);
