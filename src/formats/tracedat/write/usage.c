@@ -71,8 +71,9 @@ static bool add_addresses(struct usage *usage, struct usage_cache *cache,
 
 static bool is_type_name(struct span word)
 {
-	static const char *const keywords[] = { "unsigned", "signed", "long",  "int",  "short",
-						"char",     "void",   "const", "bool", "struct" };
+	static const char *const keywords[] = { "unsigned", "signed", "long", "int",
+						"short",    "char",   "void", "const",
+						"bool",     "struct", "enum" };
 
 	array_each(keyword, keywords) {
 		if (span_is(word, *keyword))
@@ -103,6 +104,11 @@ static bool add_variable(struct usage *usage, const struct kallsyms *table, stru
 {
 	struct span text = bytes_span(&table->text);
 
+	/* A search takes long, and many formats name the same variable. */
+	if (intern_find(&usage->words, name))
+		return true;
+	if (!intern(&usage->words, name))
+		return false;
 	for (const char *at = text.data;
 	     (at = memmem(at, (size_t)(span_end(text) - at), name.data, name.size));
 	     at += name.size) {
@@ -121,6 +127,8 @@ static bool add_variables(struct usage *usage, const struct event_class *class)
 	const struct kallsyms *table = tracing_kallsyms(tracing);
 
 	for (struct span word; (word = take_word(&text)).size;) {
+		if (span_is(word, "struct") || span_is(word, "enum"))
+			take_word(&text);
 		if (word.data[0] < 'a' || span_starts(text, "(") || is_type_name(word) ||
 		    class_field(class, word))
 			continue;
@@ -181,4 +189,5 @@ void usage_free(struct usage *usage)
 	map_free(&usage->symbols);
 	map_free(&usage->variables);
 	map_free(&usage->strings);
+	intern_free(&usage->words);
 }

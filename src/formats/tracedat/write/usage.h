@@ -13,6 +13,7 @@ struct usage {
 	struct map symbols;   /* an address to its name in the text of kallsyms */
 	struct map variables; /* the same from its place in that text, as it may have aliases */
 	struct map strings;   /* an address to its struct printk_entry */
+	struct intern_table words; /* of formats, that were looked for among the symbols */
 	bool has_calls;
 };
 
