@@ -9,18 +9,30 @@
 
 #include "base/error.h"
 
-#define LIBARCHIVE_FUNCTIONS(X)                                                                    \
-	X(read_new)                                                                                \
-	X(read_free)                                                                               \
-	X(read_open_fd)                                                                            \
-	X(read_open)                                                                               \
-	X(read_next_header)                                                                        \
-	X(read_data)                                                                               \
-	X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd)          \
-		X(read_support_filter_bzip2) X(read_support_format_tar) X(read_support_format_zip) \
-			X(read_support_format_raw) X(read_support_format_empty) X(format)          \
-				X(filter_bytes) X(error_string) X(entry_pathname)                  \
-					X(entry_filetype) X(entry_hardlink) X(entry_is_encrypted)
+/* clang-format off */
+#define LIBARCHIVE_FUNCTIONS(X) \
+	X(read_new) \
+	X(read_free) \
+	X(read_open_fd) \
+	X(read_open) \
+	X(read_next_header) \
+	X(read_data) \
+	X(read_support_filter_gzip) \
+	X(read_support_filter_xz) \
+	X(read_support_filter_zstd) \
+	X(read_support_filter_bzip2) \
+	X(read_support_format_tar) \
+	X(read_support_format_zip) \
+	X(read_support_format_raw) \
+	X(read_support_format_empty) \
+	X(format) \
+	X(filter_bytes) \
+	X(error_string) \
+	X(entry_pathname) \
+	X(entry_filetype) \
+	X(entry_hardlink) \
+	X(entry_is_encrypted)
+/* clang-format on */
 
 struct libarchive {
 #define X(name) __typeof__(archive_##name) *(name);
