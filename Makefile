@@ -5,8 +5,8 @@
 #   make test             unit and black-box tests
 #   make lint             formatters, linters and the layer rules
 #   make test-sanitizers  the tests under ASan with UBSan, then under TSan
-#   make test-corpus      every trace of ../shared against trace-cmd, intact and damaged
-#   make bench            time tracelathe beside trace-cmd; TRACES="a.dat b.dat" picks the traces
+#   make test-corpus      every trace of ../shared against the reference tools, intact and damaged
+#   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
 MESON_FLAGS ?=
@@ -14,6 +14,7 @@ PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 # The system's Python is the one that sees the distribution's pytest.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
 export PYTHON
 export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
@@ -46,7 +47,7 @@ test:
 	@# A folder that was set up before cmocka was installed knows no unit tests.
 	@meson introspect --tests $(BUILD) | grep -q name || meson setup --reconfigure $(BUILD)
 	meson test -C $(BUILD) --print-errorlogs
-	$(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+	$(PYTEST) $(PYTEST_FLAGS)
 
 lint:
 	@scripts/packages install build test lint
@@ -60,7 +61,7 @@ test-sanitizers:
 test-corpus:
 	@scripts/packages install build test
 	@$(MAKE) all
-	$(PYTHON) -m pytest -q -m corpus $(PYTEST_FLAGS)
+	$(PYTEST) -m corpus $(PYTEST_FLAGS)
 
 bench:
 	@scripts/packages install build bench

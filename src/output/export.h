@@ -7,8 +7,8 @@
 
 /* What only some targets care about. cli/convert.c has the options that set it. */
 struct export_options {
-	bool all;         /* perf's side records too */
-	bool time_of_day; /* perf's --tod */
+	bool all;           /* perf's side records too */
+	bool time_of_day;   /* perf's --tod */
 	bool counts_losses; /* even where that costs time */
 	bool names_compression;
 	enum compression compression;

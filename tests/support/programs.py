@@ -1,5 +1,6 @@
 """Runs the program under test and trace-cmd."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -102,4 +103,8 @@ def _release(name: str, version: str) -> Program | None:
 
 def unpack_shared(folder: str) -> Path:
     """Unpacks "corpus" or "bench" of ../shared into the cache, and returns where."""
-    return Path(Program((str(SHARED / "tools/unpack"),))(SHARED / folder).out.strip())
+    unpack = SHARED / "tools/unpack"
+    # Tests run in several processes, which share the cache.
+    with unpack.open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return Path(Program((str(unpack),))(SHARED / folder).out.strip())

@@ -173,7 +173,8 @@ static struct tl_error *read_event_attributes(struct ctf2_parser *parser, json_o
 			json_object_get_string(json_object_object_get(attributes, "emf-uri"));
 
 		for (int i = 0; level && i < CTF_LOG_LEVELS; i++)
-			event->log_level = strcmp(level, ctf_log_level_names[i]) ? event->log_level : i;
+			event->log_level =
+				strcmp(level, ctf_log_level_names[i]) ? event->log_level : i;
 		if (uri)
 			TRY(ctf_intern(parser->schema, span_of(uri), &event->emf_uri));
 	}
