@@ -92,9 +92,14 @@ TEST(harmless_text_escapes_controls_and_ill_formed_bytes)
 	compare(text_harmless, expect_harmless);
 }
 
+static void escape_json(struct text *text, struct span raw)
+{
+	text_json_string(text, raw);
+}
+
 TEST(json_strings_escape_controls_and_ill_formed_bytes)
 {
-	compare(text_json_string, expect_json);
+	compare(escape_json, expect_json);
 }
 
 TEST(printf_is_whole_on_both_sides_of_the_room)
