@@ -102,3 +102,12 @@ def test_without_allocations_it_says_how_to_record_them():
     result = tracelathe.run("mem", recording("graph-small"))
     assert result.status == 1
     assert "trace-cmd record -e 'kmalloc*' -e kfree" in result.err
+
+
+def test_a_leak_ages_by_its_own_clock(dat):
+    trace = named_trace()
+    trace.cpu(0).add(100, ALLOCATORS[0](call_site=AT["read"], ptr=0x100, bytes_alloc=64))
+    trace.cpu(0).add(400, KFREE(ptr=0x300))
+    trace.instance("other", clock="tai").cpu(0).add(9000, KFREE(ptr=0x300))
+    leaks = tables("mem", "--leaks", trace.write(dat))["leaks"]
+    assert by(leaks, "function", "oldest_ns") == {"read": (300,)}

@@ -87,7 +87,7 @@ static uint64_t age_limit(uint64_t age)
 static bool count_block(struct leaks *leaks, const struct scan *scan, uint32_t machine,
 			const struct block *block)
 {
-	struct time_span life = { block->time, MAX(scan->span.last, block->time) };
+	struct time_span life = { block->time, MAX(scan_end(scan, machine), block->time) };
 	uint64_t age = (uint64_t)life.last - (uint64_t)life.first;
 	bool is_sure = !scan_lost_between(scan, machine, ANY_CPU, life);
 	const uint64_t keys[GROUPINGS] = {
