@@ -103,3 +103,9 @@ def test_a_flame_graph_replaces_neither_trace(tmp_path):
     assert drawing != tracelathe("flame", after, "-o", "-").out
     assert tracelathe.run("diff", "flame", before, after, "-o", before).status
     assert before.read_bytes() == content
+
+
+def test_a_limit_that_had_no_row_to_test_says_so(traces):
+    command = ("diff", "syscalls", "--fail-over", "1000%", *traces)
+    assert "tested nothing" in tracelathe(*command, "--comm", "misspelt").out
+    assert "tested nothing" not in tracelathe(*command).out

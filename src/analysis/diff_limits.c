@@ -93,6 +93,11 @@ static struct tl_error *check_table(const struct limit *limit, const struct tabl
 	double most;
 
 	TRY(parse_amount(limit, &table->columns[amount], table->result->unit, &most));
+	if (!table->rows.count)
+		text_printf(&table->result->advice,
+			    "The table '%s' is empty for both traces, so the limit '%s' tested "
+			    "nothing.\n",
+			    table->name, limit->text);
 	vector_each(row, &table->rows) {
 		const struct cell *cells = *row + amount;
 		bool rose_from_zero = cells[BEFORE].kind && !cells[PERCENT].kind &&
