@@ -5,10 +5,12 @@ import shlex
 
 import pytest
 
+from tests.support.ctf_packets import Packet, write_trace
 from tests.support.demo import seconds
 from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.kernel_events import SOFTIRQ
+from tests.support.options import cpu_stat
 from tests.support.programs import ROOT, SHARED, reference_perf, tracelathe, unpack_shared
 from tests.support.scheduling import (
     BLOCKED,
@@ -328,3 +330,56 @@ def test_three_recorders_agree():
             # One tracer may stamp a sched_waking just before the switch-out, and one just after.
             assert other[tid]["count"] == pytest.approx(first["count"], abs=1)
             assert other[tid]["max_ns"] == pytest.approx(first["max_ns"], abs=50_000)
+
+
+def switch_text(out, to):
+    return (
+        f"sched_switch: prev_comm=t prev_pid={out} prev_prio=120 prev_state=S"
+        f" ==> next_comm=t next_pid={to} next_prio=120"
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "waits", "blind"), [(5, [30_000_000, 2_000_000], 0), (90, [2_000_000], 40_000_000)]
+)
+def test_overwritten_text_is_blind_until_each_cpu_starts(tmp_path, written, waits, blind):
+    path = tmp_path / "trace"
+    path.write_text(
+        f"# tracer: nop\n# entries-in-buffer/entries-written: 5/{written}   #P:2\n"
+        f" t-4 [000] d..2 10.000000: {switch_text(4, 5)}\n"
+        " t-5 [000] d..2 10.010000: sched_wakeup: comm=t pid=6 prio=120 target_cpu=001\n"
+        f" t-7 [001] d..2 10.040000: {switch_text(7, 6)}\n"
+        " t-6 [001] d..2 10.045000: sched_wakeup: comm=t pid=7 prio=120 target_cpu=001\n"
+        f" t-6 [001] d..2 10.047000: {switch_text(6, 7)}\n"
+    )
+    found = tables("latency", path)
+    assert [row["latency_ns"] for row in found["worst"]] == waits
+    assert columns(found["quality"], "lost_events", "blind_ns") == [(written - 5, blind)]
+    query = "SELECT count(*) AS n FROM thread_states WHERE name = 'woken'"
+    assert tables("sql", path, query)["result"] == [{"n": len(waits)}]
+
+
+def test_a_damaged_trace_is_not_said_to_have_lost_nothing(dat):
+    dat.write_bytes(two_cpus().write(dat).read_bytes()[:-4090])
+    result = tracelathe.run("tasks", dat)
+    assert result.status == 3
+    assert "An unknown number of events were lost" in result.out
+
+
+@pytest.mark.parametrize(("sequence", "blind"), [(0, 0), (7, 400)])
+def test_a_snapshot_is_blind_until_each_cpu_starts(tmp_path, sequence, blind):
+    streams = [[Packet([100, 900], 0)], [Packet([500, 800], sequence)]]
+    found = tables("summary", write_trace(tmp_path / "trace", streams))
+    assert columns(found["quality"], "blind_ns") == [(blind,)]
+
+
+def test_losses_without_a_place_bring_a_notice(dat):
+    trace = two_cpus()
+    trace.options.append(cpu_stat(0, dropped=9))
+    assert "does not mark where" in tracelathe("latency", trace.write(dat)).err
+
+
+def test_sql_says_how_to_record_a_table_that_has_no_events(dat):
+    two_cpus().write(dat)
+    assert "trace-cmd record -e irq" in tracelathe("sql", dat, "SELECT * FROM irqs").err
+    assert not tracelathe("sql", dat, "SELECT * FROM thread_states").err

@@ -40,6 +40,8 @@ static struct quality judge(const struct scan *scan)
 {
 	struct quality quality = { loss_totals_complete(scan->losses, scan->selection) };
 
+	vector_each(trace, &scan->selection->session->traces)
+		quality.losses.uncounted += (*trace)->findings.damage != NULL;
 	quality.unvouched = quality.silent = stretches_within(&scan->silences, scan->span);
 	vector_each(machine, &scan->machines) {
 		uint64_t blind = stretches_within(&machine->blind, scan->span), both = 0;
@@ -130,6 +132,10 @@ struct tl_error *analysis_run(const struct analysis *analysis, struct request re
 					"--ts2secs gives its frequency");
 	}
 	*quality = judge(&scan);
+	if (quality->losses.events && !scan.has_losses)
+		findings_notice(scan_findings(&scan),
+				"it does not mark where events were lost, as when a full buffer "
+				"takes no more, so spans may have been paired across them");
 	add_quality(&scan, quality, result);
 	return result_error(result);
 }

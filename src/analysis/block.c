@@ -143,7 +143,7 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source block_source = { "block_requests", columns, ARRAY_SIZE(columns),
-					      find_intervals };
+					      find_intervals, "-e block" };
 
 #define DEVICE_FACETS                    \
 	{ FACET_KEY, BLOCK_DEVICE },     \
@@ -166,9 +166,10 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	};
 
 	TRY(break_down(&block_source, NULL, breakdowns, scan, request, result));
-	TRY(scan_require(scan, ROLE_BIT(ROLE_BLOCK_ISSUE), "issued block requests", "-e block"));
+	TRY(scan_require(scan, ROLE_BIT(ROLE_BLOCK_ISSUE), "issued block requests",
+			 block_source.record));
 	return scan_require(scan, ROLE_BIT(ROLE_BLOCK_COMPLETE), "completed block requests",
-			    "-e block");
+			    block_source.record);
 }
 
 const struct analysis block_analysis = {

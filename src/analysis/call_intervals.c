@@ -42,5 +42,5 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 	return calls_scan(scan, &tree, take_call, sink);
 }
 
-const struct interval_source call_source = { "calls", columns, ARRAY_SIZE(columns),
-					     find_intervals };
+const struct interval_source call_source = { "calls", columns, ARRAY_SIZE(columns), find_intervals,
+					     "-p function_graph" };

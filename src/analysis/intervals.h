@@ -47,6 +47,7 @@ struct interval_source {
 	/* Gives the selected spans as they end. `settings` are the source's own, or NULL. */
 	struct tl_error *(*run)(struct scan *scan, const void *settings,
 				struct interval_sink *sink);
+	const char *record; /* the options of `trace-cmd record` that capture its events */
 };
 
 extern const struct interval_source state_source, irq_source, syscall_source, block_source,

@@ -175,7 +175,8 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 	return scan_run(scan, &pass);
 }
 
-const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), find_intervals };
+const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), find_intervals,
+					    "-e irq" };
 
 #define IRQ_FACETS                                          \
 	{ FACET_KEY, IRQ_KIND }, { FACET_KEY, IRQ_NUMBER }, \
@@ -192,7 +193,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	};
 
 	TRY(break_down(&irq_source, NULL, breakdowns, scan, request, result));
-	return scan_require(scan, IRQ_ROLES, "interrupt events", "-e irq");
+	return scan_require(scan, IRQ_ROLES, "interrupt events", irq_source.record);
 }
 
 const struct analysis irq_analysis = {

@@ -1,6 +1,9 @@
 #include "analysis/scan.h"
 
+#include "base/wide.h"
 #include "engine/timeline.h"
+#include "formats/ctf/ctf.h"
+#include "formats/ftrace_text/ftrace_text.h"
 
 /* With more stretches that may be silent, seeking to each costs more than reading everything. */
 #define MOST_SOUNDINGS 16
@@ -123,6 +126,39 @@ static struct tl_error *adopt_activity(struct scan *scan, const struct activity 
 	return error;
 }
 
+static struct tl_error *add_blind(struct scan *scan, uint32_t index, int cpu,
+				  struct time_span blind)
+{
+	struct machine *machine = &scan->machines.items[index];
+	stretch_vector *of_cpu = map_get(&machine->blind_cpus, (uint32_t)cpu);
+
+	if (!of_cpu && (!(of_cpu = arena_new(&scan->arena, stretch_vector)) ||
+			!map_put(&machine->blind_cpus, (uint32_t)cpu, of_cpu)))
+		return error_no_memory();
+	TRY(add_stretch(of_cpu, blind));
+	return add_stretch(&machine->blind, blind);
+}
+
+/* In a snapshot, each CPU reaches back a different way. */
+static struct tl_error *note_late_start(struct scan *scan, const struct stream *stream)
+{
+	int64_t begin;
+
+	if (!ctf_stream_lacks_start(stream, &begin))
+		return NULL;
+	scan->has_losses = true;
+	begin = add_saturating(begin, stream->instance->shift);
+	return add_blind(scan, scan->machine_of[stream->index], stream->cpu,
+			 (struct time_span){ INT64_MIN, begin });
+}
+
+/* The kernel's text counts what its buffers overwrote, but has no mark of a loss for it. */
+static bool was_overwritten(const struct stream *stream)
+{
+	return stream->instance->events_lost &&
+	       stream->instance->trace->format == &ftrace_text_format;
+}
+
 struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
 			   struct resources resources, bool needs_span_late)
 {
@@ -140,10 +176,12 @@ struct tl_error *scan_init(struct scan *scan, const struct selection *selection,
 		if (!needs_span_late || !reader_surveys(selection))
 			TRY(stream_span(*stream, &span));
 		TRY(place_stream(scan, *stream, span));
+		TRY(note_late_start(scan, *stream));
+		scan->has_losses |= was_overwritten(*stream);
 	}
 	scan->unit = scan->machines.count ? scan->machines.items[0].instance->clock.unit :
 					    UNIT_NANOSECONDS;
-	return NULL;
+	return scan_survey(scan);
 }
 
 void scan_free(struct scan *scan)
@@ -367,6 +405,26 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
 	return walk_events(scan, pass, false);
 }
 
+/* `count` events, or some if it is 0, were lost on the CPU of `loss`, just before it. */
+static struct tl_error *add_loss(struct survey *survey, const struct event *loss, uint64_t count)
+{
+	struct scan *scan = survey->scan;
+	const int64_t *last = map_get(&survey->last_seen,
+				      (uint64_t)loss->stream->index << 32 | (uint32_t)loss->cpu);
+	struct time_span blind = { last ? *last : INT64_MIN, loss->time };
+
+	if (blind.last >= scan->span.first && blind.first <= scan->span.last) {
+		scan->losses.events += count;
+		scan->losses.uncounted += !count;
+	}
+	return add_blind(scan, scan_machine(scan, loss), loss->cpu, blind);
+}
+
+static struct tl_error *survey_loss(void *survey, const struct event *loss)
+{
+	return add_loss(survey, loss, event_part(loss, PART_COUNT));
+}
+
 static struct tl_error *survey_event(void *state, const struct event *event,
 				     const struct annotation *note)
 {
@@ -378,33 +436,13 @@ static struct tl_error *survey_event(void *state, const struct event *event,
 		survey->key = key;
 		survey->last = map_get(&survey->last_seen, key);
 	}
+	if (!survey->last && was_overwritten(event->stream))
+		TRY(add_loss(survey, event, 0));
 	if (!survey->last && (!(survey->last = arena_new(&survey->scan->arena, int64_t)) ||
 			      !map_put(&survey->last_seen, key, survey->last)))
 		return error_no_memory();
 	*survey->last = event->time;
 	return NULL;
-}
-
-static struct tl_error *survey_loss(void *state, const struct event *loss)
-{
-	struct survey *survey = state;
-	struct scan *scan = survey->scan;
-	struct machine *machine = &scan->machines.items[scan_machine(scan, loss)];
-	const int64_t *last = map_get(&survey->last_seen,
-				      (uint64_t)loss->stream->index << 32 | (uint32_t)loss->cpu);
-	struct time_span blind = { last ? *last : INT64_MIN, loss->time };
-	stretch_vector *of_cpu = map_get(&machine->blind_cpus, (uint32_t)loss->cpu);
-	uint64_t count = event_part(loss, PART_COUNT);
-
-	if (blind.last >= scan->span.first && blind.first <= scan->span.last) {
-		scan->losses.events += count;
-		scan->losses.uncounted += !count;
-	}
-	if (!of_cpu && (!(of_cpu = arena_new(&scan->arena, stretch_vector)) ||
-			!map_put(&machine->blind_cpus, (uint32_t)loss->cpu, of_cpu)))
-		return error_no_memory();
-	TRY(add_stretch(of_cpu, blind));
-	return add_stretch(&machine->blind, blind);
 }
 
 static struct tl_error *ignore_event(void *state, const struct event *event,

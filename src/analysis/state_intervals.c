@@ -69,4 +69,4 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source state_source = { "thread_states", columns, ARRAY_SIZE(columns),
-					      find_intervals };
+					      find_intervals, RECORD_SCHEDULER };

@@ -238,7 +238,7 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns),
-						find_intervals };
+						find_intervals, "-e raw_syscalls" };
 
 #define ERRORS                                       \
 	{                                            \
@@ -258,9 +258,9 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 
 	TRY(break_down(&syscall_source, request->values[0], breakdowns, scan, request, result));
 	TRY(scan_require(scan, ROLE_BIT(ROLE_SYSCALL_ENTRY), "entries to system calls",
-			 "-e raw_syscalls"));
+			 syscall_source.record));
 	return scan_require(scan, ROLE_BIT(ROLE_SYSCALL_EXIT), "exits from system calls",
-			    "-e raw_syscalls");
+			    syscall_source.record);
 }
 
 const struct analysis syscalls_analysis = {

@@ -56,8 +56,14 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	/* Rows cannot be taken back. */
 	TRY(scan_find_losses(&scan));
 	fetch->losses = loss_totals_complete(scan.losses, fetch->selection);
+	scan.seen_roles = 0;
 	struct tl_error *error = source->run(&scan, NULL, &writer.sink);
 
+	if (!error && !scan.seen_roles)
+		findings_notice(scan_findings(&scan),
+				"no events were found for the table '%s'; record them with: "
+				"trace-cmd record %s",
+				source->name, source->record);
 	if (!error)
 		error = sink_flush(&fetch->sink, &writer.out);
 	text_free(&writer.out);

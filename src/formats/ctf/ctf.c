@@ -232,6 +232,18 @@ struct tl_error *ctf_print_metadata(const char *folder, struct text *out)
 	return text_error(out);
 }
 
+bool ctf_stream_lacks_start(const struct stream *stream, int64_t *begin)
+{
+	if (stream->instance->trace->format != &ctf_format)
+		return false;
+	const struct ctf_stream *own = container_of(stream, const struct ctf_stream, stream);
+
+	if (!own->has_begins || !own->packets.count || !own->packets.items[0].sequence)
+		return false;
+	*begin = ctf_time(ctf_timeline_of(stream), own->packets.items[0].begin);
+	return true;
+}
+
 const struct trace_format ctf_format = {
 	.name = "ctf",
 	.style = "babeltrace",
