@@ -383,3 +383,15 @@ def test_sql_says_how_to_record_a_table_that_has_no_events(dat):
     two_cpus().write(dat)
     assert "trace-cmd record -e irq" in tracelathe("sql", dat, "SELECT * FROM irqs").err
     assert not tracelathe("sql", dat, "SELECT * FROM thread_states").err
+
+
+def test_a_cpu_that_never_switches_has_unknown_time(dat):
+    trace = two_cpus()
+    trace.cpu(2).add(at(50), IRQ_EXIT(irq=3), pid=9)
+    found = tables("tasks", trace.write(dat))["cpus"]
+    assert columns(found, "cpu", "unknown_ns", "busy_percent")[2:] == [(2, 100_000, None)]
+
+
+def test_time_that_a_filter_leaves_out_is_not_unknown(dat):
+    found = tables("tasks", two_cpus().write(dat), "--filter", "sched_switch: prev_pid == 2")
+    assert columns(found["cpus"], "busy_ns", "unknown_ns", "busy_percent")[0] == (8_000, None, 8)

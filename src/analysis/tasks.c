@@ -192,6 +192,38 @@ static uint64_t time_of(const struct scan *scan, const struct processor *process
 	return scan_time_within(scan, scan->machines.items[processor->machine].span);
 }
 
+/* Then what is left of a CPU's time is neither idle nor unknown. */
+static bool leaves_spans_out(const struct selection *selection)
+{
+	vector_each(trace, &selection->session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			const struct class_rule *rule = &selection->rules[(*class)->number];
+
+			if ((*class)->role == ROLE_SWITCH &&
+			    (!rule->is_listed || rule->keep || rule->drop))
+				return true;
+		}
+	}
+	return selection->tests_tasks;
+}
+
+/* A CPU that never switches, as when one task polls on it, still gets a row. */
+static struct tl_error *meet_all_cpus(struct threads *threads)
+{
+	const struct selection *selection = threads->scan->selection;
+
+	vector_each(stream, &selection->session->streams) {
+		uint32_t index = (*stream)->index;
+
+		if (selection->instances[index] && (*stream)->cpu != UNKNOWN_ID &&
+		    threads->scan->stream_ends[index] != INT64_MIN &&
+		    !threads_processor(threads, &(struct event){ .stream = *stream },
+				       (*stream)->cpu))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 static void add_cpus(const struct tasks *tasks, struct result *result)
 {
 	static const struct column columns[] = {
@@ -206,7 +238,7 @@ static void add_cpus(const struct tasks *tasks, struct result *result)
 	};
 	const struct scan *scan = tasks->threads.scan;
 	struct table *table = result_table(result, "cpus", "Time by CPU", columns);
-	bool is_partial = scan->selection->tests_tasks;
+	bool is_partial = leaves_spans_out(scan->selection);
 
 	vector_each(processor, &tasks->threads.processors) {
 		const struct cpu_times *cpu = times_of(*processor);
@@ -291,6 +323,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		TRY(leave_level(&tasks, *processor, IDLE_STATE, end));
 		TRY(leave_level(&tasks, *processor, FREQUENCY, end));
 	}
+	TRY(meet_all_cpus(&tasks.threads));
 	add_tasks(&tasks, result);
 	add_cpus(&tasks, result);
 	add_residencies(&tasks, result);
