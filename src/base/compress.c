@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #define ZSTD_LEVEL 3
+#define ZSTD_HURRIED_LEVEL 1
 #define ZLIB_LEVEL 6
 
 static struct tl_error *pack_zstd(struct compressor *state, struct span plain, struct text *out)
@@ -14,8 +15,8 @@ static struct tl_error *pack_zstd(struct compressor *state, struct span plain, s
 
 	if (!room || (!state->zstd && !(state->zstd = ZSTD_createCCtx())))
 		return error_no_memory();
-	size_t size =
-		ZSTD_compressCCtx(state->zstd, room, bound, plain.data, plain.size, ZSTD_LEVEL);
+	size_t size = ZSTD_compressCCtx(state->zstd, room, bound, plain.data, plain.size,
+					state->hurries ? ZSTD_HURRIED_LEVEL : ZSTD_LEVEL);
 
 	if (ZSTD_isError(size))
 		return error_failed("zstd cannot compress: %s", ZSTD_getErrorName(size));

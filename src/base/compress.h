@@ -8,6 +8,7 @@
 struct compressor {
 	struct ZSTD_CCtx_s *zstd;
 	struct libdeflate_compressor *zlib;
+	bool hurries; /* zstd then takes its fastest usual level */
 };
 
 /* Appends one zstd frame or zlib stream. */

@@ -6,7 +6,6 @@
 
 #include "output/rows/thrift.h"
 
-#define ZSTD_LEVEL 1
 #define SLOT_BITS 16
 #define MOST_DISTINCT (1U << (SLOT_BITS - 1))
 #define LONGEST_BOUND 256
@@ -359,21 +358,15 @@ static struct tl_error *put_page(const struct encoding *encoding, const struct t
 	struct page_encoder *encoder = encoding->encoder;
 	struct column_chunk *chunk = encoding->chunk;
 	struct thrift header = { &chunk->pages };
-	size_t mark = chunk->pages.size, room = ZSTD_compressBound(raw->size);
+	size_t mark = chunk->pages.size;
 
 	encoder->packed.size = 0;
-	char *packed = text_extend(&encoder->packed, room);
-
-	if (!packed || raw->failed)
-		return error_no_memory();
-	size_t size =
-		ZSTD_compressCCtx(encoder->zstd, packed, room, raw->data, raw->size, ZSTD_LEVEL);
-
-	if (ZSTD_isError(size))
-		return error_failed("cannot compress: %s", ZSTD_getErrorName(size));
+	TRY(text_error(raw));
+	TRY(compress_block(&encoder->compressor, COMPRESSION_ZSTD, text_since(raw, 0),
+			   &encoder->packed));
 	thrift_i32(&header, 1, is_dictionary ? PAGE_DICTIONARY : PAGE_DATA);
 	thrift_i32(&header, 2, raw->size);
-	thrift_i32(&header, 3, size);
+	thrift_i32(&header, 3, encoder->packed.size);
 	struct thrift detail = thrift_struct(&header, is_dictionary ? 7 : 5);
 
 	thrift_i32(&detail, 1, is_dictionary ? encoder->distinct.count : chunk->entries);
@@ -385,7 +378,7 @@ static struct tl_error *put_page(const struct encoding *encoding, const struct t
 	thrift_end(detail);
 	thrift_end(header);
 	chunk->raw_size += chunk->pages.size - mark + raw->size;
-	text_span(&chunk->pages, (struct span){ packed, size });
+	text_span(&chunk->pages, text_since(&encoder->packed, 0));
 	return text_error(&chunk->pages);
 }
 
@@ -453,8 +446,8 @@ void column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encode
 		encoding.most_repetition += column->type == ROW_LIST;
 		encoding.most_definition += column->is_optional + (column->type == ROW_LIST);
 	}
-	encoder->zstd = encoder->zstd ?: ZSTD_createCCtx();
-	bool has_memory = encoder->zstd && vector_reserve(&encoder->values, room) &&
+	encoder->compressor.hurries = true;
+	bool has_memory = vector_reserve(&encoder->values, room) &&
 			  vector_reserve(&encoder->codes, room) &&
 			  vector_reserve(&encoder->distinct, MOST_DISTINCT) &&
 			  vector_reserve(&encoder->slots, 1U << SLOT_BITS);
@@ -472,7 +465,7 @@ void column_chunk_free(struct column_chunk *chunk)
 
 void page_encoder_free(struct page_encoder *encoder)
 {
-	ZSTD_freeCCtx(encoder->zstd);
+	compressor_free(&encoder->compressor);
 	text_free(&encoder->page);
 	text_free(&encoder->packed);
 	text_free(&encoder->repetitions);

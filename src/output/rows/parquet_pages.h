@@ -1,8 +1,7 @@
 /* The pages of one leaf column in a Parquet row group. */
 #pragma once
 
-#include <zstd.h>
-
+#include "base/compress.h"
 #include "output/rows/columns.h"
 
 enum parquet_encoding {
@@ -32,7 +31,7 @@ struct column_chunk {
 
 /* A thread's working memory. Starts zeroed. */
 struct page_encoder {
-	ZSTD_CCtx *zstd;
+	struct compressor compressor;
 	struct text page, packed, repetitions, definitions;
 	VECTOR(uint64_t) values;   /* those that are not null; for strings, their index */
 	VECTOR(uint64_t) distinct; /* the same, once each */
