@@ -240,6 +240,15 @@ def test_inputs_of_several_formats_are_merged_by_readers(convert, reader, dat, t
     assert ["demo:e" in line for line in lines] == [False, True, False]
 
 
+def test_lttng_is_merged_with_other_formats_by_readers(convert, reader, dat):
+    trace, session = Trace(clock="mono"), ctf_fixtures.session("lttng-kernel-types")
+    trace.cpu(0).add(20, EventFormat("demo", "e", [], '""')())
+    out = convert(trace.write(dat), "--ts-offset", 0, session)
+    lines = reader(out).lines
+    assert lines[0].startswith("[0.000000020]")
+    assert len(lines) == len(reader(session).lines) + 1 == len(tracelathe("babeltrace", out).lines)
+
+
 @pytest.mark.parametrize("name", ["lttng-ust", "lttng-kernel-types"])
 def test_cut_has_the_selection_and_the_state_dump(reader, tmp_path, name):
     source = ctf_fixtures.session(name)

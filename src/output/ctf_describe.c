@@ -75,6 +75,19 @@ static bool is_all_ctf(const struct session *session)
 	return true;
 }
 
+/* Readers take the clock of LTTng's CTF 1.8 for absolute, and merge it only with such clocks. */
+static bool is_beside_lttng(const struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		if ((*trace)->format == &ctf_format &&
+		    span_starts(
+			    span_of(ctf_setting_text(&ctf_trace_of(*trace)->schema, "tracer_name")),
+			    "lttng"))
+			return session->traces.count > 1;
+	}
+	return false;
+}
+
 /* All times are on one timeline by now, and readers believe that of clocks that are the same. */
 static struct ctf_clock shared_clock(const struct session *session, struct arena *arena)
 {
@@ -136,6 +149,8 @@ struct tl_error *describe_clock(const struct time_base *base, const struct insta
 	if (!(added = arena_new(arena, struct ctf_clock)))
 		return error_no_memory();
 	*added = clock_of(base, instance, arena);
+	if (!blueprint->is_ctf2 && is_beside_lttng(base->export->selection->session))
+		added->origin = CTF_EPOCH;
 	vector_each(known, &blueprint->clocks) {
 		*clock = *known;
 		if (!strcmp((*known)->id, added->id))
