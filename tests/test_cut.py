@@ -39,7 +39,16 @@ def test_any_window_has_exactly_its_events(dat, out, seed):
     printed = report(out)
     assert numbers(printed) == list(range(first, last + 1))
     assert [entry.ns for entry in printed] == times[first : last + 1]
-    assert (read_container(out).version, read_container(out).compression) == (version, compression)
+    packing = (7, "zstd") if (version, compression) == (7, "none") else (version, compression)
+    assert (read_container(out).version, read_container(out).compression) == packing
+
+
+def test_compression_can_be_chosen_where_there_is_one(dat, out):
+    cut(busy(100, version=7, compression="zlib")[0].write(dat), out, "--compression", "none")
+    assert read_container(out).compression == "none"
+    assert numbers(report(out)) == list(range(100))
+    for source in (recording("v6"), perf_fixtures.recording("plain.perf")):
+        assert tracelathe.run("cut", source, "--compression", "zstd", "-o", out).status == 2
 
 
 @pytest.mark.parametrize("release", ["3.1.6", "3.3.1"])

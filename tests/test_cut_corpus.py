@@ -43,7 +43,8 @@ def test_perf_finds_the_selected_samples(tmp_path, profile):
     assert len(re.findall(r"\d\.\d{9}:", text)) == info(profile, "--begin", "50%")["events"]
 
 
-def test_a_tenth_of_a_second_is_small(tmp_path):
+@pytest.mark.parametrize("middle", ["20.05", "50%", "80%"])
+def test_a_tenth_of_a_second_is_small(tmp_path, middle):
     mixed = next(unpack_shared("bench").rglob("mixed.dat"))
-    tracelathe("cut", mixed, "--around", "50%", "--width", "100ms", "-o", tmp_path / "cut")
+    tracelathe("cut", mixed, "--around", middle, "--width", "100ms", "-o", tmp_path / "cut")
     assert (tmp_path / "cut").stat().st_size < 300_000

@@ -141,6 +141,18 @@ def test_what_is_saved_of_a_cut_file_is_whole(dat, out):
 
 
 @pytest.mark.parametrize("target", ["dat", "dat6"])
+@pytest.mark.parametrize("filler", [0, 0xFF])
+def test_a_ruined_page_is_reported_and_the_others_are_kept(dat, out, target, filler):
+    raw = bytearray(busy(3000, cpus=1, version=6)[0].write(dat).read_bytes())
+    raw[-3 * 4096 : -2 * 4096] = bytes([filler]) * 4096
+    dat.write_bytes(raw)
+    assert tracelathe.run("convert", dat, "--to", target, "-o", out).status == 3
+    saved = tracelathe.run("report", out).lines
+    assert len(saved) > 2000
+    assert saved == tracelathe.run("report", dat).lines
+
+
+@pytest.mark.parametrize("target", ["dat", "dat6"])
 @pytest.mark.parametrize("name", ["sched.perf", "pipe-tracepoints.perf"])
 def test_from_perf_as_trace_cmd_reads_it(out, old_trace_cmd, name, target):
     source = perf_fixtures.recording(name)
@@ -152,6 +164,12 @@ def test_from_perf_as_trace_cmd_reads_it(out, old_trace_cmd, name, target):
     assert sorted(re.findall(r"\[(\d+)\] +([\d.]+): (\w+):", printed)) == sorted(expected)
     assert "<...>" not in printed
     assert info(out)["events"] == len(expected)
+
+
+def test_losses_that_stay_marked_get_no_notice(out):
+    assert tracelathe("convert", recording("lost"), "-o", out).err == ""
+    assert "EVENTS DROPPED" in tracelathe("report", out).out
+    assert tracelathe.run("convert", recording("lost"), "-o", out, "--strict").status == 4
 
 
 def test_says_what_it_cannot_hold(out):

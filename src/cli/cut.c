@@ -17,6 +17,16 @@ struct settings {
 
 #define AT(member) offsetof(struct settings, member)
 
+static struct tl_error *take_compression(void *target, const char *argument)
+{
+	struct export_options *options = target;
+
+	if (!compression_by_name(span_of(argument), &options->compression))
+		return error_usage("'%s' is not zstd, zlib or none", argument);
+	options->names_compression = true;
+	return NULL;
+}
+
 static const struct option_spec cut_options[] = {
 	{ 0, "around", "TIME", "the middle of the window, written as for --begin", take_string,
 	  AT(around) },
@@ -27,6 +37,10 @@ static const struct option_spec cut_options[] = {
 	  AT(context) },
 	{ 0, "intersection", NULL, "only the time that all CPUs cover", take_flag,
 	  AT(intersection) },
+	{ 0, "compression", "NAME",
+	  "of a trace.dat of version 7: zstd, zlib or none\n(default: the original's, or zstd if "
+	  "it has none)",
+	  take_compression, AT(exporting.options) },
 	{ 0 },
 };
 
@@ -87,6 +101,8 @@ static struct tl_error *cut(struct settings *settings)
 		return error_usage("--around is a window of its own; leave out --begin and --end");
 	TRY(reading_open(reading));
 	TRY(cut_format_find(&reading->session, &format));
+	if (settings->exporting.options.names_compression && format->target != &dat_cut_target)
+		return error_usage("--compression is only for a trace.dat");
 	TRY(select_events(settings, format));
 	return export_events(reading, &settings->exporting, format->target);
 }

@@ -57,6 +57,6 @@ struct tl_error *export_events(struct reading *reading, const struct exporting *
 		export.resources.progress = progress_bar_start(&bar, &reading->selection);
 	TRY(target->write(&export));
 	reading->losses = export.losses;
-	reading->counted_losses = true;
+	reading->counted_losses = !export.is_verbatim;
 	return reading_failed(reading) ? NULL : destination_commit(&destination);
 }

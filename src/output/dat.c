@@ -159,6 +159,8 @@ static struct tl_error *write_file(struct export *export, struct trace *trace,
 	CLEANUP(dat_writer_free) struct dat_writer *writer = NULL;
 	bool takes_all = export_covers_recording(export) && !export->selection->tests_events;
 
+	if (settings.version == 6 && settings.compression)
+		return error_usage("version 6 of trace.dat cannot be compressed");
 	if (!(settings.names = names))
 		return error_no_memory();
 	name_instances(export->selection, trace, names);
@@ -166,7 +168,9 @@ static struct tl_error *write_file(struct export *export, struct trace *trace,
 		TRY(check_texts(trace, names));
 	TRY(dat_writer_new(trace, &settings, &writer));
 	/* --strict has to hear of the losses, which only decoding finds. */
-	if (takes_all && !export->options->counts_losses && dat_writer_can_copy(writer))
+	export->is_verbatim =
+		takes_all && !export->options->counts_losses && dat_writer_can_copy(writer);
+	if (export->is_verbatim)
 		TRY(dat_writer_copy(writer));
 	else
 		TRY(dat_gather(export, writer, NULL));
@@ -180,8 +184,6 @@ static struct tl_error *convert(struct export *export, unsigned version)
 	enum compression compression = options->names_compression ? options->compression : usual;
 	struct trace *trace;
 
-	if (version == 6 && compression)
-		return error_usage("version 6 of trace.dat cannot be compressed");
 	TRY(export_only_trace(export, &trace));
 	if (trace->format != &tracedat_format && (trace->format != &perf_format || !trace->tracing))
 		return error_failed("%s has no tracepoint records, which is all that a trace.dat "
@@ -205,7 +207,13 @@ static struct tl_error *cut(struct export *export)
 	struct trace *trace;
 
 	TRY(export_only_trace(export, &trace));
-	return write_file(export, trace, dat_cut_settings(export, trace));
+	struct dat_settings settings = dat_cut_settings(export, trace);
+
+	if (export->options->names_compression)
+		settings.compression = export->options->compression;
+	else if (settings.version > 6 && !settings.compression)
+		settings.compression = COMPRESSION_ZSTD;
+	return write_file(export, trace, settings);
 }
 
 const struct export_target dat_target = { "dat", ".dat", .needs_seek = true,

@@ -26,6 +26,7 @@ struct export
 	const struct symbol_options *symbols;
 
 	struct loss_totals losses; /* set by `write` */
+	bool is_verbatim;          /* set by `write` if it kept the losses without counting them */
 };
 
 struct export_target {

@@ -1,6 +1,7 @@
 /* A CPU's pages, or a latency text, on their way out: read in turn, packed at once, written in
  * turn. */
 #include "base/pool.h"
+#include "formats/tracedat/page.h"
 #include "formats/tracedat/write/parts.h"
 
 /* Larger blocks pack better and faster, but a reader holds one for each CPU. */
@@ -73,6 +74,21 @@ static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
 	return NULL;
 }
 
+/* Decoding the records too would cost as much as the whole copy. */
+static void check_page_headers(const struct block_source *source, struct span block)
+{
+	for (size_t position = 0; position < block.size; position += source->unit) {
+		struct span page = span_first(span_from(block, position), source->unit);
+		struct page_header header;
+
+		if (!page_read_header(&source->file->tracing, page, &header) ||
+		    (!header.time && !header.commit) || page_data_size(&header) > header.rest.size)
+			note_damage(source->file,
+				    source->current + (source->compressed ? 0 : position),
+				    "a page has a header that makes no sense");
+	}
+}
+
 /* Leaves the porter's bytes empty at the end. */
 static struct tl_error *read_block(struct transfer *transfer, struct porter *porter)
 {
@@ -82,6 +98,8 @@ static struct tl_error *read_block(struct transfer *transfer, struct porter *por
 	while (!porter->plain.count && !blocks_finished(&transfer->source))
 		TRY(blocks_read(&transfer->source, block_size(transfer->output), &porter->scratch,
 				&porter->plain));
+	if (transfer->source.unit > 1) /* a latency text has no pages */
+		check_page_headers(&transfer->source, bytes_span(&porter->plain));
 	return NULL;
 }
 
@@ -143,9 +161,6 @@ static struct tl_error *transfer_all(struct dat_output *output, const struct cpu
 	uint64_t start = draft_position(&output->draft);
 	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / LARGE_BLOCK + 1;
 
-	if (!pages && !source.compressed && !settings->compression)
-		return draft_copy(&output->draft, &source.file->trace.input, source.start,
-				  source.end - MIN(source.start, source.end));
 	if (settings->compression)
 		draft_integer(&output->draft, 0, BLOCK_COUNT_SIZE);
 	pool_run((unsigned)MAX(MIN(settings->threads, blocks), 1), carry_blocks, &transfer);
