@@ -40,6 +40,7 @@ core_sources = files(
   'base/draft.c',
   'base/error.c',
   'base/folder_swap.c',
+  'base/huge.c',
   'base/input.c',
   'base/intern.c',
   'base/lexer.c',

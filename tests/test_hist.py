@@ -70,3 +70,20 @@ def test_samples_count_for_the_function_that_they_hit(tmp_path):
     for stack, count in folded(*trace).items():
         leaves[stack.rpartition(";")[2]] += count
     assert {r["name"]: r["count"] for r in tables("hist", "-P", *trace)["functions"]} == leaves
+
+
+def test_a_long_text_is_in_order_at_any_number_of_threads(dat):
+    trace = named_trace()
+    calls = {tid: 1 + tid % 3 for tid in range(1000, 6000)}
+    time = 0
+    for tid, count in calls.items():
+        for _ in range(count):
+            time += 10
+            add_entry(trace.cpu(0), time, "main", 0, tid)
+            add_exit(trace.cpu(0), time, time + 5, "main", 0, tid)
+    path = trace.write(dat)
+    expected = sorted(calls.items(), key=lambda item: -item[1])
+    for threads in ("1", "4"):
+        text = tracelathe("hist", "--threads", threads, path).out
+        found = re.findall(r"\((\d+)\) .* main #(\d+)", text)
+        assert [(int(tid), int(count)) for tid, count in found] == expected

@@ -2,7 +2,13 @@
 
 #include <stdio.h>
 
-#define KNOWN_BITS 15
+#include "base/huge.h"
+
+#define ADDRESS_BITS 15
+#define CALLERS_BITS 16
+/* A tree gets its nodes in small slabs, until it has many. */
+#define SMALL_SLAB (32 * KIB)
+#define SMALL_SLABS 16
 #define MOST_INLINED 64
 #define LONGEST_TEXT (256 * KIB)
 
@@ -11,7 +17,7 @@ struct known_address {
 	const void *space;
 	uint64_t address;
 	struct label *label;
-	const struct call_node *path; /* below `inlined`; NULL if `label` is all there is */
+	uint32_t path; /* the index of a node below `inlined`; 0 if `label` is all there is */
 	unsigned how;
 };
 
@@ -22,8 +28,8 @@ struct known_callers {
 };
 
 struct stack_caches {
-	struct known_address addresses[(size_t)1 << KNOWN_BITS];
-	struct known_callers callers[(size_t)1 << KNOWN_BITS];
+	struct known_address addresses[(size_t)1 << ADDRESS_BITS];
+	struct known_callers callers[(size_t)1 << CALLERS_BITS];
 };
 
 struct tl_error *call_tree_init(struct call_tree *tree, const struct session *session,
@@ -32,7 +38,7 @@ struct tl_error *call_tree_init(struct call_tree *tree, const struct session *se
 	*tree = (struct call_tree){ .spare_label = { "", SPAN("") },
 				    .spare_node.label = &tree->spare_label };
 	tree->inlined = call_tree_root(tree, NULL);
-	if (!(tree->caches = calloc(1, sizeof(*tree->caches))))
+	if (!(tree->caches = huge_calloc(1, sizeof(*tree->caches))))
 		return error_no_memory();
 	return namer_new(session, options ?: &(struct symbol_options){ 0 }, &tree->namer);
 }
@@ -50,7 +56,11 @@ void call_tree_free(struct call_tree *tree)
 	free(tree->caches);
 	intern_free(&tree->names);
 	map_free(&tree->labels_by_name);
+	map_free(&tree->labels_by_text);
 	map_free(&tree->children);
+	vector_each(slab, &tree->slabs)
+		free(*slab);
+	vector_free(&tree->slabs);
 	arena_free(&tree->arena);
 }
 
@@ -87,9 +97,24 @@ struct label *call_tree_label(struct call_tree *tree, struct span text, enum lab
 	return &tree->spare_label;
 }
 
+static NO_INLINE bool add_slab(struct call_tree *tree)
+{
+	size_t size = tree->slabs.count < SMALL_SLABS ? SMALL_SLAB : HUGE_PAGE;
+	struct call_node *slab = huge_calloc(1, size);
+
+	if (!slab || !vector_push(&tree->slabs, slab)) {
+		free(slab);
+		return false;
+	}
+	tree->unused = slab;
+	tree->slab_end = slab + size / sizeof(*slab);
+	return true;
+}
+
 struct call_node *call_tree_root(struct call_tree *tree, struct label *label)
 {
-	struct call_node *node = arena_new(&tree->arena, struct call_node);
+	struct call_node *node =
+		tree->unused != tree->slab_end || add_slab(tree) ? tree->unused++ : NULL;
 
 	if (!node || tree->nodes.count == UINT32_MAX || !vector_push(&tree->nodes, node)) {
 		tree->failed = true;
@@ -144,6 +169,25 @@ static struct label *label_of(struct call_tree *tree, const struct stack_frame *
 	return call_tree_label(tree, span_of(room), kind);
 }
 
+/* The namer's texts last, so their addresses tell which labels they were given before. */
+static struct label *recall_label(struct call_tree *tree, const struct stack_frame *frame,
+				  bool is_profile)
+{
+	struct span text = frame->name.size ? frame->name : frame->binary;
+
+	if (!text.size || (!frame->name.size && !is_profile))
+		return label_of(tree, frame, is_profile);
+	uint64_t key =
+		(uint64_t)(uintptr_t)text.data << 2 | !frame->name.size << 1 | frame->in_kernel;
+	struct label *label = map_get(&tree->labels_by_text, key);
+
+	if (!label) {
+		label = label_of(tree, frame, is_profile);
+		tree->failed |= !map_put(&tree->labels_by_text, key, label);
+	}
+	return label;
+}
+
 static NO_INLINE void learn(struct call_tree *tree, struct known_address *known,
 			    const struct trace *trace, const struct annotation *note,
 			    struct stack_entry entry, bool is_profile)
@@ -153,10 +197,10 @@ static NO_INLINE void learn(struct call_tree *tree, struct known_address *known,
 	struct call_node *path = count > 1 ? tree->inlined : NULL;
 
 	while (count--) {
-		known->label = label_of(tree, &frames[count], is_profile);
+		known->label = recall_label(tree, &frames[count], is_profile);
 		path = path ? call_tree_child(tree, path, known->label) : NULL;
 	}
-	known->path = path;
+	known->path = path ? path->index : 0;
 }
 
 static const void *space_of(const struct trace *trace, const struct annotation *note,
@@ -169,7 +213,7 @@ static struct known_address *slot_of(const struct call_tree *tree, const void *s
 				     uint64_t address)
 {
 	return &tree->caches->addresses[hash_integer(address + (uintptr_t)space * 1021) >>
-					(64 - KNOWN_BITS)];
+					(64 - ADDRESS_BITS)];
 }
 
 static ALWAYS_INLINE const struct known_address *look_up(struct call_tree *tree,
@@ -212,12 +256,16 @@ static struct call_node *descend(struct call_tree *tree, struct call_node *top,
 				 const struct trace *trace, const struct annotation *note,
 				 const struct stack_entry *entries, size_t count)
 {
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(
+			slot_of(tree, space_of(trace, note, entries[i]), entries[i].address));
 	while (count--) {
 		const struct known_address *known =
 			look_up(tree, trace, note, entries[count], trace->has_side_records);
 
-		top = unlikely(known->path) ? follow_path(tree, top, known->path) :
-					      call_tree_child(tree, top, known->label);
+		top = unlikely(known->path) ?
+			      follow_path(tree, top, tree->nodes.items[known->path]) :
+			      call_tree_child(tree, top, known->label);
 	}
 	return top;
 }
@@ -238,7 +286,7 @@ static struct call_node *descend_at_once(struct call_tree *tree, struct call_nod
 
 	for (size_t i = 0; i < count; i++)
 		hash = mix(hash, entries[i].address);
-	struct known_callers *callers = &tree->caches->callers[hash >> (64 - KNOWN_BITS)];
+	struct known_callers *callers = &tree->caches->callers[hash >> (64 - CALLERS_BITS)];
 
 	if (callers->hash != hash || !callers->node)
 		*callers = (struct known_callers){ hash, descend(tree, top, trace, note, entries,

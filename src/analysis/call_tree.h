@@ -38,7 +38,9 @@ struct call_tree {
 	struct stack_caches *caches;
 	struct call_node *inlined; /* the root of the functions that each address stands for */
 	struct intern_table names;
-	struct map labels_by_name, children;
+	struct map labels_by_name, labels_by_text, children;
+	VECTOR(struct call_node *) slabs;
+	struct call_node *unused, *slab_end;
 	struct arena arena;
 	bool failed;
 	struct label spare_label;

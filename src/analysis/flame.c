@@ -381,6 +381,7 @@ const struct analysis flame_analysis = {
 		[SETTING_WEIGHT] = { 0, "weight", "KIND", "samples, self-time or events, by default the first\nthat the trace has; or off-cpu or bytes" },
 		[SETTING_FIELD] = { 0, "field", "NAME", "weigh each event by this field instead" },
 	},
+	.needs_span_late = true,
 	.names_code = true,
 	.draws = true,
 	.run = run,

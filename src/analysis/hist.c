@@ -7,13 +7,25 @@ enum {
 	SETTING_NO_PIDS
 };
 
+#define SHORTCUT_BITS 12
+
+/* Most events have no stack and lie in no call, so that their class and task decide their node. */
+struct shortcut {
+	const struct event_class *class;
+	const struct stream *stream;
+	int32_t tid, cpu;
+	const struct thread_calls *calls;
+	struct call_node *node;
+};
+
 struct hist {
 	struct scan *scan;
 	bool joins_tasks;
 	struct call_tree tree;
 	struct calls calls;
 	struct map tasks;
-	struct label **events; /* by class number */
+	struct label **events;      /* by class number */
+	struct shortcut *shortcuts; /* a cache */
 };
 
 /* The `own` of a thread's calls. */
@@ -83,6 +95,22 @@ static void guess_call(struct hist *hist, struct thread *thread, const struct ev
 	thread->guessed_time = event->time;
 }
 
+static struct shortcut *shortcut_for(const struct hist *hist, const struct event *event)
+{
+	uint64_t key = (uint64_t)(uint32_t)event->tid << 32 | (uint64_t)(uint16_t)event->cpu << 16 |
+		       event->class->number;
+
+	return &hist->shortcuts[hash_integer(key) >> (64 - SHORTCUT_BITS)];
+}
+
+/* In its own record, as any event of perf may. */
+static bool class_has_stacks(const struct event_class *class)
+{
+	return class->role == ROLE_STACK || class->role == ROLE_SAMPLE ||
+	       class->trace->has_side_records || class->parts[PART_KERNEL_STACK] ||
+	       class->parts[PART_USER_STACK];
+}
+
 /* It ends the stack that was recorded for it, or else the calls that it happened in. */
 static void count_event(struct hist *hist, const struct thread_calls *calls,
 			const struct event *event, const struct annotation *note)
@@ -106,12 +134,17 @@ static void count_event(struct hist *hist, const struct thread_calls *calls,
 	if (node == root || (role != ROLE_SAMPLE && role != ROLE_STACK && node->label != last))
 		node = call_tree_child(&hist->tree, node, last);
 	node->weight++;
+	/* After a loss, calls_thread() must see every event. */
+	if (node->parent == root && node->label == *name && !hist->scan->has_losses &&
+	    !class_has_stacks(event->class))
+		*shortcut_for(hist, event) =
+			(struct shortcut){ event->class, event->stream, event->tid,
+					   event->cpu,   calls,         node };
 }
 
-static struct tl_error *follow(void *state, const struct event *event,
-			       const struct annotation *note)
+static NO_INLINE struct tl_error *follow_in_full(struct hist *hist, const struct event *event,
+						 const struct annotation *note)
 {
-	struct hist *hist = state;
 	struct thread_calls *calls = calls_thread(&hist->calls, event);
 	struct thread *thread = calls ? thread_of(hist, calls, event, note) : NULL;
 	uint64_t role = ROLE_BIT(event->class->role);
@@ -139,6 +172,23 @@ static struct tl_error *follow(void *state, const struct event *event,
 	return NULL;
 }
 
+static struct tl_error *follow(void *state, const struct event *event,
+			       const struct annotation *note)
+{
+	struct hist *hist = state;
+	const struct shortcut *known = shortcut_for(hist, event);
+
+	if (known->class != event->class || known->tid != event->tid || known->cpu != event->cpu ||
+	    known->stream != event->stream || event->flags & EVENT_HAS_STACKS)
+		return follow_in_full(hist, event, note);
+	const struct thread *thread = known->calls->own;
+
+	if (known->calls->open.count || thread->guessed || thread->name != note->name)
+		return follow_in_full(hist, event, note);
+	known->node->weight += scan_selects(hist->scan, event, note);
+	return NULL;
+}
+
 static void hist_free(struct hist *hist)
 {
 	calls_free(&hist->calls);
@@ -157,7 +207,9 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 
 	TRY(call_tree_init(&hist.tree, session, request->symbols));
 	if (!(hist.events =
-		      arena_array(&hist.tree.arena, struct label *, session->class_count + 1)))
+		      arena_array(&hist.tree.arena, struct label *, session->class_count + 1)) ||
+	    !(hist.shortcuts =
+		      arena_array(&hist.tree.arena, struct shortcut, (size_t)1 << SHORTCUT_BITS)))
 		return error_no_memory();
 	TRY(scan_run(scan, &pass));
 	TRY(scan_require(scan, ALL_ROLES, "events", "-p function_graph"));
@@ -169,7 +221,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 			vector_last(&(*calls)->open)->node->weight += thread->is_selected;
 	}
 	TRY(call_tree_error(&hist.tree));
-	return hist_print(&hist.tree, hist.joins_tasks, request, result);
+	return hist_print(&hist.tree, hist.joins_tasks, scan->resources.threads, request, result);
 }
 
 const struct analysis hist_analysis = {
@@ -178,6 +230,7 @@ const struct analysis hist_analysis = {
 	.examples = "  tracelathe hist trace.dat\n"
 		    "  tracelathe hist -P --top 5 perf.data\n",
 	.settings = { [SETTING_NO_PIDS] = { 'P', "no-pids", NULL, "count all tasks together" } },
+	.needs_span_late = true,
 	.names_code = true,
 	.run = run,
 };

@@ -11,6 +11,7 @@ struct hist_task {
 	struct call_node *root;
 };
 
-/* Each node with a weight ends a chain, and lies below the root of a task. */
-struct tl_error *hist_print(const struct call_tree *tree, bool joins_tasks,
+/* Each node with a weight ends a chain, and lies below the root of a task. 0 threads are one for
+ * each core. */
+struct tl_error *hist_print(const struct call_tree *tree, bool joins_tasks, uint64_t threads,
 			    const struct request *request, struct result *result);

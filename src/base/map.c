@@ -1,10 +1,12 @@
 #include "base/map.h"
 
+#include "base/huge.h"
+
 static bool grow(struct map *map)
 {
 	struct map larger = { .count = map->count, .capacity = MAX(map->capacity * 2, 16) };
 
-	larger.slots = calloc(larger.capacity, sizeof(*larger.slots));
+	larger.slots = huge_calloc(larger.capacity, sizeof(*larger.slots));
 	if (!larger.slots)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++) {
