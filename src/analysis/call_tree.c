@@ -9,6 +9,7 @@
 /* A tree gets its nodes in small slabs, until it has many. */
 #define SMALL_SLAB (32 * KIB)
 #define SMALL_SLABS 16
+#define MOST_WAITING 32
 #define MOST_INLINED 64
 #define LONGEST_TEXT (256 * KIB)
 
@@ -27,9 +28,24 @@ struct known_callers {
 	struct call_node *node;
 };
 
+/* A stack on its way down the tree, a part at a time. */
+struct descent {
+	struct call_node *at;
+	const struct trace *trace;
+	const struct annotation *note;
+	struct stack_entry *entries;
+	size_t start, end; /* of the next part; nothing is left from `end` on */
+	uint64_t hash;     /* of that part and `at` */
+};
+
 struct stack_caches {
 	struct known_address addresses[(size_t)1 << ADDRESS_BITS];
 	struct known_callers callers[(size_t)1 << CALLERS_BITS];
+	/* These descend side by side, so that their misses of the processor's cache overlap. */
+	struct descent waiting[MOST_WAITING];
+	struct annotation notes[MOST_WAITING];
+	struct stack_entry entries[4 * MAX_FRAMES];
+	size_t waiting_count, entry_count;
 };
 
 struct tl_error *call_tree_init(struct call_tree *tree, const struct session *session,
@@ -276,41 +292,117 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 32;
 }
 
-/* As descend(), for entries of one kind. */
-static struct call_node *descend_at_once(struct call_tree *tree, struct call_node *top,
-					 const struct trace *trace, const struct annotation *note,
-					 const struct stack_entry *entries, size_t count)
+/* Fills in the entries, for which there must be room. False if the event has none. */
+static bool begin_descent(const struct call_tree *tree, struct descent *descent,
+			  const struct event *event)
 {
-	const void *space = space_of(trace, note, *entries);
-	uint64_t hash = mix(mix(entries->kind, (uintptr_t)top), (uintptr_t)space);
+	struct stack_entry *entries = descent->entries;
 
-	for (size_t i = 0; i < count; i++)
-		hash = mix(hash, entries[i].address);
-	struct known_callers *callers = &tree->caches->callers[hash >> (64 - CALLERS_BITS)];
+	descent->trace = event->class->trace;
+	descent->end = stack_entries(tree->namer, event, descent->note, entries, MAX_FRAMES);
+	if (!descent->end &&
+	    !(descent->end = event->class->role == ROLE_SAMPLE && sample_address(event, entries)))
+		return false;
+	__builtin_prefetch(
+		slot_of(tree, space_of(descent->trace, descent->note, *entries), entries->address));
+	return true;
+}
 
-	if (callers->hash != hash || !callers->node)
-		*callers = (struct known_callers){ hash, descend(tree, top, trace, note, entries,
-								 count) };
-	return callers->node;
+static struct known_callers *callers_for(const struct call_tree *tree, uint64_t hash)
+{
+	return &tree->caches->callers[hash >> (64 - CALLERS_BITS)];
+}
+
+/* A part has callers of one kind, as the kernel's part of a stack is the same in many processes. */
+static void choose_part(const struct call_tree *tree, struct descent *descent)
+{
+	const struct stack_entry *entries = descent->entries;
+	size_t start = descent->end - 1;
+	struct stack_entry outermost = entries[start];
+	uint64_t hash = mix(mix(outermost.kind, (uintptr_t)descent->at),
+			    (uintptr_t)space_of(descent->trace, descent->note, outermost));
+
+	for (; start && entries[start].kind == outermost.kind; start--)
+		hash = mix(hash, entries[start].address);
+	descent->start = start + 1;
+	descent->hash = hash;
+	__builtin_prefetch(callers_for(tree, hash));
+}
+
+static void descend_part(struct call_tree *tree, struct descent *descent)
+{
+	struct known_callers *callers = callers_for(tree, descent->hash);
+
+	if (callers->hash != descent->hash || !callers->node)
+		*callers = (struct known_callers){
+			descent->hash,
+			descend(tree, descent->at, descent->trace, descent->note,
+				descent->entries + descent->start, descent->end - descent->start)
+		};
+	descent->at = callers->node;
+	descent->end = descent->start;
+	__builtin_prefetch(descent->at);
+}
+
+static ALWAYS_INLINE void descend_all(struct call_tree *tree, struct descent *descents,
+				      size_t count)
+{
+	for (bool has_callers = true; has_callers;) {
+		has_callers = false;
+		for (struct descent *descent = descents; descent < descents + count; descent++) {
+			if (descent->end > 1)
+				choose_part(tree, descent);
+		}
+		for (struct descent *descent = descents; descent < descents + count; descent++) {
+			if (descent->end > 1)
+				descend_part(tree, descent);
+			has_callers |= descent->end > 1;
+		}
+	}
+	for (struct descent *descent = descents; descent < descents + count; descent++)
+		descent->at = descend(tree, descent->at, descent->trace, descent->note,
+				      descent->entries, 1);
 }
 
 struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
 				  const struct event *event, const struct annotation *note)
 {
-	const struct trace *trace = event->class->trace;
 	struct stack_entry entries[MAX_FRAMES];
-	size_t end = stack_entries(tree->namer, event, note, entries, MAX_FRAMES);
+	struct descent descent = { top, .note = note, .entries = entries };
 
-	if (!end && !(event->class->role == ROLE_SAMPLE && sample_address(event, entries)))
-		return top;
-	__builtin_prefetch(slot_of(tree, space_of(trace, note, *entries), entries->address));
-	/* The kernel's part of a stack is the same in many processes. */
-	for (size_t start; end > 1; end = start) {
-		for (start = end - 1; start > 1 && entries[start - 1].kind == entries[start].kind;)
-			start--;
-		top = descend_at_once(tree, top, trace, note, entries + start, end - start);
-	}
-	return descend(tree, top, trace, note, entries, 1);
+	if (begin_descent(tree, &descent, event))
+		descend_all(tree, &descent, 1);
+	return descent.at;
+}
+
+bool call_tree_count_stack(struct call_tree *tree, struct call_node *top, const struct event *event,
+			   const struct annotation *note)
+{
+	struct stack_caches *caches = tree->caches;
+
+	if (caches->waiting_count == MOST_WAITING ||
+	    caches->entry_count + MAX_FRAMES > ARRAY_SIZE(caches->entries))
+		call_tree_settle(tree);
+	struct descent *descent = &caches->waiting[caches->waiting_count];
+
+	caches->notes[caches->waiting_count] = *note;
+	*descent = (struct descent){ top, .note = &caches->notes[caches->waiting_count],
+				     .entries = caches->entries + caches->entry_count };
+	if (!begin_descent(tree, descent, event))
+		return false;
+	caches->waiting_count++;
+	caches->entry_count += descent->end;
+	return true;
+}
+
+void call_tree_settle(struct call_tree *tree)
+{
+	struct stack_caches *caches = tree->caches;
+
+	descend_all(tree, caches->waiting, caches->waiting_count);
+	for (size_t i = 0; i < caches->waiting_count; i++)
+		caches->waiting[i].at->weight++;
+	caches->waiting_count = caches->entry_count = 0;
 }
 
 const char *call_node_folded(const struct call_node *node, struct text *scratch)
@@ -388,7 +480,7 @@ struct tl_error *call_tree_print(const struct call_tree *tree, const struct call
 		const struct call_node *node = tree->nodes.items[at];
 
 		text_span(&path, node->label->folded);
-		if (node->weight) {
+		if (node->weight && path.data) {
 			if (sink && out->size > LONGEST_TEXT)
 				TRY(sink_flush(sink, out));
 			text_span(out, text_since(&path, 0));

@@ -74,6 +74,14 @@ static inline struct call_node *call_tree_child(struct call_tree *tree, struct c
 struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
 				  const struct event *event, const struct annotation *note);
 
+/*
+ * Faster, where only the counts matter: adds 1 to the weight of that node, at the latest in
+ * call_tree_settle(), which must come before the pass is over. False if there is no stack.
+ */
+bool call_tree_count_stack(struct call_tree *tree, struct call_node *top, const struct event *event,
+			   const struct annotation *note);
+void call_tree_settle(struct call_tree *tree);
+
 static inline const struct call_node *call_node_root(const struct call_node *node)
 {
 	while (node->parent)

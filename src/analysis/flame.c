@@ -107,12 +107,15 @@ static void add_sample(struct flame *flame, const struct event *event,
 		       const struct annotation *note)
 {
 	flame->sampled = flame->sampled ?: event->class;
-	if (event->class == flame->sampled || !strcmp(event->class->name, flame->sampled->name))
-		add_event(flame, WEIGHT_SAMPLES, event, note, 1);
-	else
+	if (event->class != flame->sampled && strcmp(event->class->name, flame->sampled->name) != 0)
 		findings_notice(&event->class->trace->findings,
 				"only the samples of %s are counted; --event chooses others",
 				flame->sampled->name);
+	else if (call_tree_count_stack(&flame->tree, task_node(flame, WEIGHT_SAMPLES, note), event,
+				       note))
+		flame->has[WEIGHT_SAMPLES] = true;
+	else
+		add_event(flame, WEIGHT_SAMPLES, event, note, 1);
 }
 
 static struct tl_error *follow_call(struct flame *flame, const struct event *event,
@@ -199,6 +202,12 @@ static struct tl_error *follow(void *state, const struct event *event,
 		if (!field->is_signed || (int64_t)value > 0)
 			add_event(flame, WEIGHT_FIELD, event, note, value);
 	}
+	return NULL;
+}
+
+static struct tl_error *settle(void *state)
+{
+	call_tree_settle(&((struct flame *)state)->tree);
 	return NULL;
 }
 
@@ -360,7 +369,9 @@ static void flame_free(struct flame *flame)
 static struct tl_error *run(struct scan *scan, const struct request *request, struct result *result)
 {
 	CLEANUP(flame_free) struct flame flame = { scan, .calls = { scan, &flame.tree } };
-	struct pass pass = { .event = follow, .state = &flame, .annotate.attach_stacks = true };
+	struct pass pass = {
+		.event = follow, .end = settle, .state = &flame, .annotate.attach_stacks = true
+	};
 
 	if (request->output && request->wants_tables)
 		return error_usage("-o draws an SVG, so it takes no --format or --table");
