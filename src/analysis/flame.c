@@ -377,8 +377,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		return error_usage("-o draws an SVG, so it takes no --format or --table");
 	TRY(call_tree_init(&flame.tree, scan->selection->session, request->symbols));
 	TRY(choose_weights(&flame, request, &pass));
-	TRY(scan_run(scan, &pass));
-	TRY(call_tree_error(&flame.tree));
+	struct tl_error *error = scan_run(scan, &pass);
+
+	if (scan->must_restart)
+		namer_hush(flame.tree.namer);
+	TRY(error ?: call_tree_error(&flame.tree));
 	return conclude(&flame, request, result);
 }
 

@@ -48,6 +48,12 @@ void namer_free(struct namer *namer)
 	free(namer);
 }
 
+void namer_hush(struct namer *namer)
+{
+	for (size_t i = 0; i < namer->count; i++)
+		symbolizer_hush(namer->symbolizers[i]);
+}
+
 size_t sample_stack(struct symbolizer *symbolizer, const struct perf_record *record,
 		    const struct perf_sample *sample, const struct annotation *note, size_t most,
 		    struct stack_entry *entries, size_t capacity)

@@ -14,6 +14,7 @@ struct symbolizer {
 	struct demangler demangler;
 	const struct architecture *architecture; /* NULL if it cannot be unwound */
 	struct arena arena;
+	bool is_hushed;
 
 	pthread_mutex_t lock;
 	struct shared_map by_index;
@@ -113,11 +114,17 @@ struct tl_error *symbolizer_new(struct trace *trace, const struct symbol_options
 	return error;
 }
 
+void symbolizer_hush(struct symbolizer *symbolizer)
+{
+	symbolizer->is_hushed = true;
+}
+
 void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	notice_missing_files(symbolizer->programs, &symbolizer->trace->findings);
+	if (!symbolizer->is_hushed)
+		notice_missing_files(symbolizer->programs, &symbolizer->trace->findings);
 	for (struct program *program = symbolizer->programs, *next; program; program = next) {
 		next = program->next;
 		program_free(program);

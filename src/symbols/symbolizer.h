@@ -19,6 +19,8 @@ struct tl_error *symbolizer_new(struct trace *trace, const struct symbol_options
 				struct symbolizer **symbolizer);
 /* Takes NULL. Adds to the trace's findings one notice on the files that were needed in vain. */
 void symbolizer_free(struct symbolizer *symbolizer);
+/* Keeps symbolizer_free() from reporting the files that were missing. */
+void symbolizer_hush(struct symbolizer *symbolizer);
 
 /* All texts last as long as the symbolizer. */
 struct symbol {
