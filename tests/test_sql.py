@@ -1,5 +1,6 @@
 """sql, against SQLite's own tables filled from trace-cmd's text."""
 
+import json
 import sqlite3
 
 import pytest
@@ -117,3 +118,11 @@ def test_refusals(dat, sql, message):
     assert result.status in (1, 2)
     assert (result.out, message in result.err) == ("", True)
     assert list(dat.parent.iterdir()) == [dat]
+
+
+def test_a_silence_is_told_although_the_query_skips_it(dat):
+    times = [SECOND, SECOND + 1000, 3 * SECOND + 1000, 3 * SECOND + 2000]
+    sql = f"SELECT count(*) FROM events WHERE ts_ns >= {times[-1]}"
+    result = tracelathe("sql", ticks(times).write(dat), sql, "--format", "json")
+    assert json.loads(result.out)["quality"][0]["unvouched_ns"] == 2 * SECOND
+    assert "cannot be vouched for" in result.err

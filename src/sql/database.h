@@ -33,7 +33,6 @@ struct database {
 	 */
 	bool needs_ids;
 	struct tl_error *error; /* why a callback failed */
-	struct loss_totals losses;
 };
 
 /* Answers SQLite's question of how to read the table, and adds the plan to the database's. */

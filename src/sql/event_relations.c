@@ -325,10 +325,7 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	listing.job.annotate.shows_no_tasks = true;
 	TRY(narrow_classes(&listing, relation));
 	TRY(narrow_place(&listing));
-	struct tl_error *error = pipeline_run(&listing.job, &listing.selection, fetch->resources);
-
-	fetch->losses = loss_totals_complete(listing.job.losses, &listing.selection);
-	return error;
+	return pipeline_run(&listing.job, &listing.selection, fetch->resources);
 }
 
 static struct tl_error *add_one(relation_vector *relations, const char *name,

@@ -22,5 +22,5 @@ struct tl_error *producer_start(struct producer *producer, const struct relation
 				struct fetch fetch);
 /* Where the next row's size is, or NULL after the last. It lasts until the next call. */
 struct tl_error *producer_next(struct producer *producer, const char **row);
-/* Leaves `fetch` with the losses that it met. The producer can then start again. */
+/*  The producer can then start again. */
 void producer_stop(struct producer *producer);

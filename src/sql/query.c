@@ -191,8 +191,7 @@ static struct tl_error *attempt(struct database *database, const char *query, st
 }
 
 struct tl_error *sql_query(const char *query, const struct selection *selection,
-			   struct resources resources, struct result *result,
-			   struct loss_totals *losses)
+			   struct resources resources, struct result *result)
 {
 	CLEANUP(database_free) struct database database = { .selection = selection, resources };
 
@@ -203,7 +202,6 @@ struct tl_error *sql_query(const char *query, const struct selection *selection,
 		error_free(error);
 		error = attempt(&database, query, result);
 	}
-	*losses = database.losses;
 	return error;
 }
 
@@ -245,7 +243,7 @@ static uint64_t count_events(const struct info *info, const struct relation *rel
 }
 
 struct tl_error *sql_list_tables(const struct selection *selection, struct resources resources,
-				 struct result *result, struct loss_totals *losses)
+				 struct result *result)
 {
 	static const struct column columns[] = { { "name", COLUMN_TEXT },
 						 { "rows", COLUMN_COUNT },
@@ -256,7 +254,6 @@ struct tl_error *sql_list_tables(const struct selection *selection, struct resou
 
 	TRY(add_relations(&database));
 	TRY(info_gather(&info, selection, resources));
-	*losses = info.losses;
 	vector_each(relation, &database.relations) {
 		uint64_t count = relation->holds_events && !relation->is_alias ?
 					 count_events(&info, relation) :

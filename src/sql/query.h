@@ -4,10 +4,9 @@
 #include "engine/pipeline.h"
 #include "model/table.h"
 
-/* Adds the table "result". `losses` are those in what was read. */
+/* Adds the table "result". */
 struct tl_error *sql_query(const char *query, const struct selection *selection,
-			   struct resources resources, struct result *result,
-			   struct loss_totals *losses);
+			   struct resources resources, struct result *result);
 /* Adds the table "tables". Events that do not occur are left out. */
 struct tl_error *sql_list_tables(const struct selection *selection, struct resources resources,
-				 struct result *result, struct loss_totals *losses);
+				 struct result *result);

@@ -37,8 +37,6 @@ struct fetch {
 	const unsigned *columns; /* those that a row must hold, in rising order */
 	size_t column_count;
 	struct sink sink;
-
-	struct loss_totals losses; /* set by the run */
 };
 
 struct relation {

@@ -55,7 +55,6 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	TRY(scan_init(&scan, fetch->selection, fetch->resources, false));
 	/* Rows cannot be taken back. */
 	TRY(scan_find_losses(&scan));
-	fetch->losses = loss_totals_complete(scan.losses, fetch->selection);
 	scan.seen_roles = 0;
 	struct tl_error *error = source->run(&scan, NULL, &writer.sink);
 

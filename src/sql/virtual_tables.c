@@ -105,19 +105,9 @@ static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **result)
 	return SQLITE_OK;
 }
 
-/* Scans meet the same losses, so they do not add up. */
-static void stop_scan(struct table_cursor *cursor)
-{
-	struct loss_totals *losses = &cursor->database->losses;
-
-	producer_stop(&cursor->producer);
-	losses->events = MAX(losses->events, cursor->producer.fetch.losses.events);
-	losses->uncounted = MAX(losses->uncounted, cursor->producer.fetch.losses.uncounted);
-}
-
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	stop_scan(cursor_of(base));
+	producer_stop(&cursor_of(base)->producer);
 	free(cursor_of(base));
 	return SQLITE_OK;
 }
@@ -183,7 +173,7 @@ static struct tl_error *start(struct table_cursor *cursor, struct plan *plan,
 	struct fetch fetch = { database->selection, database->resources, plan->scope, plan->columns,
 			       plan->column_count };
 
-	stop_scan(cursor);
+	producer_stop(&cursor->producer);
 	cursor->plan = plan;
 	cursor->number = 0;
 	cursor->uses_lookup = plan->lookup.key_count || plan->has_run;
