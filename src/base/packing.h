@@ -11,14 +11,18 @@ static ALWAYS_INLINE void text_little(struct text *text, uint64_t value, size_t 
 }
 
 /* Seven bits a byte, least significant first. */
-static inline void text_varint(struct text *text, uint64_t value)
+static ALWAYS_INLINE char *put_varint(char *at, uint64_t value)
 {
-	char *at = text_room(text);
-
 	for (; value >= 0x80; value >>= 7)
 		*at++ = (char)(value | 0x80);
-	*at = (char)value;
-	text_commit(text, at + 1);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): text_room() never gives NULL */
+	*at++ = (char)value;
+	return at;
+}
+
+static inline void text_varint(struct text *text, uint64_t value)
+{
+	text_commit(text, put_varint(text_room(text), value));
 }
 
 /* A bit for each of the bytes, which are 0 or 1; least significant first. */

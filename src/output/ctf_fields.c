@@ -134,7 +134,8 @@ static struct ctf_node *add_member(struct builder *builder, const char *name, st
 	node.name = name;
 	for (unsigned n = 1; !builder->failed && node.name && is_taken(root, node.name); n++)
 		node.name = arena_printf(builder->arena, "%s_dupl_%u", name, n);
-	if (builder->failed |= !node.name)
+	builder->failed |= !node.name;
+	if (builder->failed)
 		return NULL;
 	node.parent = root;
 	root->children[root->child_count] = node;
@@ -159,7 +160,8 @@ static struct ctf_node *add_array(struct builder *builder, const char *name,
 		builder, name,
 		node_of(builder, (struct ctf_type){ CTF_ARRAY, .length = length }, false));
 
-	if (builder->failed |= !element || !array)
+	builder->failed |= !element || !array;
+	if (builder->failed)
 		return NULL;
 	*element = number_node(builder, form);
 	element->parent = array;
@@ -250,7 +252,8 @@ static const struct field *to_the_end(struct builder *builder, const struct fiel
 {
 	struct field *copy = arena_new(builder->arena, struct field);
 
-	if (builder->failed |= !copy)
+	builder->failed |= !copy;
+	if (builder->failed)
 		return field;
 	*copy = *field;
 	copy->place = PLACE_TAIL;
@@ -262,7 +265,8 @@ static void add_old_state(struct builder *builder, const struct event_class *cla
 {
 	struct field *original = arena_new(builder->arena, struct field);
 
-	if (builder->failed |= !original)
+	builder->failed |= !original;
+	if (builder->failed)
 		return;
 	add_number(builder, field->name, (struct number_form){ sizeof(uint64_t), true });
 	add_step(builder, (struct field_step){ STEP_OLD_STATE, 0, sizeof(uint64_t), field });

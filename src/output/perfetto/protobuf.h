@@ -1,21 +1,13 @@
 /* Protobuf's wire format. */
 #pragma once
 
-#include "base/text.h"
+#include "base/packing.h"
 
 #define WIRE_VARINT 0
 #define WIRE_BYTES 2
 /* A message's length is written padded to two bytes, so that it rarely has to move. */
 #define SHORT_LENGTH_SIZE 2
 #define LONGEST_VARINT 10
-
-static ALWAYS_INLINE char *put_varint(char *at, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*at++ = (char)(value | 0x80);
-	*at++ = (char)value;
-	return at;
-}
 
 static ALWAYS_INLINE char *put_tag(char *at, unsigned id, unsigned wire)
 {
