@@ -21,7 +21,8 @@ export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
 export TRACELATHE = $(abspath $(BUILD))/tracelathe
 MAKEFLAGS += --no-print-directory
 
-SANITIZED = -Dwerror=true -Db_lto=false -Db_lundef=false -Ddebug=true
+# Their checks add impossible paths that gcc warns of, so only the plain build has -Werror.
+SANITIZED = -Db_lto=false -Db_lundef=false -Ddebug=true
 # A finding must not look like one of the program's own exit statuses.
 export ASAN_OPTIONS ?= exitcode=99
 export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
