@@ -1,16 +1,21 @@
 """Times tracelathe beside the reference tools, with output going to /dev/null."""
 
 import argparse
+import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from tests.support.programs import TRACELATHE
 
+from . import figures
 from .inputs import CACHE, WRAPPER, derived, standard_traces, trace_cmd
 from .jobs import JOBS, Job
 from .measure import Times, interleaved, peak_megabytes, run_once
+from .suites import SUITES
 
 ROW = "{:<36}|{:>10}{:>9}{:>8}{:>8} |{:>10}{:>9}{:>8}{:>8} |{:>10}{:>8}"
 HEADING = f"{'':36}|{'CPU seconds, one thread':^36}|{'wall seconds, two threads':^36}|  peak MB"
@@ -75,17 +80,31 @@ def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[s
     ]
 
 
+@contextmanager
+def reporting(name: str, failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+        return
+    except FileNotFoundError as error:
+        reason = str(error)
+    except subprocess.CalledProcessError as error:
+        reason = " ".join(os.fsdecode(error.stderr or str(error)).split())
+    failures.append(name)
+    print(f"{name:36}| failed: {reason}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     parser.add_argument("traces", nargs="*", type=Path, help="instead of ../shared/bench")
     parser.add_argument("--repetitions", type=int, default=5, help="runs of each command (5)")
-    parser.add_argument("--only", default="", metavar="TEXT", help="jobs whose name holds TEXT")
+    parser.add_argument("--only", default="", metavar="TEXT", help="those whose name holds TEXT")
     args = parser.parse_args()
     if missing := [str(trace) for trace in args.traces if not trace.exists()]:
         parser.error(f"no such trace: {', '.join(missing)}")
     named = {f"{job.trace}: {job.title}": (job, trace) for job, trace in plan(args.traces)}
     chosen = {name: work for name, work in named.items() if args.only in name}
-    if not chosen:
+    suites = {name: suite for name, suite in SUITES.items() if args.only in name}
+    if not chosen and not suites:
         parser.error("no job fits; a given trace's name must end as a standard one's does")
 
     print(trace_cmd.run("report", "--help").out.strip().partition("\n")[0])
@@ -93,17 +112,18 @@ def main() -> int:
     overhead = wrapper_cost()
     print(f"Medians of {args.repetitions} or more runs. The reference's times leave out", end=" ")
     print(f"{overhead.wall * 1000:.1f} ms for its wrapper. ! marks a missed target.")
-    print(f"\n{HEADING}\n{ROW.format(*COLUMNS)}", flush=True)
-    failures = 0
+    failures: list[str] = []
+    if chosen:
+        print(f"\n{HEADING}\n{ROW.format(*COLUMNS)}", flush=True)
     for name, (job, trace) in chosen.items():
-        try:
+        with reporting(name, failures):
             print(ROW.format(name, *measure(job, trace, args.repetitions, overhead)), flush=True)
-        except FileNotFoundError as error:
-            failures += 1
-            print(f"{name:36}| failed: {error}")
-        except subprocess.CalledProcessError as error:
-            failures += 1
-            print(f"{name:36}| failed: {' '.join(error.stderr.decode(errors='replace').split())}")
+    standard = None if args.traces else standard_traces()
+    for name, suite in suites.items():
+        print(f"\n{name}\n{figures.HEADING}", flush=True)
+        with reporting(name, failures):
+            for figure in suite(figures.Inputs(standard, args.traces, args.repetitions)):
+                print(figure.row(), flush=True)
     return 1 if failures else 0
 
 

@@ -1,0 +1,5 @@
+"""What is measured in another way than by timing two commands. A new suite is a line of SUITES."""
+
+from .figures import Suite
+
+SUITES: dict[str, Suite] = {}
