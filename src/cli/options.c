@@ -89,7 +89,7 @@ static bool add_spec(struct tables *tables, const struct option_spec *spec, void
 static struct tl_error *build_tables(const struct command_line *line, struct tables *tables)
 {
 	/* Keep the order of the arguments, and leave the complaining to us. */
-	text_string(&tables->shorts, "-:h");
+	text_string(&tables->shorts, line->operand_ends_options ? "+:h" : "-:h");
 	for (const struct option_group *group = line->groups;
 	     group < line->groups + line->group_count; group++) {
 		for (const struct option_spec *spec = group->specs; spec->take; spec++) {

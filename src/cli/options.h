@@ -35,6 +35,7 @@ struct command_line {
 	/* Gets the arguments that are no options, in order with those that are. */
 	struct tl_error *(*take_operand)(void *target, const char *argument);
 	void *operand_target;
+	bool operand_ends_options; /* the operands are a command, with options of its own */
 };
 
 /* Sets `*wants_help` and stops at -h or --help. */
