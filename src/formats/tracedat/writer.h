@@ -11,6 +11,8 @@ struct dat_settings {
 	enum compression compression;
 	bool prunes; /* the formats, symbols, strings and names that a piece does not use */
 	bool keeps_statistics;
+	bool omits_buffers; /* the file ends after its options, for somebody else to go on */
+	bool frees_sources; /* an assembly's files give up their room as they are copied */
 	unsigned threads;
 	/* By instance index: its name in the output, "" for the top, or NULL to leave it out. */
 	const char *const *names;

@@ -1,0 +1,27 @@
+/*
+ * The folder OUTPUT.parts, where pages wait until they become the file OUTPUT. Both are private to
+ * the user, under sudo the one who ran it. A recorder that is killed leaves the folder to `restore`.
+ */
+#pragma once
+
+#include "formats/tracedat/assembly.h"
+
+struct spool;
+
+/* `output` must outlive it. Call spool_close() whatever this returns. */
+struct tl_error *spool_open(const char *output, struct spool **spool);
+/*
+ * A new file for one CPU of assembly->buffers.items[buffer], or for its text. The spool owns `fd`.
+ * A CPU may have several, which are put in the order of their first pages.
+ */
+struct tl_error *spool_add(struct spool *spool, size_t buffer, uint32_t cpu, int *fd);
+/* Saves what `restore` needs, and sets aside the room that spool_finish() needs on a full disk. */
+struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly *assembly);
+/*
+ * Writes OUTPUT from the assembly and the spool's files, and keeps an earlier one as OUTPUT.old.
+ * Of `settings`, only the version and the compression count. `size` may be NULL.
+ */
+struct tl_error *spool_finish(struct spool *spool, struct dat_assembly *assembly,
+			      struct dat_settings settings, uint64_t *size);
+/* Removes the folder, unless it holds pages that spool_finish() failed to write. */
+void spool_close(struct spool **spool);
