@@ -6,15 +6,16 @@
 #include <string.h>
 
 /* Never written: it stands in when there is no memory to describe an error. */
-static struct tl_error no_memory = { ERROR_FAILED, "out of memory" };
+static struct tl_error no_memory = { ERROR_FAILED, "out of memory", ENOMEM };
 
 struct tl_error *error_no_memory(void)
 {
 	return &no_memory;
 }
 
-static PRINTF_LIKE(3, 0) struct tl_error *compose(enum error_kind kind, const char *cause,
-						  const char *format, va_list arguments)
+static PRINTF_LIKE(4, 0) struct tl_error *compose(enum error_kind kind, int number,
+						  const char *cause, const char *format,
+						  va_list arguments)
 {
 	AUTO_FREE char *head = NULL;
 
@@ -30,7 +31,7 @@ static PRINTF_LIKE(3, 0) struct tl_error *compose(enum error_kind kind, const ch
 	char *message = (char *)(error + 1);
 
 	snprintf(message, size, "%s%s%s", head, cause ? ": " : "", cause ? cause : "");
-	*error = (struct tl_error){ kind, message };
+	*error = (struct tl_error){ kind, message, number };
 	return error;
 }
 
@@ -39,7 +40,7 @@ struct tl_error *error_new(enum error_kind kind, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	struct tl_error *error = compose(kind, NULL, format, arguments);
+	struct tl_error *error = compose(kind, 0, NULL, format, arguments);
 
 	va_end(arguments);
 	return error;
@@ -47,13 +48,14 @@ struct tl_error *error_new(enum error_kind kind, const char *format, ...)
 
 struct tl_error *error_system(const char *format, ...)
 {
-	enum error_kind kind = errno == EPIPE ? ERROR_CLOSED : ERROR_FAILED;
+	int number = errno;
+	enum error_kind kind = number == EPIPE ? ERROR_CLOSED : ERROR_FAILED;
 	char storage[128];
-	const char *reason = strerror_r(errno, storage, sizeof(storage));
+	const char *reason = strerror_r(number, storage, sizeof(storage));
 	va_list arguments;
 
 	va_start(arguments, format);
-	struct tl_error *error = compose(kind, reason, format, arguments);
+	struct tl_error *error = compose(kind, number, reason, format, arguments);
 
 	va_end(arguments);
 	return error;
@@ -64,7 +66,8 @@ struct tl_error *error_wrap(struct tl_error *cause, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	struct tl_error *error = compose(cause->kind, cause->message, format, arguments);
+	struct tl_error *error =
+		compose(cause->kind, cause->number, cause->message, format, arguments);
 
 	va_end(arguments);
 	error_free(cause);

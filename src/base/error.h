@@ -5,16 +5,18 @@
 
 enum error_kind {
 	ERROR_FAILED,
-	ERROR_USAGE,   /* what the user asked for makes no sense */
-	ERROR_DAMAGED, /* the input breaks its format's rules */
-	ERROR_FOREIGN, /* the input is no trace at all */
-	ERROR_CHECK,   /* a check that the user asked for failed */
-	ERROR_CLOSED,  /* nobody reads the output any more */
+	ERROR_USAGE,     /* what the user asked for makes no sense */
+	ERROR_DAMAGED,   /* the input breaks its format's rules */
+	ERROR_FOREIGN,   /* the input is no trace at all */
+	ERROR_CHECK,     /* a check that the user asked for failed */
+	ERROR_CLOSED,    /* nobody reads the output any more */
+	ERROR_CANCELLED, /* whoever asked for the work has called it off */
 };
 
 struct tl_error {
 	enum error_kind kind;
 	const char *message;
+	int number; /* the errno that caused it; or 0 */
 };
 
 #define NEW_ERROR __attribute__((returns_nonnull, warn_unused_result))

@@ -1,33 +1,7 @@
-/* Tables of options. Parsing and --help are both made from them. */
+/* Parsing and --help, both made from tables of options. */
 #pragma once
 
-#include "base/text.h"
-
-struct option_spec {
-	char letter;      /* or 0 */
-	const char *name; /* or NULL */
-	const char *
-		argument; /* its name in the help; in brackets if optional; NULL if there is none */
-	const char *help; /* NULL to leave it out of the help */
-	/* `target` is `offset` bytes into the group's settings. */
-	struct tl_error *(*take)(void *target, const char *argument);
-	size_t offset;
-};
-
-struct option_group {
-	const char *title;               /* NULL to leave it out of the help */
-	const struct option_spec *specs; /* ends with a zeroed entry */
-	void *settings;
-};
-
-/* Ready-made `take` functions, for a bool, a const char *, a string_vector and a uint64_t. */
-struct tl_error *take_flag(void *target, const char *argument);
-struct tl_error *take_string(void *target, const char *argument);
-struct tl_error *take_item(void *target, const char *argument);
-struct tl_error *take_positive(void *target, const char *argument);
-/* For an option that has no effect here, and one that the program lacks. */
-struct tl_error *take_nothing(void *target, const char *argument);
-struct tl_error *take_refused(void *target, const char *argument);
+#include "base/option.h"
 
 struct command_line {
 	const struct option_group *groups; /* of two options with one name, the first counts */

@@ -1,47 +1,8 @@
-/* What all commands that read traces share: their inputs, the selection, and the last word. */
+/* The last word of every command that reads traces. */
 #pragma once
 
 #include "cli/command.h"
-#include "engine/pipeline.h"
-#include "symbols/symbolizer.h"
-
-struct input_spec {
-	const char *path;
-	struct time_options time;
-	bool named_by_option; /* so later -F options are for it alone */
-};
-
-/* Starts zeroed. */
-struct reading {
-	VECTOR(struct input_spec) inputs;
-	struct open_options open; /* for every input */
-	struct selection_options selection_options;
-	struct symbol_options symbols; /* for namer_new() */
-	struct resources resources;
-	bool negate_filters;
-	bool strict, quiet;
-	struct arena arena; /* for options that are taken apart */
-
-	struct session session;
-	struct selection selection;
-	/* For a command to set once it has read the events. */
-	bool counted_losses;
-	struct loss_totals losses;
-};
-
-/* The settings of all these are a struct reading. */
-extern const struct option_spec input_options[], time_options[], selection_options[], run_options[];
-extern const struct option_spec symbol_options[];
-
-struct tl_error *take_operand_input(void *reading, const char *path);
-struct tl_error *take_time_range(void *reading, const char *argument);
-struct tl_error *reading_add_filter(struct reading *reading, const char *text, bool as_trace_cmd);
-
-/* Opens the inputs, or the default one. */
-struct tl_error *reading_open(struct reading *reading);
-struct tl_error *reading_select(struct reading *reading);
-/* Appends what no output may replace. False if there is no memory. */
-bool reading_list_inputs(const struct reading *reading, string_vector *inputs);
+#include "engine/reading.h"
 
 /* Reports the error, which may be NULL, and the traces' findings. Frees everything. */
 enum exit_status reading_conclude(struct reading *reading, struct tl_error *error);
