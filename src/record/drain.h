@@ -1,7 +1,7 @@
 /* Moves pages from the kernel's per-CPU buffers to files or sockets, with a thread for each. */
 #pragma once
 
-#include "base/error.h"
+#include "record/tracing.h"
 
 struct drain_settings {
 	uint64_t interval_us; /* the longest wait between two looks at a buffer; 0 for the usual */
@@ -11,7 +11,7 @@ struct drain_settings {
 };
 
 struct drain_route {
-	const char *folder; /* the instance's, in tracefs */
+	const struct tracing_dir *dir;
 	uint32_t cpu;
 	uint32_t page_size; /* the instance's */
 	bool takes_snapshot;

@@ -2,19 +2,19 @@
 #pragma once
 
 #include "formats/tracedat/assembly.h"
+#include "record/tracing.h"
 
-/* `folder` is an instance's in tracefs, and `root` that of the top one. */
-
-/* Adds the instance with its present clock and page size. Its name is "" for the top one. */
-struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const char *folder,
-				     const char *name, struct dat_buffer **buffer);
+/* Adds the instance with its present clock and page size. */
+struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const struct tracing_dir *dir,
+				     struct dat_buffer **buffer);
 /*
  * All six tables, the number of CPUs, and the options UNAME and VERSION. Call it once the buffers
  * are added and their events are chosen: unless `all_formats`, it takes only the formats of those.
  */
-struct tl_error *metadata_gather(struct dat_assembly *assembly, const char *root, bool all_formats);
+struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tracing_dir *top,
+				 bool all_formats);
 /* Once drained: the task names and constant strings anew, process ids and the statistics. */
-struct tl_error *metadata_conclude(struct dat_assembly *assembly, const char *root);
+struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
 
 /* From the kernel's perf interface. Fails if that does not say how cycles become nanoseconds. */
 struct tl_error *metadata_cycle_scale(uint32_t *multiplier, uint32_t *shift);
