@@ -43,8 +43,9 @@ libraries = [
   compiler.find_library('dl', required: false),
 ]
 
+subdir('viewer')
 subdir('src')
 
-executable('tracelathe', cli_sources, dependencies: core, install: true)
+executable('tracelathe', cli_sources, dependencies: server, install: true)
 
 subdir('tests/unit')

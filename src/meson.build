@@ -43,8 +43,10 @@ core_sources = files(
   'base/huge.c',
   'base/input.c',
   'base/intern.c',
+  'base/json.c',
   'base/lexer.c',
   'base/libarchive.c',
+  'base/loader.c',
   'base/map.c',
   'base/memo.c',
   'base/option.c',
@@ -291,9 +293,22 @@ core_sources = files(
   'tracepoint/tracing_data.c',
 )
 
+server_sources = files(
+  'server/exchange.c',
+  'server/gate.c',
+  'server/http.c',
+  'server/listener.c',
+  'server/queries.c',
+  'server/router.c',
+  'server/routes/cancel.c',
+  'server/routes/traces.c',
+  'server/viewer.c',
+)
+
 cli_sources = files(
   'cli/analyse.c',
   'cli/babeltrace.c',
+  'cli/browser.c',
   'cli/check_events.c',
   'cli/command.c',
   'cli/convert.c',
@@ -313,10 +328,26 @@ cli_sources = files(
   'cli/script.c',
   'cli/split.c',
   'cli/sql.c',
+  'cli/view.c',
 )
 
 core = declare_dependency(
   link_with: static_library('core', core_sources, dependencies: libraries),
   include_directories: '.',
   dependencies: libraries,
+)
+
+assets = custom_target(
+  input: page_files,
+  output: 'assets.c',
+  command: [find_program('python3'), files('../scripts/embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+# Loaded only by `view`.
+microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71').partial_dependency(
+  compile_args: true,
+  includes: true,
+)
+server = declare_dependency(
+  link_with: static_library('server', server_sources, assets, dependencies: [core, microhttpd]),
+  dependencies: core,
 )

@@ -1,17 +1,15 @@
 #include "base/libarchive.h"
 
-#include <dlfcn.h>
+#include "base/loader.h"
 
 /* That of all releases since 3.1. */
 #define SONAME "libarchive.so.13"
+#define IMPORT(name) { "archive_" #name, &library->name },
 
 struct tl_error *libarchive_load(struct libarchive *library)
 {
-	void *handle = dlopen(SONAME, RTLD_LAZY);
-	bool complete = handle != NULL;
+	const struct import imports[] = { LIBARCHIVE_FUNCTIONS(IMPORT) };
 
-#define X(name) complete = complete && (library->name = dlsym(handle, "archive_" #name));
-	LIBARCHIVE_FUNCTIONS(X)
-#undef X
-	return complete ? NULL : error_failed("unpacking it needs libarchive: %s", dlerror());
+	return library_import(SONAME, "unpacking it needs libarchive", imports,
+			      ARRAY_SIZE(imports));
 }

@@ -52,18 +52,6 @@ void setting_options(const struct analysis *analysis, struct option_spec specs[M
 	specs[i] = (struct option_spec){ 0 };
 }
 
-static void text_shell_word(struct text *text, const char *word)
-{
-	size_t plain = 0;
-
-	while (word[plain] && (is_word(word[plain]) || strchr("/.-+,:@", word[plain])))
-		plain++;
-	text_string(text, word[plain] ? "'" : "");
-	for (const char *c = word; *c; c++)
-		text_span(text, *c == '\'' ? SPAN("'\\''") : (struct span){ c, 1 });
-	text_string(text, word[plain] ? "'" : "");
-}
-
 const struct option_spec drawing_options[] = {
 	{ 'o', "output", "FILE", "draw it into this SVG file; - is standard output", take_string,
 	  offsetof(struct request, output) },
@@ -93,16 +81,11 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 	CLEANUP(text_free) struct text out = { 0 };
 	struct quality quality;
 
-	vector_each(input, &reading->inputs) {
-		text_string(&out, out.size ? " " : "");
-		text_shell_word(&out, input->path);
-	}
-	request.inputs = arena_string(&reading->arena, text_since(&out, 0));
+	request.inputs = reading_shell_words(reading);
 	request.worst_cases = request.top = options->top;
 	request.symbols = &reading->symbols;
 	request.early_text = sink;
 	request.wants_tables = options->format != TABLES_TEXT || options->table;
-	out.size = 0;
 	TRY(analysis_run(analysis, request, &reading->selection, reading->resources, &result,
 			 &quality));
 	TRY(tables_print(&result, options, &out));

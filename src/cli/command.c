@@ -42,9 +42,10 @@ void say(const char *format, ...)
 enum exit_status conclude(struct tl_error *error)
 {
 	static const enum exit_status statuses[] = {
-		[ERROR_FAILED] = STATUS_FAILED,   [ERROR_USAGE] = STATUS_USAGE,
-		[ERROR_DAMAGED] = STATUS_DAMAGED, [ERROR_CHECK] = STATUS_CHECK_FAILED,
-		[ERROR_CLOSED] = STATUS_DONE,     [ERROR_FOREIGN] = STATUS_FAILED,
+		[ERROR_FAILED] = STATUS_FAILED,    [ERROR_USAGE] = STATUS_USAGE,
+		[ERROR_DAMAGED] = STATUS_DAMAGED,  [ERROR_CHECK] = STATUS_CHECK_FAILED,
+		[ERROR_CLOSED] = STATUS_DONE,      [ERROR_FOREIGN] = STATUS_FAILED,
+		[ERROR_CANCELLED] = STATUS_FAILED,
 	};
 	enum exit_status status = error ? statuses[error->kind] : STATUS_DONE;
 

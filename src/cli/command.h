@@ -28,7 +28,7 @@ struct command {
 	enum exit_status (*run)(const struct invocation *invocation);
 };
 
-extern const struct command diff_command, sql_command;
+extern const struct command diff_command, sql_command, view_command;
 extern const struct command report_command, script_command, babeltrace_command, info_command,
 	dump_command, check_events_command;
 extern const struct command convert_command;

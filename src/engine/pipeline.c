@@ -50,6 +50,7 @@ struct worker {
 struct pipeline {
 	struct job *job;
 	struct progress *progress;
+	struct cancel *cancel;
 	struct annotator *annotator;
 	struct feed_plan plan;
 	struct merge merge;
@@ -122,7 +123,8 @@ static void read_step(struct pipeline *pipeline, struct worker *worker, struct l
 	lane->busy = true;
 	pthread_mutex_unlock(&pipeline->lock);
 	struct tl_error *error =
-		feed_read(&lane->feed, &pipeline->plan, &worker->scratch, &held->chunk);
+		cancel_check(pipeline->cancel) ?:
+			feed_read(&lane->feed, &pipeline->plan, &worker->scratch, &held->chunk);
 
 	pthread_mutex_lock(&pipeline->lock);
 	fail(pipeline, error);
@@ -437,6 +439,7 @@ struct tl_error *pipeline_run(struct job *job, const struct selection *selection
 	struct pipeline pipeline = {
 		.job = job,
 		.progress = resources.progress,
+		.cancel = resources.cancel,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/cancel.h"
 #include "engine/annotate.h"
 
 #define LONGEST_BATCH_TEXT (1 * MIB)
@@ -22,6 +23,7 @@ struct resources {
 	uint64_t threads;
 	uint64_t memory; /* for everything in flight */
 	struct progress *progress;
+	struct cancel *cancel; /* asked before each chunk is read; or NULL */
 };
 
 struct job {

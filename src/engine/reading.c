@@ -236,6 +236,29 @@ bool reading_list_inputs(const struct reading *reading, string_vector *inputs)
 	return true;
 }
 
+static void text_shell_word(struct text *text, const char *word)
+{
+	size_t plain = 0;
+
+	while (word[plain] && (is_word(word[plain]) || strchr("/.-+,:@", word[plain])))
+		plain++;
+	text_string(text, word[plain] ? "'" : "");
+	for (const char *c = word; *c; c++)
+		text_span(text, *c == '\'' ? SPAN("'\\''") : (struct span){ c, 1 });
+	text_string(text, word[plain] ? "'" : "");
+}
+
+const char *reading_shell_words(struct reading *reading)
+{
+	CLEANUP(text_free) struct text words = { 0 };
+
+	vector_each(input, &reading->inputs) {
+		text_string(&words, words.size ? " " : "");
+		text_shell_word(&words, input->path);
+	}
+	return arena_string(&reading->arena, text_since(&words, 0));
+}
+
 struct tl_error *reading_select(struct reading *reading)
 {
 	return selection_compile(&reading->selection, &reading->session,

@@ -40,6 +40,8 @@ struct tl_error *reading_add_filter(struct reading *reading, const char *text, b
 /* Opens the inputs, or the default one. */
 struct tl_error *reading_open(struct reading *reading);
 struct tl_error *reading_select(struct reading *reading);
+/* The inputs as a shell takes them. NULL if there is no memory. */
+const char *reading_shell_words(struct reading *reading);
 /* Appends what no output may replace. False if there is no memory. */
 bool reading_list_inputs(const struct reading *reading, string_vector *inputs);
 void reading_free(struct reading *reading);

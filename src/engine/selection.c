@@ -184,6 +184,26 @@ static struct tl_error *narrow(const struct selection *selection, struct time_ra
 	return NULL;
 }
 
+static struct tl_error *find_trace_span(struct selection *selection)
+{
+	for (size_t i = selection->session->streams.count; i--;) {
+		if (selection->instances[i])
+			selection->unit =
+				selection->session->streams.items[i]->instance->clock.unit;
+	}
+	return session_span(selection->session, selection->instances, &selection->trace_span);
+}
+
+struct tl_error *selection_narrow(struct selection *selection, struct time_span window)
+{
+	if (!selection->has_window)
+		TRY(find_trace_span(selection));
+	selection->has_window = true;
+	selection->window.first = MAX(selection->window.first, window.first);
+	selection->window.last = MIN(selection->window.last, window.last);
+	return NULL;
+}
+
 static struct tl_error *compile_window(struct selection *selection,
 				       const struct selection_options *options)
 {
@@ -192,12 +212,7 @@ static struct tl_error *compile_window(struct selection *selection,
 	selection->window = (struct time_span){ INT64_MIN, INT64_MAX };
 	if (!(selection->has_window = options->begin || options->end || options->ranges.count))
 		return NULL;
-	for (size_t i = selection->session->streams.count; i--;) {
-		if (selection->instances[i])
-			selection->unit =
-				selection->session->streams.items[i]->instance->clock.unit;
-	}
-	TRY(session_span(selection->session, selection->instances, &selection->trace_span));
+	TRY(find_trace_span(selection));
 	TRY(narrow(selection, (struct time_range){ options->begin, options->end },
 		   &selection->window));
 	vector_each(range, &options->ranges) {

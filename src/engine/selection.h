@@ -62,6 +62,8 @@ struct selection {
 /* Call selection_free() whatever this returns. */
 struct tl_error *selection_compile(struct selection *selection, const struct session *session,
 				   const struct selection_options *options);
+/* Leaves out what lies outside `window`. Not for a selection with several ranges. */
+struct tl_error *selection_narrow(struct selection *selection, struct time_span window);
 void selection_free(struct selection *selection);
 void selection_options_free(struct selection_options *options);
 

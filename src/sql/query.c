@@ -7,6 +7,9 @@
 #include "sql/database.h"
 #include "tracepoint/tracing_data.h"
 
+/* Of SQLite's virtual machine: about a millisecond. */
+#define STEPS_BETWEEN_CHECKS 50000
+
 static void database_free(struct database *database)
 {
 	if (database->handle)
@@ -53,6 +56,11 @@ static void give_symbol(sqlite3_context *context, int count, sqlite3_value **arg
 	sqlite->result_value(context, *arguments);
 }
 
+static int should_stop(void *cancel)
+{
+	return is_cancelled(cancel);
+}
+
 static struct tl_error *open_database(struct database *database)
 {
 	const struct sqlite *sqlite = &database->sqlite;
@@ -66,6 +74,9 @@ static struct tl_error *open_database(struct database *database)
 				    NULL))
 		return error_failed("SQLite did not start: %s", sqlite->errmsg(database->handle));
 	sqlite->limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
+	if (database->resources.cancel)
+		sqlite->progress_handler(database->handle, STEPS_BETWEEN_CHECKS, should_stop,
+					 database->resources.cancel);
 	TRY(add_relations(database));
 	return virtual_tables_add(database);
 }
@@ -82,6 +93,7 @@ static struct tl_error *explain_failure(struct database *database, enum error_ki
 	database->error = NULL;
 	if (cause)
 		return cause;
+	TRY(cancel_check(database->resources.cancel));
 	if (lacks_column)
 		span_seek(&near.wanted, ".");
 	vector_each(relation, &database->relations) {

@@ -1,16 +1,14 @@
 #include "sql/sqlite.h"
 
-#include <dlfcn.h>
+#include "base/loader.h"
 
 #define SONAME "libsqlite3.so.0"
+#define IMPORT(name) { "sqlite3_" #name, &library->name },
 
 struct tl_error *sqlite_load(struct sqlite *library)
 {
-	void *handle = dlopen(SONAME, RTLD_LAZY);
-	bool complete = handle != NULL;
+	const struct import imports[] = { SQLITE_FUNCTIONS(IMPORT) };
 
-#define X(name) complete = complete && (library->name = dlsym(handle, "sqlite3_" #name));
-	SQLITE_FUNCTIONS(X)
-#undef X
-	return complete ? NULL : error_failed("sql needs SQLite 3.38 or later: %s", dlerror());
+	return library_import(SONAME, "sql needs SQLite 3.38 or later", imports,
+			      ARRAY_SIZE(imports));
 }

@@ -1,8 +1,9 @@
 #include "symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
+
+#include "base/loader.h"
 
 typedef int find_function(void *client, const unsigned char *id, int id_size, char **path);
 
@@ -15,20 +16,18 @@ struct debuginfod {
 
 struct tl_error *debuginfod_load(struct debuginfod **library)
 {
-	/* It is never closed: libcurl does not bear being unloaded. */
-	void *handle = dlopen("libdebuginfod.so.1", RTLD_NOW);
-
-	if (!handle)
-		return error_failed("cannot use debuginfod: %s", dlerror());
-	void *(*begin)(void) = dlsym(handle, "debuginfod_begin");
-	struct debuginfod found = {
-		.end = dlsym(handle, "debuginfod_end"),
-		.find_debuginfo = dlsym(handle, "debuginfod_find_debuginfo"),
-		.find_executable = dlsym(handle, "debuginfod_find_executable"),
+	struct debuginfod found = { 0 };
+	void *(*begin)(void);
+	const struct import imports[] = {
+		{ "debuginfod_begin", &begin },
+		{ "debuginfod_end", &found.end },
+		{ "debuginfod_find_debuginfo", &found.find_debuginfo },
+		{ "debuginfod_find_executable", &found.find_executable },
 	};
 
-	if (begin && found.end && found.find_debuginfo && found.find_executable)
-		found.client = begin();
+	TRY(library_import("libdebuginfod.so.1", "cannot use debuginfod", imports,
+			   ARRAY_SIZE(imports)));
+	found.client = begin();
 	if (!found.client)
 		return error_failed("cannot use debuginfod: its library does not start");
 	*library = malloc(sizeof(**library));

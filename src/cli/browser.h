@@ -1,0 +1,12 @@
+/* Opens an address in the user's browser. */
+#pragma once
+
+#include "base/scratch_folder.h"
+
+/* Whether a browser would appear in front of the user. */
+bool has_desktop(void);
+/*
+ * Every user can read a command line, so the browser is given a private page that leads to the
+ * address. The page lies in `folder`, which the caller removes whatever this returns.
+ */
+struct tl_error *browser_open(const char *address, struct scratch_folder *folder);

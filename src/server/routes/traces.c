@@ -1,0 +1,41 @@
+/* What was opened, and what has been found wrong with it so far. */
+#include "server/exchange.h"
+#include "server/queries.h"
+
+static void write_findings(struct findings *findings, struct text *out)
+{
+	pthread_mutex_lock(&findings->lock);
+	json_open(out, "notices", '[');
+	vector_each(notice, &findings->notices)
+		json_string(out, NULL, *notice);
+	json_close(out, ']');
+	json_string(out, "damage", findings->damage);
+	json_string(out, "omission", findings->omission ? findings->omission->message : NULL);
+	json_string(out, "failure", findings->failure ? findings->failure->message : NULL);
+	pthread_mutex_unlock(&findings->lock);
+}
+
+static struct tl_error *answer(struct exchange *exchange)
+{
+	const struct session *session = exchange->viewer->selection->session;
+	struct text *out = &exchange->body;
+
+	json_open(out, NULL, '{');
+	json_string(out, "version", TRACELATHE_VERSION);
+	json_string(out, "inputs", exchange->viewer->inputs);
+	json_string(out, "unit", session_unit(session) == UNIT_COUNTS ? "counts" : "ns");
+	json_integer(out, "queries", query_list_count(exchange->viewer->queries));
+	json_open(out, "traces", '[');
+	vector_each(trace, &session->traces) {
+		json_open(out, NULL, '{');
+		json_string(out, "path", (*trace)->input.path);
+		json_string(out, "format", (*trace)->format->name);
+		write_findings(&(*trace)->findings, out);
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+	json_close(out, '}');
+	return NULL;
+}
+
+const struct route traces_route = { "api/traces", answer };
