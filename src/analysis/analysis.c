@@ -41,7 +41,7 @@ static struct quality judge(const struct scan *scan)
 	struct quality quality = { loss_totals_complete(scan->losses, scan->selection) };
 
 	vector_each(trace, &scan->selection->session->traces)
-		quality.losses.uncounted += (*trace)->findings.damage != NULL;
+		quality.losses.uncounted += findings_have_damage(&(*trace)->findings);
 	quality.unvouched = quality.silent = stretches_within(&scan->silences, scan->span);
 	vector_each(machine, &scan->machines) {
 		uint64_t blind = stretches_within(&machine->blind, scan->span), both = 0;

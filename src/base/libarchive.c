@@ -10,6 +10,5 @@ struct tl_error *libarchive_load(struct libarchive *library)
 {
 	const struct import imports[] = { LIBARCHIVE_FUNCTIONS(IMPORT) };
 
-	return library_import(SONAME, "unpacking it needs libarchive", imports,
-			      ARRAY_SIZE(imports));
+	return library_import(SONAME, "archives need libarchive", imports, ARRAY_SIZE(imports));
 }

@@ -25,6 +25,19 @@
 	X(read_support_format_zip) \
 	X(read_support_format_raw) \
 	X(read_support_format_empty) \
+	X(write_new) \
+	X(write_free) \
+	X(write_set_format_gnutar) \
+	X(write_open_fd) \
+	X(write_header) \
+	X(write_data) \
+	X(write_close) \
+	X(entry_new) \
+	X(entry_free) \
+	X(entry_copy_pathname) \
+	X(entry_set_mode) \
+	X(entry_set_mtime) \
+	X(entry_set_size) \
 	X(format) \
 	X(filter_bytes) \
 	X(error_string) \

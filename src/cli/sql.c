@@ -17,39 +17,6 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static struct tl_error *only_scan(struct scan *scan, const struct request *request,
-				  struct result *result)
-{
-	(void)request;
-	(void)result;
-	return scan_run(scan, &(struct pass){ .needs_no_names = true,
-					      .needs_no_past = true,
-					      .annotate.shows_no_tasks = true });
-}
-
-/* A query may skip the very places where events are missing, so this is a pass of its own. */
-static struct tl_error *add_quality(const struct reading *reading, struct quality *quality,
-				    struct result *result)
-{
-	static const struct analysis nothing = { .name = "sql", .run = only_scan };
-	static const struct column columns[] = { { "lost_events", COLUMN_COUNT },
-						 { "uncounted_losses", COLUMN_COUNT },
-						 { "blind_ns", COLUMN_DURATION },
-						 { "silent_ns", COLUMN_DURATION },
-						 { "unvouched_ns", COLUMN_DURATION } };
-	CLEANUP(result_free) struct result unused = { 0 };
-
-	TRY(analysis_run(&nothing, (struct request){ 0 }, &reading->selection, reading->resources,
-			 &unused, quality));
-	struct table *table = result_table(result, "quality", NULL, columns);
-
-	table->is_whole = table->is_detail = true;
-	table_add(table, cell_unsigned(quality->losses.events),
-		  cell_unsigned(quality->losses.uncounted), cell_unsigned(quality->blind),
-		  cell_unsigned(quality->silent), cell_unsigned(quality->unvouched));
-	return NULL;
-}
-
 static struct tl_error *answer(struct settings *settings, const struct sink *sink)
 {
 	CLEANUP(result_free) struct result result = { 0 };
@@ -70,8 +37,7 @@ static struct tl_error *answer(struct settings *settings, const struct sink *sin
 	TRY(selection_check_window(&reading->selection));
 	TRY(query ? sql_query(query, &reading->selection, reading->resources, &result) :
 		    sql_list_tables(&reading->selection, reading->resources, &result));
-	TRY(add_quality(reading, &quality, &result));
-	TRY(result_error(&result));
+	TRY(sql_add_quality(&reading->selection, reading->resources, &result, &quality));
 	/* The query says how many rows it wants. */
 	settings->output.top = settings->output.top ? settings->output.top : UINT64_MAX;
 	TRY(tables_print(&result, &settings->output, &out));

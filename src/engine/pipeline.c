@@ -51,6 +51,7 @@ struct pipeline {
 	struct job *job;
 	struct progress *progress;
 	struct cancel *cancel;
+	struct findings *listener;
 	struct annotator *annotator;
 	struct feed_plan plan;
 	struct merge merge;
@@ -328,6 +329,7 @@ static void work(void *context, unsigned index)
 	struct worker *worker = &pipeline->workers[index];
 	struct lane *lane;
 
+	findings_divert(pipeline->listener);
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->merged_all && !pipeline->error) {
 		if (!pipeline->merger && pipeline->slots_in_use < pipeline->threads + 2)
@@ -440,6 +442,7 @@ struct tl_error *pipeline_run(struct job *job, const struct selection *selection
 		.job = job,
 		.progress = resources.progress,
 		.cancel = resources.cancel,
+		.listener = findings_listener(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};

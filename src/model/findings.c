@@ -4,6 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
+static _Thread_local struct findings *diversion;
+
+void findings_divert(struct findings *listener)
+{
+	diversion = listener;
+}
+
+struct findings *findings_listener(void)
+{
+	return diversion;
+}
+
 void findings_init(struct findings *findings)
 {
 	*findings = (struct findings){ 0 };
@@ -49,6 +61,7 @@ void findings_notice(struct findings *findings, const char *format, ...)
 	va_list arguments;
 	char *notice;
 
+	findings = diversion ?: findings;
 	va_start(arguments, format);
 	pthread_mutex_lock(&findings->lock);
 	bool added = vasprintf(&notice, format, arguments) >= 0 && add_notice(findings, notice);
@@ -103,4 +116,13 @@ struct tl_error *findings_absorb_in(struct findings *findings, const char *file,
 	findings_damage_in(findings, file, offset, "%s", error->message);
 	error_free(error);
 	return NULL;
+}
+
+bool findings_have_damage(struct findings *findings)
+{
+	pthread_mutex_lock(&findings->lock);
+	bool has_damage = findings->damage;
+
+	pthread_mutex_unlock(&findings->lock);
+	return has_damage;
 }

@@ -25,6 +25,13 @@ struct findings {
 void findings_init(struct findings *findings);
 void findings_free(struct findings *findings);
 
+/*
+ * Where several requests share the traces, a notice belongs to the one that caused it. Notices from
+ * this thread, and from the runs that it starts, then go to `listener`. NULL ends that.
+ */
+void findings_divert(struct findings *listener);
+struct findings *findings_listener(void);
+
 /* Repeats are dropped. */
 PRINTF_LIKE(2, 3) void findings_notice(struct findings *findings, const char *format, ...);
 /* `file` is one of a trace's several, and lasts as long as the trace. */
@@ -40,3 +47,5 @@ struct tl_error *findings_absorb_in(struct findings *findings, const char *file,
 void findings_omit(struct findings *findings, struct tl_error *error);
 /* Takes over `error`, which may be NULL. */
 void findings_fail(struct findings *findings, struct tl_error *error);
+/* For while others may be reading. */
+bool findings_have_damage(struct findings *findings);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "output/flame_layout.h"
 #include "output/tables.h"
 
 #define WIDTH 1200.0
@@ -69,30 +70,13 @@ static const char script[] =
 	"});\n"
 	"]]></script>\n";
 
-struct stack {
-	const char *rest; /* the frames that are not drawn yet; NULL after the last */
-	double weight, before;
-};
-
 struct drawing {
-	VECTOR(struct stack) stacks;
 	const struct table *table;
 	bool compares;
 	double total, total_before;
 	struct text frames;
 	unsigned deepest;
 };
-
-/* Frame by frame, so that the stacks through one frame lie together. */
-static int compare_stacks(const void *left, const void *right)
-{
-	const unsigned char *a = (const void *)((const struct stack *)left)->rest;
-	const unsigned char *b = (const void *)((const struct stack *)right)->rest;
-
-	for (; *a && *a == *b; a++, b++)
-		;
-	return COMPARE(*a == ';' ? 1 : 2 * *a, *b == ';' ? 1 : 2 * *b);
-}
 
 /* Character references, with U+FFFD for what XML cannot hold. At most `most` characters. */
 static void put_escaped(struct text *out, struct span text, size_t most)
@@ -112,20 +96,20 @@ static void put_escaped(struct text *out, struct span text, size_t most)
 	}
 }
 
-static double change_of(const struct drawing *drawing, const struct stack *sum)
+static double change_of(const struct drawing *drawing, const struct flame_frame *frame)
 {
-	return (drawing->total ? sum->weight / drawing->total : 0) -
-	       (drawing->total_before ? sum->before / drawing->total_before : 0);
+	return (drawing->total ? frame->weight / drawing->total : 0) -
+	       (drawing->total_before ? frame->before / drawing->total_before : 0);
 }
 
 /* Warm and fixed by the name; or red for a share that grew, and blue for one that shrank. */
-static void put_colour(struct drawing *drawing, struct span name, const struct stack *sum)
+static void put_colour(struct drawing *drawing, const struct flame_frame *frame)
 {
 	uint64_t hash = 0;
 
 	if (drawing->compares) {
-		double change = change_of(drawing, sum);
-		double share = drawing->total ? sum->weight / drawing->total : 0;
+		double change = change_of(drawing, frame);
+		double share = drawing->total ? frame->weight / drawing->total : 0;
 		int pale =
 			235 - (int)(change ? 160 * fabs(change) / MAX(share, share - change) : 0);
 
@@ -133,92 +117,56 @@ static void put_colour(struct drawing *drawing, struct span name, const struct s
 			    change < 0 ? 255 : pale);
 		return;
 	}
-	for (size_t i = 0; i < name.size; i++)
-		hash = hash_integer(hash + (unsigned char)name.data[i]);
+	for (size_t i = 0; i < frame->name.size; i++)
+		hash = hash_integer(hash + (unsigned char)frame->name.data[i]);
 	text_printf(&drawing->frames, "#%02x%02x%02x", 215 + (unsigned)(hash >> 56) % 40,
 		    90 + (unsigned)(hash >> 40) % 130, 30 + (unsigned)(hash >> 32) % 50);
 }
 
-static void put_title(struct drawing *drawing, struct span name, const struct stack *sum)
+static void put_title(struct drawing *drawing, const struct flame_frame *frame)
 {
 	struct text *out = &drawing->frames;
 
 	text_string(out, "<title>");
-	put_escaped(out, name, SIZE_MAX);
+	put_escaped(out, frame->name, SIZE_MAX);
 	text_string(out, " (");
-	text_cell(out, cell_integer((int64_t)MIN(sum->weight, 9e18)),
+	text_cell(out, cell_integer((int64_t)MIN(frame->weight, 9e18)),
 		  drawing->table->columns[1].type, drawing->table->result->unit);
-	text_printf(out, ", %.2f%%", drawing->total ? 100 * sum->weight / drawing->total : 0);
+	text_printf(out, ", %.2f%%", drawing->total ? 100 * frame->weight / drawing->total : 0);
 	if (drawing->compares)
-		text_printf(out, ", %+.2f points", 100 * change_of(drawing, sum));
+		text_printf(out, ", %+.2f points", 100 * change_of(drawing, frame));
 	text_string(out, ")</title>");
 }
 
 /* Rows count upward from the bottom, whose place is known only at the end. */
-static void put_frame(struct drawing *drawing, struct span name, const struct stack *sum,
-		      double start, unsigned depth)
+static void put_frame(void *context, const struct flame_frame *frame)
 {
+	struct drawing *drawing = context;
+	struct span name = frame->name;
+	unsigned depth = frame->depth;
+
+	if (!depth) {
+		drawing->total = frame->weight;
+		drawing->total_before = frame->before;
+	}
 	struct text *out = &drawing->frames;
-	double scale = WIDTH / MAX(drawing->total, 1), x = MARGIN + start * scale;
-	double width = depth ? sum->weight * scale : WIDTH;
+	double scale = WIDTH / MAX(drawing->total, 1), x = MARGIN + frame->start * scale;
+	double width = depth ? frame->weight * scale : WIDTH;
 	size_t room = (size_t)(MAX(width - 6, 0) / CHARACTER_WIDTH);
 	int y = -ROW_HEIGHT * (int)(depth + 1);
 
 	drawing->deepest = MAX(drawing->deepest, depth);
-	text_printf(out, "<g data-x=\"%.0f\" data-w=\"%.0f\">", start, sum->weight);
-	put_title(drawing, name, sum);
+	text_printf(out, "<g data-x=\"%.0f\" data-w=\"%.0f\">", frame->start, frame->weight);
+	put_title(drawing, frame);
 	text_printf(out, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"", x, y,
 		    width, ROW_HEIGHT - 1);
-	put_colour(drawing, name, sum);
+	put_colour(drawing, frame);
 	text_printf(out, "\"/><text x=\"%.2f\" y=\"%d\">", x + 3, y + ROW_HEIGHT - 5);
 	if (room >= 3) {
 		put_escaped(out, name, name.size > room ? room - 2 : room);
 		text_string(out, name.size > room ? ".." : "");
 	}
 	text_string(out, "</text></g>\n");
-}
-
-static struct span next_frame(const struct stack *stack)
-{
-	return span_between(stack->rest, strchrnul(stack->rest, ';'));
-}
-
-/* Draws what the stacks have left, from `start` on. */
-static void draw_above(struct drawing *drawing, struct stack *stack, const struct stack *end,
-		       double start, unsigned depth)
-{
-	for (; stack < end && !stack->rest; stack++)
-		start += stack->weight;
-	while (stack < end) {
-		struct stack *first = stack, sum = { 0 };
-		struct span name = next_frame(first);
-
-		for (; stack < end && span_equal(next_frame(stack), name); stack++) {
-			stack->rest = stack->rest[name.size] ? stack->rest + name.size + 1 : NULL;
-			sum.weight += stack->weight;
-			sum.before += stack->before;
-		}
-		if (sum.weight > 0 && sum.weight * WIDTH >= LEAST_WIDTH * drawing->total) {
-			put_frame(drawing, name, &sum, start, depth);
-			draw_above(drawing, first, stack, start, depth + 1);
-		}
-		start += sum.weight;
-	}
-}
-
-static struct tl_error *add_stacks(struct drawing *drawing, const struct table *table,
-				   bool is_before)
-{
-	vector_each(row, &table->rows) {
-		struct stack stack = { (*row)[0].text };
-
-		*(is_before ? &stack.before : &stack.weight) = cell_number((*row)[1]);
-		drawing->total += stack.weight;
-		drawing->total_before += stack.before;
-		if (!vector_push(&drawing->stacks, stack))
-			return error_no_memory();
-	}
-	return NULL;
 }
 
 static void put_page(const struct drawing *drawing, struct text *out)
@@ -249,7 +197,6 @@ static void put_page(const struct drawing *drawing, struct text *out)
 
 static void drawing_free(struct drawing *drawing)
 {
-	vector_free(&drawing->stacks);
 	text_free(&drawing->frames);
 }
 
@@ -259,14 +206,7 @@ struct tl_error *flame_graph_draw(const struct table *stacks, const struct table
 	CLEANUP(drawing_free)
 	struct drawing drawing = { .table = stacks, .compares = before != NULL };
 
-	TRY(add_stacks(&drawing, stacks, false));
-	if (before)
-		TRY(add_stacks(&drawing, before, true));
-	vector_sort(&drawing.stacks, compare_stacks);
-	put_frame(&drawing, SPAN("all"),
-		  &(struct stack){ NULL, drawing.total, drawing.total_before }, 0, 0);
-	if (drawing.stacks.count)
-		draw_above(&drawing, drawing.stacks.items, vector_last(&drawing.stacks) + 1, 0, 1);
+	TRY(flame_lay_out(stacks, before, LEAST_WIDTH / WIDTH, put_frame, &drawing));
 	put_page(&drawing, out);
 	return text_error(&drawing.frames) ?: text_error(out);
 }

@@ -226,7 +226,7 @@ static void put_value(struct text *out, struct cell cell, enum table_format form
 		text_string(out, "null");
 }
 
-static size_t rows_to_print(const struct table *table, const struct table_options *options)
+size_t table_rows_to_print(const struct table *table, const struct table_options *options)
 {
 	return options->top && !table->is_whole ? MIN(options->top, table->rows.count) :
 						  table->rows.count;
@@ -235,7 +235,7 @@ static size_t rows_to_print(const struct table *table, const struct table_option
 static void print_csv(const struct table *table, const struct table_options *options,
 		      struct text *out)
 {
-	for (size_t row = 0; row <= rows_to_print(table, options); row++) {
+	for (size_t row = 0; row <= table_rows_to_print(table, options); row++) {
 		for (size_t i = 0; i < table->column_count; i++) {
 			put_value(out,
 				  row ? table->rows.items[row - 1][i] :
@@ -251,7 +251,7 @@ static void print_json_table(const struct table *table, const struct table_optio
 {
 	text_json_string(out, span_of(table->name));
 	text_string(out, ": [");
-	for (size_t row = 0; row < rows_to_print(table, options); row++) {
+	for (size_t row = 0; row < table_rows_to_print(table, options); row++) {
 		text_string(out, row ? ",\n    {" : "\n    {");
 		for (size_t i = 0; i < table->column_count; i++) {
 			text_string(out, i ? ", " : "");
@@ -309,15 +309,21 @@ static struct tl_error *sort_tables(struct result *result, const struct table *o
 				   suggest_sentence(&near));
 }
 
+struct tl_error *tables_arrange(struct result *result, const struct table_options *options,
+				const struct table **only)
+{
+	*only = options->table ? result_find(result, options->table) : NULL;
+	if (options->table && !*only)
+		return refuse_table(result, options->table);
+	return options->sort ? sort_tables(result, *only, options->sort) : NULL;
+}
+
 struct tl_error *tables_print(struct result *result, const struct table_options *options,
 			      struct text *out)
 {
-	const struct table *only = options->table ? result_find(result, options->table) : NULL;
+	const struct table *only;
 
-	if (options->table && !only)
-		return refuse_table(result, options->table);
-	if (options->sort)
-		TRY(sort_tables(result, only, options->sort));
+	TRY(tables_arrange(result, options, &only));
 	if (options->format == TABLES_JSON)
 		print_json(result, only, options, out);
 	else if (options->format == TABLES_CSV && result->tables.count)

@@ -17,7 +17,12 @@ struct table_options {
 	uint64_t top;      /* 0 for all rows, or in text for the first few */
 };
 
-/* Sorts the tables as the options say. */
+/* Sorts the tables as the options say, and finds the one that they name, if any. */
+struct tl_error *tables_arrange(struct result *result, const struct table_options *options,
+				const struct table **only);
+/* In CSV and JSON. */
+size_t table_rows_to_print(const struct table *table, const struct table_options *options);
+/* Arranges them first. */
 struct tl_error *tables_print(struct result *result, const struct table_options *options,
 			      struct text *out);
 

@@ -25,6 +25,7 @@ void exchange_init(struct exchange *exchange, struct viewer *viewer, int socket)
 		.file = -1,
 	};
 	exchange->resources.cancel = &exchange->cancel;
+	findings_init(&exchange->findings);
 }
 
 void exchange_free(struct exchange *exchange)
@@ -32,6 +33,7 @@ void exchange_free(struct exchange *exchange)
 	if (exchange->file >= 0)
 		close(exchange->file);
 	text_free(&exchange->body);
+	findings_free(&exchange->findings);
 	selection_free(&exchange->selection);
 	selection_options_free(&exchange->selection_options);
 	vector_free(&exchange->parameters);
@@ -180,11 +182,10 @@ struct tl_error *exchange_selection_options(struct exchange *exchange)
 	return take_filters(exchange);
 }
 
-struct tl_error *exchange_select(struct exchange *exchange)
+struct tl_error *exchange_compile(struct exchange *exchange)
 {
 	struct time_span window = { INT64_MIN, INT64_MAX };
 
-	TRY(exchange_selection_options(exchange));
 	TRY(parameter_signed(exchange, "begin", &window.first));
 	TRY(parameter_signed(exchange, "end", &window.last));
 	if (window.first > window.last)
@@ -194,4 +195,24 @@ struct tl_error *exchange_select(struct exchange *exchange)
 	if (parameter(exchange, "begin") || parameter(exchange, "end"))
 		return selection_narrow(&exchange->selection, window);
 	return NULL;
+}
+
+struct tl_error *exchange_select(struct exchange *exchange)
+{
+	return exchange_selection_options(exchange) ?: exchange_compile(exchange);
+}
+
+void write_unit(struct text *out, enum clock_unit unit)
+{
+	json_string(out, "unit", unit == UNIT_COUNTS ? "counts" : "ns");
+}
+
+void write_notices(struct text *out, const char *key, struct findings *findings)
+{
+	json_open(out, key, '[');
+	pthread_mutex_lock(&findings->lock);
+	vector_each(notice, &findings->notices)
+		json_string(out, NULL, *notice);
+	pthread_mutex_unlock(&findings->lock);
+	json_close(out, ']');
 }

@@ -32,6 +32,7 @@ struct exchange {
 	int socket; /* or -1 */
 	struct selection_options selection_options;
 	struct selection selection; /* see exchange_select() */
+	struct findings findings;   /* the notices that answering has caused */
 
 	enum http_status status; /* if a route leaves it 0, its error decides */
 	const char *type;        /* JSON, unless a route says otherwise */
@@ -75,5 +76,11 @@ struct tl_error *parameter_unsigned(const struct exchange *exchange, const char 
  * not given is as on the command line. The strings are the exchange's or the command line's.
  */
 struct tl_error *exchange_selection_options(struct exchange *exchange);
-/* Also compiles `selection`, and narrows its window to begin and end, which are nanoseconds. */
+/* Compiles them into `selection`, narrowed to begin and end, which are absolute times. */
+struct tl_error *exchange_compile(struct exchange *exchange);
+/* Both. */
 struct tl_error *exchange_select(struct exchange *exchange);
+
+/* Members that many replies have. */
+void write_unit(struct text *out, enum clock_unit unit);
+void write_notices(struct text *out, const char *key, struct findings *findings);

@@ -91,6 +91,21 @@ static struct MHD_Response *make_response(const struct http_server *server,
 	return response;
 }
 
+/* A download has no other place for them. */
+static const char *encode_notices(struct exchange *exchange)
+{
+	CLEANUP(text_free) struct text json = { 0 };
+	CLEANUP(text_free) struct text encoded = { 0 };
+
+	write_notices(&json, NULL, &exchange->findings);
+	for (size_t i = 0; i < json.size; i++)
+		text_printf(&encoded, is_word(json.data[i]) ? "%c" : "%%%02X",
+			    (unsigned char)json.data[i]);
+	return encoded.size > LONGEST_TARGET ?
+		       NULL :
+		       arena_string(&exchange->arena, text_since(&encoded, 0));
+}
+
 static bool add_headers(const struct http_server *server, struct exchange *exchange,
 			struct MHD_Response *response)
 {
@@ -98,6 +113,7 @@ static bool add_headers(const struct http_server *server, struct exchange *excha
 		{ "Content-Type", exchange->type },
 		{ "Location", exchange->location },
 		{ "Allow", exchange->status == HTTP_BAD_METHOD ? "GET, HEAD" : NULL },
+		{ "X-Notices", exchange->file_name ? encode_notices(exchange) : NULL },
 		{ "Content-Disposition",
 		  exchange->file_name ?
 			  arena_printf(&exchange->arena, "attachment; filename=\"%s\"",

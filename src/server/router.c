@@ -13,6 +13,13 @@
 	/* the event list */ \
 	/* the timeline */ \
 	/* what the commands do */ \
+	X(analyses) \
+	X(analysis) \
+	X(why) \
+	X(flame) \
+	X(sql) \
+	X(downloads) \
+	X(download) \
 	/* end */
 /* clang-format on */
 
@@ -117,8 +124,10 @@ static void reply_error(struct exchange *exchange, const struct tl_error *error)
 void router_answer(const struct gate *gate, const struct request_head *head,
 		   struct exchange *exchange)
 {
+	findings_divert(&exchange->findings);
 	struct tl_error *error = serve(gate, head, exchange);
 
+	findings_divert(NULL);
 	if (error)
 		reply_error(exchange, error);
 	error_free(error);

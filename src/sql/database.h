@@ -24,6 +24,7 @@ struct database {
 	sqlite3 *handle;
 	const struct selection *selection;
 	struct resources resources;
+	struct sql_limits *limits;
 	struct arena arena;
 	relation_vector relations;
 	VECTOR(struct plan *) plans;

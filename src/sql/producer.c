@@ -16,6 +16,7 @@ static void *produce(void *context)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	findings_divert(producer->listener);
 	producer->error = producer->relation->produce(producer->relation, &producer->fetch);
 	close(producer->fetch.sink.fd);
 	return NULL;
@@ -29,7 +30,7 @@ struct tl_error *producer_start(struct producer *producer, const struct relation
 	if (pipe2(ends, O_CLOEXEC))
 		return error_system("cannot scan %s", relation->name);
 	fcntl(ends[1], F_SETPIPE_SZ, (int)PIPE_SIZE);
-	*producer = (struct producer){ relation, fetch, .fd = ends[0] };
+	*producer = (struct producer){ relation, fetch, findings_listener(), .fd = ends[0] };
 	producer->fetch.sink = (struct sink){ ends[1], "the query" };
 	errno = pthread_create(&producer->thread, NULL, produce, producer);
 	if ((producer->is_running = !errno))

@@ -10,6 +10,7 @@
 struct producer {
 	const struct relation *relation;
 	struct fetch fetch;
+	struct findings *listener;
 	bool is_running;
 	pthread_t thread;
 	int fd;

@@ -7,8 +7,8 @@
 #include "sql/database.h"
 #include "tracepoint/tracing_data.h"
 
-/* Of SQLite's virtual machine: about a millisecond. */
-#define STEPS_BETWEEN_CHECKS 50000
+/* Of SQLite's virtual machine: about 0.1 ms. */
+#define STEPS_BETWEEN_CHECKS 5000
 
 static void database_free(struct database *database)
 {
@@ -61,6 +61,39 @@ static int should_stop(void *cancel)
 	return is_cancelled(cancel);
 }
 
+/* A pragma acts as it is compiled, and some act on the whole process. */
+static int authorise(void *context, int action, const char *first, const char *second,
+		     const char *schema, const char *view)
+{
+	(void)context, (void)schema, (void)view;
+	if (action == SQLITE_PRAGMA)
+		return strcasecmp(first, "table_info") && strcasecmp(first, "function_list") ?
+			       SQLITE_DENY :
+			       SQLITE_OK;
+	if (action == SQLITE_FUNCTION)
+		return strcasecmp(second, "load_extension") &&
+				       strcasecmp(second, "fts3_tokenizer") ?
+			       SQLITE_OK :
+			       SQLITE_DENY;
+	return SQLITE_OK;
+}
+
+static void restrain(const struct database *database)
+{
+	const struct sqlite *sqlite = &database->sqlite;
+
+	sqlite->limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
+	sqlite->set_authorizer(database->handle, authorise, NULL);
+	if (database->limits->memory) {
+		sqlite->hard_heap_limit64((sqlite3_int64)database->limits->memory);
+		sqlite->limit(database->handle, SQLITE_LIMIT_LENGTH,
+			      (int)MIN(database->limits->bytes, INT32_MAX));
+	}
+	if (database->resources.cancel)
+		sqlite->progress_handler(database->handle, STEPS_BETWEEN_CHECKS, should_stop,
+					 database->resources.cancel);
+}
+
 static struct tl_error *open_database(struct database *database)
 {
 	const struct sqlite *sqlite = &database->sqlite;
@@ -73,10 +106,7 @@ static struct tl_error *open_database(struct database *database)
 				    SQLITE_UTF8 | SQLITE_DETERMINISTIC, database, give_symbol, NULL,
 				    NULL))
 		return error_failed("SQLite did not start: %s", sqlite->errmsg(database->handle));
-	sqlite->limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
-	if (database->resources.cancel)
-		sqlite->progress_handler(database->handle, STEPS_BETWEEN_CHECKS, should_stop,
-					 database->resources.cancel);
+	restrain(database);
 	TRY(add_relations(database));
 	return virtual_tables_add(database);
 }
@@ -165,7 +195,9 @@ static struct tl_error *add_rows(struct database *database, sqlite3_stmt *statem
 				 struct result *result)
 {
 	const struct sqlite *sqlite = &database->sqlite;
+	struct sql_limits *limits = database->limits;
 	struct column *columns;
+	uint64_t bytes = 0;
 	int status;
 
 	TRY(add_columns(sqlite, statement, result, &columns));
@@ -175,10 +207,15 @@ static struct tl_error *add_rows(struct database *database, sqlite3_stmt *statem
 	if (!row)
 		return error_no_memory();
 	while ((status = sqlite->step(statement)) == SQLITE_ROW) {
+		if ((limits->were_reached =
+			     table->rows.count >= limits->rows || bytes >= limits->bytes))
+			return NULL;
 		for (size_t i = 0; i < table->column_count; i++) {
 			row[i] = cell_of(sql_value_of(
 				sqlite, sqlite->column_value(statement, (int)i), SQL_NULL));
 			columns[i].type = row[i].kind == CELL_TEXT ? COLUMN_TEXT : columns[i].type;
+			bytes +=
+				sizeof(*row) + (row[i].kind == CELL_TEXT ? strlen(row[i].text) : 0);
 		}
 		table_add_cells(table, row, table->column_count);
 		TRY(result_error(result));
@@ -205,7 +242,16 @@ static struct tl_error *attempt(struct database *database, const char *query, st
 struct tl_error *sql_query(const char *query, const struct selection *selection,
 			   struct resources resources, struct result *result)
 {
-	CLEANUP(database_free) struct database database = { .selection = selection, resources };
+	return sql_query_within(&(struct sql_limits){ UINT64_MAX, UINT64_MAX }, query, selection,
+				resources, result);
+}
+
+struct tl_error *sql_query_within(struct sql_limits *limits, const char *query,
+				  const struct selection *selection, struct resources resources,
+				  struct result *result)
+{
+	CLEANUP(database_free)
+	struct database database = { .selection = selection, resources, limits };
 
 	TRY(open_database(&database));
 	struct tl_error *error = attempt(&database, query, result);
@@ -275,5 +321,37 @@ struct tl_error *sql_list_tables(const struct selection *selection, struct resou
 			TRY(list_relation(&database, relation,
 					  count ? cell_unsigned(count) : NO_CELL, table));
 	}
+	return result_error(result);
+}
+
+static struct tl_error *only_scan(struct scan *scan, const struct request *request,
+				  struct result *result)
+{
+	(void)request;
+	(void)result;
+	return scan_run(scan, &(struct pass){ .needs_no_names = true,
+					      .needs_no_past = true,
+					      .annotate.shows_no_tasks = true });
+}
+
+/* A query may skip the very places where events are missing, so this is a pass of its own. */
+struct tl_error *sql_add_quality(const struct selection *selection, struct resources resources,
+				 struct result *result, struct quality *quality)
+{
+	static const struct analysis nothing = { .name = "sql", .run = only_scan };
+	static const struct column columns[] = { { "lost_events", COLUMN_COUNT },
+						 { "uncounted_losses", COLUMN_COUNT },
+						 { "blind_ns", COLUMN_DURATION },
+						 { "silent_ns", COLUMN_DURATION },
+						 { "unvouched_ns", COLUMN_DURATION } };
+	CLEANUP(result_free) struct result unused = { 0 };
+
+	TRY(analysis_run(&nothing, (struct request){ 0 }, selection, resources, &unused, quality));
+	struct table *table = result_table(result, "quality", NULL, columns);
+
+	table->is_whole = table->is_detail = true;
+	table_add(table, cell_unsigned(quality->losses.events),
+		  cell_unsigned(quality->losses.uncounted), cell_unsigned(quality->blind),
+		  cell_unsigned(quality->silent), cell_unsigned(quality->unvouched));
 	return result_error(result);
 }

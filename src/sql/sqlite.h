@@ -13,7 +13,8 @@
 	X(value_type) X(value_numeric_type) X(value_int64) X(value_double) X(value_text) \
 	X(value_bytes) \
 	X(result_int64) X(result_double) X(result_text) X(result_value) \
-	X(create_function) X(user_data) X(progress_handler) \
+	X(create_function) X(user_data) X(progress_handler) X(set_authorizer) \
+	X(hard_heap_limit64) \
 	X(create_module) X(declare_vtab) X(vtab_rhs_value) X(vtab_in) X(vtab_collation)
 /* clang-format on */
 

@@ -4,11 +4,8 @@
 
 static void write_findings(struct findings *findings, struct text *out)
 {
+	write_notices(out, "notices", findings);
 	pthread_mutex_lock(&findings->lock);
-	json_open(out, "notices", '[');
-	vector_each(notice, &findings->notices)
-		json_string(out, NULL, *notice);
-	json_close(out, ']');
 	json_string(out, "damage", findings->damage);
 	json_string(out, "omission", findings->omission ? findings->omission->message : NULL);
 	json_string(out, "failure", findings->failure ? findings->failure->message : NULL);
@@ -23,7 +20,7 @@ static struct tl_error *answer(struct exchange *exchange)
 	json_open(out, NULL, '{');
 	json_string(out, "version", TRACELATHE_VERSION);
 	json_string(out, "inputs", exchange->viewer->inputs);
-	json_string(out, "unit", session_unit(session) == UNIT_COUNTS ? "counts" : "ns");
+	write_unit(out, session_unit(session));
 	json_integer(out, "queries", query_list_count(exchange->viewer->queries));
 	json_open(out, "traces", '[');
 	vector_each(trace, &session->traces) {

@@ -1,0 +1,81 @@
+/* The selection as a file. It is whole before its first byte is sent, so a failure is an error. */
+#include "base/input.h"
+#include "base/pack.h"
+#include "engine/context.h"
+#include "server/exchange.h"
+#include "server/offers.h"
+
+static struct tl_error *choose(const struct exchange *exchange, struct offer *chosen)
+{
+	struct offer offers[MOST_OFFERS];
+	size_t count = offers_list(exchange->viewer->selection->session, offers);
+	const char *name = parameter(exchange, "to");
+
+	for (size_t i = 0; i < count; i++) {
+		*chosen = offers[i];
+		if (!name || !strcmp(name, chosen->name))
+			return NULL;
+	}
+	return error_usage("these traces cannot be downloaded as '%s'", name);
+}
+
+static struct tl_error *select_events(struct exchange *exchange, const struct offer *offer)
+{
+	struct selection_options *options = &exchange->selection_options;
+
+	TRY(exchange_selection_options(exchange));
+	for (const char *const *name = offer->side_records; name && *name && !options->events.count;
+	     name++) {
+		if (!vector_push(&options->side_records, *name))
+			return error_no_memory();
+	}
+	TRY(exchange_compile(exchange));
+	TRY(selection_check_window(&exchange->selection));
+	if (parameter_flag(exchange, "context"))
+		return selection_add_context(&exchange->selection, exchange->resources);
+	return NULL;
+}
+
+static struct tl_error *write_to(struct exchange *exchange, const struct export_target *target,
+				 const struct destination *destination)
+{
+	static const struct export_options usual;
+	struct export export = { &exchange->selection, &usual, exchange->resources, destination,
+				 exchange->viewer->symbols };
+
+	return target->write(&export);
+}
+
+static struct tl_error *write_archive(struct exchange *exchange, const struct offer *offer,
+				      const struct sink *file)
+{
+	CLEANUP(scratch_folder_remove) struct scratch_folder folder = { 0 };
+	struct destination_request request = { "a temporary folder (set TMPDIR)" };
+	struct span name = span_of(offer->file);
+
+	TRY(scratch_folder_make(&folder));
+	TRY(write_to(exchange, offer->target,
+		     &(struct destination){ .staged = folder.path, .request = &request }));
+	return pack_folder(folder.path, span_first(name, name.size - strlen(".tar")), file,
+			   &exchange->cancel);
+}
+
+static struct tl_error *answer(struct exchange *exchange)
+{
+	struct offer offer;
+	struct input spool;
+
+	TRY(choose(exchange, &offer));
+	TRY(select_events(exchange, &offer));
+	struct tl_error *error = input_create(&spool, "the download");
+	struct destination file = { { spool.fd, "a temporary file (set TMPDIR)" } };
+
+	exchange->file = spool.fd;
+	exchange->file_name = offer.file;
+	exchange->type = "application/octet-stream";
+	TRY(error);
+	return offer.target->owns ? write_archive(exchange, &offer, &file.sink) :
+				    write_to(exchange, offer.target, &file);
+}
+
+const struct route download_route = { "api/download", answer, .is_slow = true };
