@@ -192,13 +192,16 @@ core_sources = files(
   'model/trace.c',
   'output/babeltrace.c',
   'output/babeltrace_line.c',
+  'output/conversion.c',
   'output/cut.c',
   'output/cut_perf.c',
+  'output/cutting.c',
   'output/dat.c',
   'output/ctf.c',
   'output/ctf_describe.c',
   'output/ctf_fields.c',
   'output/export.c',
+  'output/exporting.c',
   'output/flame_graph.c',
   'output/flame_layout.c',
   'output/ftrace.c',
@@ -210,8 +213,10 @@ core_sources = files(
   'output/perf_frames.c',
   'output/perf_members.c',
   'output/perf_memory.c',
+  'output/perf_options.c',
   'output/perf_records.c',
   'output/perf_registers.c',
+  'output/plugin_options.c',
   'output/rows/arrow.c',
   'output/rows/columns.c',
   'output/rows/csv.c',
@@ -220,6 +225,7 @@ core_sources = files(
   'output/rows/parquet.c',
   'output/rows/parquet_pages.c',
   'output/rows/perf_json.c',
+  'output/rows/pieces.c',
   'output/rows/shred.c',
   'output/rows/values.c',
   'output/split.c',
@@ -228,6 +234,7 @@ core_sources = files(
   'output/perfetto/samples.c',
   'output/printk.c',
   'output/style.c',
+  'output/style_options.c',
   'output/tables.c',
   'output/trace_cmd.c',
   'sql/event_relations.c',
@@ -330,8 +337,6 @@ cli_sources = files(
   'cli/info.c',
   'cli/main.c',
   'cli/options.c',
-  'cli/perf_options.c',
-  'cli/plugin_options.c',
   'cli/printing.c',
   'cli/progress.c',
   'cli/reading.c',
@@ -342,11 +347,14 @@ cli_sources = files(
   'cli/view.c',
 )
 
+core_library = static_library('core', core_sources, dependencies: libraries)
 core = declare_dependency(
-  link_with: static_library('core', core_sources, dependencies: libraries),
+  link_with: core_library,
   include_directories: '.',
   dependencies: libraries,
 )
+
+subdir('api')
 
 assets = custom_target(
   input: page_files,

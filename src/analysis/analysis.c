@@ -35,6 +35,31 @@ const struct analysis *analysis_named(const char *name)
 	return *analysis;
 }
 
+static struct tl_error *take_setting(void *target, const char *argument)
+{
+	return take_string(target, argument ? argument : "");
+}
+
+void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1])
+{
+	size_t i = 0;
+
+	for (; i < MAX_SETTINGS && (analysis->settings[i].name || analysis->settings[i].letter);
+	     i++) {
+		const struct setting *setting = &analysis->settings[i];
+
+		specs[i] = (struct option_spec){
+			setting->letter,
+			setting->name,
+			setting->argument,
+			setting->help,
+			take_setting,
+			offsetof(struct request, values) + i * sizeof(const char *),
+		};
+	}
+	specs[i] = (struct option_spec){ 0 };
+}
+
 /* Of several machines, the worst counts. */
 static struct quality judge(const struct scan *scan)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/scan.h"
+#include "base/option.h"
 #include "model/table.h"
 #include "symbols/symbolizer.h"
 
@@ -47,6 +48,9 @@ struct analysis {
 extern const struct analysis *const analyses[];
 /* NULL if there is none. */
 const struct analysis *analysis_named(const char *name);
+
+/* Makes the options of an analysis, for a struct request. */
+void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1]);
 
 /* What a result cannot vouch for. It is also the result's last table, "quality". */
 struct quality {

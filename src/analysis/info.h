@@ -23,5 +23,20 @@ struct tl_error *info_gather(struct info *info, const struct selection *selectio
 			     struct resources resources);
 void info_free(struct info *info);
 
+struct named_count {
+	const struct event_class *class;
+	uint64_t count;
+};
+
+typedef VECTOR(struct named_count) count_vector;
+
+static inline void count_vector_free(count_vector *counts)
+{
+	vector_free(counts);
+}
+
+/* The commonest first. Events of the same name in several traces count together. */
+struct tl_error *info_rank_events(const struct info *info, count_vector *counts);
+
 struct tl_error *info_print_text(const struct info *info, struct text *out);
 struct tl_error *info_print_json(const struct info *info, struct text *out);

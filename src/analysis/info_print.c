@@ -5,18 +5,6 @@
 #include "base/wide.h"
 #include "engine/timeline.h"
 
-struct named_count {
-	const struct event_class *class;
-	uint64_t count;
-};
-
-typedef VECTOR(struct named_count) count_vector;
-
-static void count_vector_free(count_vector *counts)
-{
-	vector_free(counts);
-}
-
 static int compare_names(const void *left, const void *right)
 {
 	const struct named_count *a = left, *b = right;
@@ -31,8 +19,7 @@ static int compare_counts(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : compare_names(a, b);
 }
 
-/* The commonest first. Events of the same name in several traces count together. */
-static struct tl_error *rank_events(const struct info *info, count_vector *counts)
+struct tl_error *info_rank_events(const struct info *info, count_vector *counts)
 {
 	size_t kept = 0;
 
@@ -160,7 +147,7 @@ struct tl_error *info_print_text(const struct info *info, struct text *out)
 	const struct session *session = info->selection->session;
 	CLEANUP(count_vector_free) count_vector counts = { 0 };
 
-	TRY(rank_events(info, &counts));
+	TRY(info_rank_events(info, &counts));
 	vector_each(trace, &session->traces)
 		print_trace(info, *trace, out);
 	text_printf(out, "%-10s%" PRIu64 "\n", "events", info->total.events);
@@ -265,7 +252,7 @@ struct tl_error *info_print_json(const struct info *info, struct text *out)
 	CLEANUP(count_vector_free) count_vector counts = { 0 };
 	CLEANUP(text_free) struct text name = { 0 };
 
-	TRY(rank_events(info, &counts));
+	TRY(info_rank_events(info, &counts));
 	vector_each(trace, &session->traces)
 		format = strcmp(format, (*trace)->format->name) != 0 ? "mixed" : format;
 	text_string(out, "{\n  ");

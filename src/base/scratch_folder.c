@@ -61,6 +61,7 @@ static struct tl_error *start_cleaner(struct scratch_folder *folder)
 
 	if (pipe2(ends, O_CLOEXEC))
 		return error_system("cannot make a pipe");
+	folder->maker = getpid();
 	folder->cleaner = fork();
 	if (!folder->cleaner)
 		clean_up_after_parent(folder->path, ends[0]);
@@ -111,12 +112,15 @@ struct tl_error *scratch_folder_make_in(struct scratch_folder *folder, const cha
 
 void scratch_folder_remove(struct scratch_folder *folder)
 {
-	if (folder->path)
+	/* After a fork the folder is still the parent's. */
+	bool is_ours = folder->maker == getpid();
+
+	if (folder->path && is_ours)
 		remove_tree(folder->path);
 	if (folder->cleaner)
 		close(folder->lifeline);
 	/* The program's own children may hold the lifeline too. */
-	if (folder->cleaner > 0 && !kill(folder->cleaner, SIGKILL))
+	if (folder->cleaner > 0 && is_ours && !kill(folder->cleaner, SIGKILL))
 		TEMP_FAILURE_RETRY(waitpid(folder->cleaner, NULL, 0));
 	free(folder->path);
 	*folder = (struct scratch_folder){ 0 };

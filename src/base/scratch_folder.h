@@ -10,6 +10,7 @@
 /* Starts zeroed. */
 struct scratch_folder {
 	char *path;
+	pid_t maker;
 	pid_t cleaner; /* a child that removes the folder when `lifeline` closes */
 	int lifeline;
 };

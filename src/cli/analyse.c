@@ -2,56 +2,6 @@
 
 #include "base/destination.h"
 
-static struct tl_error *take_format(void *target, const char *argument)
-{
-	static const char *const names[] = {
-		[TABLES_TEXT] = "text", [TABLES_CSV] = "csv", [TABLES_JSON] = "json"
-	};
-
-	array_each(name, names) {
-		if (!strcmp(*name, argument)) {
-			*(enum table_format *)target = (enum table_format)(name - names);
-			return NULL;
-		}
-	}
-	return error_usage("'%s' is not text, csv or json", argument);
-}
-
-#define AT(member) offsetof(struct table_options, member)
-
-const struct option_spec table_options[] = {
-	{ 0, "format", "FORMAT", "text (default), csv or json", take_format, AT(format) },
-	{ 0, "table", "NAME", "only this table, with all its columns", take_string, AT(table) },
-	{ 0, "sort", "COLUMN", "the largest amounts first", take_string, AT(sort) },
-	{ 0, "top", "N", "only the first rows of each table", take_positive, AT(top) },
-	{ 0 },
-};
-
-static struct tl_error *take_setting(void *target, const char *argument)
-{
-	return take_string(target, argument ? argument : "");
-}
-
-void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1])
-{
-	size_t i = 0;
-
-	for (; i < MAX_SETTINGS && (analysis->settings[i].name || analysis->settings[i].letter);
-	     i++) {
-		const struct setting *setting = &analysis->settings[i];
-
-		specs[i] = (struct option_spec){
-			setting->letter,
-			setting->name,
-			setting->argument,
-			setting->help,
-			take_setting,
-			offsetof(struct request, values) + i * sizeof(const char *),
-		};
-	}
-	specs[i] = (struct option_spec){ 0 };
-}
-
 const struct option_spec drawing_options[] = {
 	{ 'o', "output", "FILE", "draw it into this SVG file; - is standard output", take_string,
 	  offsetof(struct request, output) },

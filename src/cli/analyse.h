@@ -5,17 +5,11 @@
 #include "cli/reading.h"
 #include "output/tables.h"
 
-/* --format, --sort, --top and --table, for a struct table_options. */
-extern const struct option_spec table_options[];
-
 /* -o, for a struct request. */
 extern const struct option_spec drawing_options[];
 
 struct tl_error *save_drawing(const struct reading *reading, const char *path,
 			      struct text *drawing);
-
-/* Makes the options of an analysis, for a struct request. */
-void setting_options(const struct analysis *analysis, struct option_spec specs[MAX_SETTINGS + 1]);
 
 /* Runs the analysis on inputs that are open and selected, and prints its result. */
 struct tl_error *analyse_and_print(struct reading *reading, const struct analysis *analysis,

@@ -1,14 +1,12 @@
 /* tracelathe babeltrace */
-#include "cli/babeltrace.h"
-
 #include "analysis/info.h"
 #include "cli/exporting.h"
 #include "cli/printing.h"
 #include "formats/ctf/ctf.h"
+#include "output/style_options.h"
 #include "output/targets.h"
 
 #define AT(member) offsetof(struct settings, member)
-#define IN_LAYOUT(member) offsetof(struct babeltrace_options, member)
 
 struct settings {
 	struct reading reading;
@@ -18,25 +16,11 @@ struct settings {
 	bool version;
 };
 
-/* Times are printed and parsed in the local zone, so one switch serves both. */
-static struct tl_error *take_gmt(void *target, const char *argument)
-{
-	(void)target;
-	(void)argument;
-	return setenv("TZ", "UTC0", true) ? error_no_memory() : NULL;
-}
-
 static struct tl_error *refuse_unless(const char *argument, const char *one, const char *other)
 {
 	if (!strcmp(argument, one) || !strcmp(argument, other))
 		return NULL;
 	return error_usage("tracelathe does not support '%s'", argument);
-}
-
-static struct tl_error *take_color(void *target, const char *argument)
-{
-	(void)target;
-	return refuse_unless(argument, "never", "auto");
 }
 
 static struct tl_error *take_input_format(void *target, const char *argument)
@@ -51,23 +35,6 @@ static struct tl_error *take_output_format(void *target, const char *argument)
 		TRY(refuse_unless(argument, "dummy", "ctf-metadata"));
 	return take_string(target, argument);
 }
-
-const struct option_spec babeltrace_options[] = {
-	{ 0, "clock-cycles", NULL, "show times in cycles", take_flag, IN_LAYOUT(cycles) },
-	{ 0, "clock-seconds", NULL, "show times in seconds", take_flag, IN_LAYOUT(seconds) },
-	{ 0, "clock-date", NULL, "show the date too", take_flag, IN_LAYOUT(date) },
-	{ 0, "clock-gmt", NULL, "show and read times of day in UTC", take_gmt, 0 },
-	{ 0, "no-delta", NULL, "leave out the time since the line before", take_flag,
-	  IN_LAYOUT(no_delta) },
-	{ 0, "names", "LIST", "name these values: payload, context, scope,\nheader, all or none",
-	  take_item, IN_LAYOUT(names) },
-	{ 0, "fields", "LIST",
-	  "show trace, trace:hostname, trace:domain,\ntrace:procname, trace:vpid, loglevel, emf or "
-	  "all",
-	  take_item, IN_LAYOUT(fields) },
-	{ 0, "color", "WHEN", NULL, take_color, 0 },
-	{ 0 },
-};
 
 static const struct option_spec own_options[] = {
 	{ 'o', "output-format", "FORMAT", "text (default), ctf, dummy or ctf-metadata",

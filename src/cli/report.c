@@ -2,12 +2,11 @@
 #include "analysis/profile.h"
 #include "base/items.h"
 #include "cli/analyse.h"
-#include "cli/babeltrace.h"
 #include "cli/check_events.h"
-#include "cli/perf_options.h"
-#include "cli/plugin_options.h"
 #include "cli/printing.h"
 #include "output/listings.h"
+#include "output/perf_options.h"
+#include "output/style_options.h"
 
 #define AT(member) offsetof(struct settings, member)
 
@@ -28,33 +27,11 @@ static struct tl_error *take_filter(void *target, const char *argument)
 	return reading_add_filter(target, argument, true);
 }
 
-static const struct option_spec layout_options[] = {
+static const struct option_spec style_options[] = {
 	{ 0, "style", "STYLE",
 	  "trace-cmd, trace-cmd-3.1, ftrace, perf, babeltrace or\noriginal (default: "
 	  "TRACELATHE_STYLE, or that of\nthe trace's own tool)",
 	  take_string, AT(style) },
-	{ 't', NULL, NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
-	{ 'l', NULL, NULL, "use the latency layout", take_flag, AT(report.latency_layout) },
-	{ 'w', NULL, NULL, "show wake-up latencies; see also the command latency", take_flag,
-	  AT(report.wakeup_latencies) },
-	{ 'R', NULL, NULL, "show bare fields", take_flag, AT(report.print.raw) },
-	{ 'r', NULL, "REGEX", "show bare fields for these events", take_item,
-	  AT(report.print.raw_events) },
-	{ 'N', NULL, NULL, "use the events' own formats, not the short ones", take_flag,
-	  AT(report.print.no_plugins) },
-	{ 'n', NULL, "REGEX", "the same for these events", take_item,
-	  AT(report.print.plain_events) },
-	{ 'L', NULL, NULL, "the same for all but function graphs", take_flag,
-	  AT(report.print.only_graph_plugin) },
-	{ 'O', NULL, "OPTION", PLUGIN_OPTIONS_HELP, take_plugin_option, AT(report.print.switches) },
-	{ 0, "ts-diff", NULL, "show the time since the line before", take_flag,
-	  AT(report.time_differences) },
-	{ 0, "align-ts", NULL, "count time from the first event", take_flag,
-	  AT(report.align_times) },
-	{ 0, "ts-check", NULL, "say where a CPU's time goes backward", take_flag,
-	  AT(report.check_order) },
-	{ 0, "boundary", NULL, "mark where ring-buffer pages start", take_flag,
-	  AT(report.page_boundaries) },
 	{ 0, "kallsyms", "FILE", "take the kernel's symbols from this file", take_string,
 	  AT(reading.open.kallsyms) },
 	{ 0 },
@@ -226,7 +203,8 @@ static enum exit_status run(const struct invocation *invocation)
 		{ "Input", input_options, &settings.reading },
 		{ "Selection", selection_options, &settings.reading },
 		{ "trace-cmd's filters", filter_options, &settings },
-		{ "Layout", layout_options, &settings },
+		{ "Style", style_options, &settings },
+		{ "Layout", layout_options, &settings.report },
 		{ "For the perf style", perf_style_options, &settings.report.perf },
 		{ "Babeltrace's layout", babeltrace_options, &settings.report.babeltrace },
 		{ "Time", time_options, &settings.reading },
@@ -245,9 +223,7 @@ static enum exit_status run(const struct invocation *invocation)
 		error = print(&settings, &invocation->out);
 	enum exit_status status = reading_conclude(&settings.reading, error);
 
-	vector_free(&settings.report.print.raw_events);
-	vector_free(&settings.report.print.plain_events);
-	babeltrace_options_free(&settings.report.babeltrace);
+	report_options_free(&settings.report);
 	vector_free(&settings.profile.hooks);
 	vector_free(&settings.tids);
 	vector_free(&settings.comms);

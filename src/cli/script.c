@@ -1,6 +1,6 @@
 /* tracelathe script: report, with the letters of perf script. */
-#include "cli/perf_options.h"
 #include "cli/printing.h"
+#include "output/perf_options.h"
 
 #define AT(member) offsetof(struct settings, member)
 

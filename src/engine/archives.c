@@ -4,8 +4,7 @@
 
 #define MAX_NESTING 3
 
-/* Appends `text` with each temporary path replaced by the one that the user knows. */
-static void append_shown(const struct session *session, struct span text, struct text *out)
+void archives_show_paths(const struct session *session, struct span text, struct text *out)
 {
 	while (text.size) {
 		const struct session_archive *archive = session->archives;
@@ -27,7 +26,7 @@ static const char *shown(const struct session *session, const char *text)
 {
 	CLEANUP(text_free) struct text out = { 0 };
 
-	append_shown(session, span_of(text), &out);
+	archives_show_paths(session, span_of(text), &out);
 	return out.failed ? NULL :
 			    arena_string(&session->archives->unpacked.arena, text_since(&out, 0));
 }

@@ -22,6 +22,8 @@ struct origin {
 /* Adds the traces in a packed file. */
 struct tl_error *archive_add(struct session *session, const struct input *input,
 			     const struct open_options *options, struct origin origin);
+/* Appends `text` with each temporary path replaced by the one that the user knows. */
+void archives_show_paths(const struct session *session, struct span text, struct text *out);
 void archives_free(struct session *session);
 
 /* The session's own steps. Either may add nothing. */

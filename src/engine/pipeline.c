@@ -1,6 +1,7 @@
 #include "engine/pipeline.h"
 
 #include "base/pool.h"
+#include "engine/batch_text.h"
 #include "engine/feed.h"
 
 #define DEFAULT_MEMORY (24 * MIB)
@@ -259,6 +260,8 @@ struct tl_error *pipeline_drain(struct text *out)
 	struct slot *slot = container_of(out, struct slot, text);
 	struct pipeline *pipeline = slot->pipeline;
 
+	if (!pipeline)
+		return NULL;
 	pthread_mutex_lock(&pipeline->lock);
 	while (pipeline->first_slot != slot && !pipeline->error)
 		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -270,6 +273,24 @@ struct tl_error *pipeline_drain(struct text *out)
 		return sink_flush(pipeline->job->sink, out);
 	out->size = 0;
 	return NULL;
+}
+
+struct text *pipeline_text_of(const struct batch *batch)
+{
+	return &container_of(batch, struct slot, batch)->text;
+}
+
+struct tl_error *pipeline_process_apart(const struct job *job, void *worker,
+					const struct batch *batch, struct text *out)
+{
+	TRY(text_error(out));
+	struct slot slot = { .text = *out };
+	struct tl_error *error = job->process(job, worker, batch, &slot.text);
+
+	if (slot.text.failed)
+		text_free(&slot.text);
+	*out = slot.text;
+	return error ?: text_error(out);
 }
 
 static struct tl_error *deliver(const struct job *job, struct slot *slot)

@@ -253,7 +253,7 @@ static struct tl_error *print_report(struct report *report)
 	}
 	TRY(babeltrace_layout_parse(&job.options, &job.layout));
 	tzset();
-	TRY(pipeline_run(&job.job, selection, report->resources));
+	TRY(report_run(report, &job.job));
 	report->losses = job.job.losses;
 	return NULL;
 }

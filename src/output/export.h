@@ -5,7 +5,7 @@
 #include "engine/pipeline.h"
 #include "symbols/symbolizer.h"
 
-/* What only some targets care about. cli/convert.c has the options that set it. */
+/* What only some targets care about. output/conversion.c has the options that set it. */
 struct export_options {
 	bool all;           /* perf's side records too */
 	bool time_of_day;   /* perf's --tod */

@@ -69,7 +69,7 @@ struct tl_error *line_job_run(struct line_job *lines, struct text *heading)
 				TRY(copy_latency_text(lines, *instance));
 		}
 	}
-	TRY(pipeline_run(&lines->job, report->selection, report->resources));
+	TRY(report_run(report, &lines->job));
 	report->losses = lines->job.losses;
 	return NULL;
 }

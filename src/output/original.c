@@ -48,7 +48,7 @@ static struct tl_error *print_report(struct report *report)
 		return style->print(report);
 	}
 	TRY(sink_write(report->sink, span_of(trace->heading)));
-	TRY(pipeline_run(&job, selection, report->resources));
+	TRY(report_run(report, &job));
 	report->losses = job.losses;
 	return NULL;
 }

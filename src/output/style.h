@@ -36,7 +36,16 @@ struct report {
 	const struct sink *sink;
 	struct loss_totals losses;   /* set by the style */
 	const struct sink *warnings; /* for a style that keeps them apart; NULL for none */
+	/* Unless NULL, gets the style's job in place of the pipeline, to print events as it likes.
+	 */
+	struct tl_error *(*run)(struct report *report, struct job *job);
 };
+
+static inline struct tl_error *report_run(struct report *report, struct job *job)
+{
+	return report->run ? report->run(report, job) :
+			     pipeline_run(job, report->selection, report->resources);
+}
 
 struct style {
 	const char *name;

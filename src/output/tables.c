@@ -334,3 +334,28 @@ struct tl_error *tables_print(struct result *result, const struct table_options 
 		print_text(result, options, out);
 	return text_error(out);
 }
+
+static struct tl_error *take_format(void *target, const char *argument)
+{
+	static const char *const names[] = {
+		[TABLES_TEXT] = "text", [TABLES_CSV] = "csv", [TABLES_JSON] = "json"
+	};
+
+	array_each(name, names) {
+		if (!strcmp(*name, argument)) {
+			*(enum table_format *)target = (enum table_format)(name - names);
+			return NULL;
+		}
+	}
+	return error_usage("'%s' is not text, csv or json", argument);
+}
+
+#define AT(member) offsetof(struct table_options, member)
+
+const struct option_spec table_options[] = {
+	{ 0, "format", "FORMAT", "text (default), csv or json", take_format, AT(format) },
+	{ 0, "table", "NAME", "only this table, with all its columns", take_string, AT(table) },
+	{ 0, "sort", "COLUMN", "the largest amounts first", take_string, AT(sort) },
+	{ 0, "top", "N", "only the first rows of each table", take_positive, AT(top) },
+	{ 0 },
+};

@@ -1,6 +1,7 @@
 /* A result as text for people, as CSV and as JSON. */
 #pragma once
 
+#include "base/option.h"
 #include "model/table.h"
 
 enum table_format {
@@ -16,6 +17,9 @@ struct table_options {
 	const char *table; /* the only one to print; or NULL */
 	uint64_t top;      /* 0 for all rows, or in text for the first few */
 };
+
+/* --format, --sort, --top and --table, for a struct table_options. */
+extern const struct option_spec table_options[];
 
 /* Sorts the tables as the options say, and finds the one that they name, if any. */
 struct tl_error *tables_arrange(struct result *result, const struct table_options *options,

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/pool.h"
+#include "engine/batch_text.h"
+#include "output/rows/pieces.h"
 #include "output/rows/shred.h"
 
 /* As DuckDB's own, which it reads in parallel. */
@@ -12,21 +14,35 @@
 
 struct gathered {
 	struct event_table table;
-	VECTOR(uint32_t) picked; /* the events of the current batch */
+	size_t index; /* in `made` */
 };
 
 struct gatherer {
 	struct job job;
 	const struct export *export;
 	const struct table_format_ops *format;
+	void *format_state;
+	unsigned threads;
 	struct row_layouts layouts;
 	const struct event_class *only; /* in a stream */
-	struct gathered **by_class;
-	VECTOR(struct gathered *) tables, touched;
-	size_t buffered;
+	struct gathered *_Atomic *by_class;
+
+	pthread_mutex_t lock; /* guards these two */
+	VECTOR(struct gathered *) made;
 	struct arena arena;
-	void *format_state;
+
+	/* These belong to the ordered step. */
+	VECTOR(struct gathered *) tables; /* in the order of their first rows */
+	struct arena names;
+	size_t buffered;
+};
+
+/* What a thread has. */
+struct shredder {
 	struct row_reader reader;
+	struct piece_maker maker;
+	VECTOR(struct gathered *) touched;
+	VECTOR(uint32_t) picked[]; /* the events of its batch, by the index of their table */
 };
 
 struct tl_error *event_table_put(struct event_table *table, struct span bytes)
@@ -59,22 +75,23 @@ static struct tl_error *write_table(struct gatherer *gatherer, struct event_tabl
 				    bool is_last)
 {
 	const struct destination *destination = gatherer->export->destination;
-	uint64_t threads = gatherer->export->resources.threads ?: pool_cores();
+	bool has_file = destination && !table->is_stream;
 	struct tl_error *error = NULL;
 
-	table->file = destination->sink;
-	if (!table->is_stream)
+	if (destination)
+		table->file = destination->sink;
+	if (has_file)
 		TRY(destination_file(destination, table->file_name, &table->file));
 	if (table->rows.count)
 		error = gatherer->format->write_group(table, gatherer->format_state,
-						      (unsigned)MIN(threads, MOST_TABLE_THREADS));
+						      gatherer->threads);
 	table->written_rows += table->rows.count;
 	gatherer->buffered -= table->buffered;
 	table->buffered = 0;
 	column_data_empty(&table->rows, true);
-	if (!error && is_last)
+	if (!error && is_last && gatherer->format->finish)
 		error = gatherer->format->finish(table);
-	if (!table->is_stream && close(table->file.fd) && !error)
+	if (has_file && close(table->file.fd) && !error)
 		error = error_system("cannot write to %s", table->file.name);
 	return error;
 }
@@ -105,7 +122,7 @@ static const char *file_name_for(struct gatherer *gatherer, const struct event_c
 {
 	const char *extension = gatherer->format->extension;
 	bool qualified = *class->system && is_ambiguous(gatherer->layouts.session, class);
-	char *stem = arena_printf(&gatherer->arena, "%s%s%s", qualified ? class->system : "",
+	char *stem = arena_printf(&gatherer->names, "%s%s%s", qualified ? class->system : "",
 				  qualified ? "_" : "", *class->name ? class->name : "event");
 
 	if (!stem)
@@ -113,17 +130,17 @@ static const char *file_name_for(struct gatherer *gatherer, const struct event_c
 	stem[strnlen(stem, LONGEST_FILE_STEM)] = '\0';
 	for (char *at = stem; *at; at++)
 		*at = is_word(*at) || (*at == '-' && at != stem) ? *at : '_';
-	const char *name = arena_printf(&gatherer->arena, "%s%s", stem, extension);
+	const char *name = arena_printf(&gatherer->names, "%s%s", stem, extension);
 
 	for (unsigned number = 2; name && is_file_taken(gatherer, name); number++)
-		name = arena_printf(&gatherer->arena, "%s_%u%s", stem, number, extension);
+		name = arena_printf(&gatherer->names, "%s_%u%s", stem, number, extension);
 	return name;
 }
 
 /* Traces that are read together share a table where they agree on an event. NULL for no memory. */
-static struct gathered *table_for(struct gatherer *gatherer, const struct event_class *class)
+static struct gathered *find_or_make(struct gatherer *gatherer, const struct event_class *class)
 {
-	vector_each(other, &gatherer->tables) {
+	vector_each(other, &gatherer->made) {
 		if (row_classes_match(&gatherer->layouts, (*other)->table.class, class))
 			return *other;
 	}
@@ -131,52 +148,129 @@ static struct gathered *table_for(struct gatherer *gatherer, const struct event_
 
 	if (!made)
 		return NULL;
-	made->table = (struct event_table){ class, file_name_for(gatherer, class),
-					    .is_stream = gatherer->only };
+	*made = (struct gathered){ { class, .is_stream = gatherer->only }, gatherer->made.count };
 	bool is_whole =
-		made->table.file_name &&
 		column_data_init(&made->table.rows, &row_layout_of(&gatherer->layouts, class)->flat,
 				 &gatherer->arena);
 
-	return is_whole && vector_push(&gatherer->tables, made) ? made : NULL;
+	return is_whole && vector_push(&gatherer->made, made) ? made : NULL;
 }
 
-static struct tl_error *sort_into_tables(struct gatherer *gatherer, const struct batch *batch)
+static struct gathered *table_for(struct gatherer *gatherer, const struct event_class *class)
 {
-	gatherer->touched.count = 0;
+	pthread_mutex_lock(&gatherer->lock);
+	struct gathered *found = find_or_make(gatherer, class);
+
+	gatherer->by_class[class->number] = found;
+	pthread_mutex_unlock(&gatherer->lock);
+	return found;
+}
+
+static struct tl_error *sort_into_tables(struct gatherer *gatherer, struct shredder *shredder,
+					 const struct batch *batch)
+{
+	shredder->touched.count = 0;
 	for (uint32_t i = 0; i < batch->count; i++) {
 		const struct event_class *class = batch->events[i].class;
-		struct gathered **entry = &gatherer->by_class[class->number];
+		struct gathered *gathered = atomic_load_explicit(&gatherer->by_class[class->number],
+								 memory_order_acquire);
 
-		if (unlikely(!*entry)) {
+		if (unlikely(!gathered)) {
 			if (gatherer->only &&
 			    !row_fits_only(&gatherer->layouts, gatherer->only, class))
 				continue;
-			if (!(*entry = table_for(gatherer, class)))
+			if (!(gathered = table_for(gatherer, class)))
 				return error_no_memory();
 		}
-		if ((!(*entry)->picked.count && !vector_push(&gatherer->touched, *entry)) ||
-		    !vector_push(&(*entry)->picked, i))
+		__auto_type picked = &shredder->picked[gathered->index];
+
+		if ((!picked->count && !vector_push(&shredder->touched, gathered)) ||
+		    !vector_push(picked, i))
 			return error_no_memory();
 	}
 	return NULL;
 }
 
-static struct tl_error *add_picked(struct gatherer *gatherer, struct gathered *gathered,
-				   const struct batch *batch)
+/* The picks may be of several classes that match. */
+static void shred_runs(struct gatherer *gatherer, struct row_reader *reader, struct picks picks,
+		       struct column_data *rows)
 {
-	const uint32_t *first = gathered->picked.items, *end = first + gathered->picked.count;
-	struct event_table *table = &gathered->table;
+	const uint32_t *first = picks.indexes, *end = first + picks.count;
 
 	for (const uint32_t *next = first; first < end; first = next) {
-		const struct event_class *class = batch->events[*first].class;
+		const struct event_class *class = picks.batch->events[*first].class;
 
-		while (next < end && batch->events[*next].class == class)
+		while (next < end && picks.batch->events[*next].class == class)
 			next++;
-		shred_rows(&gatherer->reader, &row_layout_of(&gatherer->layouts, class)->flat,
-			   &(struct picks){ batch, first, (size_t)(next - first) }, &table->rows);
+		shred_rows(reader, &row_layout_of(&gatherer->layouts, class)->flat,
+			   &(struct picks){ picks.batch, first, (size_t)(next - first) }, rows);
 	}
-	gathered->picked.count = 0;
+}
+
+/* Appends the address of each table that gets rows, and their piece. One thread needs no pieces. */
+static struct tl_error *shred_tables(struct gatherer *gatherer, struct shredder *shredder,
+				     const struct batch *batch, struct text *out)
+{
+	bool is_alone = gatherer->threads == 1;
+
+	TRY(sort_into_tables(gatherer, shredder, batch));
+	vector_each(gathered, &shredder->touched) {
+		__auto_type picked = &shredder->picked[(*gathered)->index];
+		struct column_data *rows = &(*gathered)->table.rows;
+
+		if (!is_alone && !(rows = piece_start(&shredder->maker, rows->column)))
+			return error_no_memory();
+		shred_runs(gatherer, &shredder->reader,
+			   (struct picks){ batch, picked->items, picked->count }, rows);
+		picked->count = 0;
+		text_span(out, (struct span){ (const char *)gathered, sizeof(void *) });
+		if (!is_alone)
+			TRY(piece_pack(rows, out));
+	}
+	return text_error(out);
+}
+
+static struct tl_error *process(const struct job *job, void *worker, const struct batch *batch,
+				struct text *out)
+{
+	struct gatherer *gatherer = container_of(job, struct gatherer, job);
+	struct shredder *shredder = worker;
+
+	row_reader_start(&shredder->reader, &gatherer->layouts);
+	return row_reader_stop(&shredder->reader, shred_tables(gatherer, shredder, batch, out));
+}
+
+static void free_shredder(struct job *job, const void *worker)
+{
+	struct shredder *shredder = (struct shredder *)worker;
+
+	for (size_t i = 0; i < container_of(job, struct gatherer, job)->made.count; i++)
+		vector_free(&shredder->picked[i]);
+	vector_free(&shredder->touched);
+	piece_maker_free(&shredder->maker);
+}
+
+/* Names that clash are numbered, so they are given in an order that threads cannot change. */
+static struct tl_error *enlist(struct gatherer *gatherer, struct gathered *gathered)
+{
+	if (!gathered ||
+	    !(gathered->table.file_name = file_name_for(gatherer, gathered->table.class)))
+		return error_no_memory();
+	return vector_push(&gatherer->tables, gathered) ? NULL : error_no_memory();
+}
+
+static struct tl_error *take_piece(struct gatherer *gatherer, const char **at)
+{
+	struct gathered *gathered;
+
+	memcpy((void *)&gathered, *at, sizeof(void *));
+	*at += sizeof(void *);
+	struct event_table *table = &gathered->table;
+
+	if (!table->file_name)
+		TRY(enlist(gatherer, gathered));
+	if (gatherer->threads > 1)
+		piece_append(&table->rows, at);
 	size_t size = column_data_size(&table->rows);
 
 	if (size > INT32_MAX)
@@ -186,11 +280,14 @@ static struct tl_error *add_picked(struct gatherer *gatherer, struct gathered *g
 	return table->rows.count >= GROUP_ROWS ? write_table(gatherer, table, false) : NULL;
 }
 
-static struct tl_error *gather(struct gatherer *gatherer, const struct batch *batch)
+static struct tl_error *follow_up(const struct job *job, const struct batch *batch)
 {
-	TRY(sort_into_tables(gatherer, batch));
-	vector_each(gathered, &gatherer->touched)
-		TRY(add_picked(gatherer, *gathered, batch));
+	struct gatherer *gatherer = container_of(job, struct gatherer, job);
+	struct span pieces = text_since(pipeline_text_of(batch), 0);
+
+	pipeline_text_of(batch)->size = 0;
+	for (const char *at = pieces.data; at < span_end(pieces);)
+		TRY(take_piece(gatherer, &at));
 	while (gatherer->buffered > gatherer->format->memory) {
 		struct event_table *largest = &gatherer->tables.items[0]->table;
 
@@ -203,59 +300,67 @@ static struct tl_error *gather(struct gatherer *gatherer, const struct batch *ba
 	return NULL;
 }
 
-static struct tl_error *follow_up(const struct job *job, const struct batch *batch)
+static struct tl_error *run(struct gatherer *gatherer, const struct export *export, bool is_stream)
 {
-	struct gatherer *gatherer = container_of(job, struct gatherer, job);
+	size_t classes = export->selection->session->class_count + 1;
+	struct resources resources = export->resources;
 
-	row_reader_start(&gatherer->reader, &gatherer->layouts);
-	return row_reader_stop(&gatherer->reader, gather(gatherer, batch));
-}
-
-static struct tl_error *run(struct gatherer *gatherer, const struct export *export)
-{
-	const struct session *session = export->selection->session;
-
+	resources.threads = resources.threads ?: pool_cores();
+	gatherer->threads = (unsigned)MIN(resources.threads, MOST_TABLE_THREADS);
+	gatherer->job.worker_size =
+		sizeof(struct shredder) + classes * sizeof(((struct shredder *)0)->picked[0]);
 	TRY(row_layouts_init(&gatherer->layouts, export, &gatherer->job));
-	gatherer->by_class =
-		arena_array(&gatherer->arena, struct gathered *, session->class_count + 1);
-	gatherer->format_state = arena_alloc(&gatherer->arena, 1, gatherer->format->state_size + 1);
-	if (!gatherer->by_class || !gatherer->format_state)
+	if (!(gatherer->by_class =
+		      arena_alloc(&gatherer->arena, classes, sizeof(*gatherer->by_class))))
 		return error_no_memory();
-	if (!export->destination->staged) {
+	if (is_stream) {
 		if (!(gatherer->only = row_only_class(&gatherer->layouts, export->selection)))
 			return error_usage("a stream holds one table: choose one event with "
 					   "--event, or name a folder with -o");
-		if (!table_for(gatherer, gatherer->only))
-			return error_no_memory();
+		TRY(enlist(gatherer, table_for(gatherer, gatherer->only)));
 	}
-	TRY(pipeline_run(&gatherer->job, export->selection, export->resources));
+	TRY(pipeline_run(&gatherer->job, export->selection, resources));
 	vector_each(gathered, &gatherer->tables)
-		TRY(write_table(gatherer, &(*gathered)->table, true));
+		TRY(cancel_check(resources.cancel) ?:
+			    write_table(gatherer, &(*gathered)->table, true));
 	return NULL;
+}
+
+struct tl_error *event_tables_gather(struct export *export, const struct table_format_ops *format,
+				     void *state, bool is_stream)
+{
+	struct gatherer gatherer = {
+		{ .process = process, .follow_up = follow_up, .collect = free_shredder },
+		export,
+		format,
+		state,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	struct tl_error *error = run(&gatherer, export, is_stream);
+
+	export->losses = gatherer.job.losses;
+	vector_each(gathered, &gatherer.made) {
+		column_data_empty(&(*gathered)->table.rows, true);
+		text_free(&(*gathered)->table.index);
+	}
+	vector_free(&gatherer.made);
+	vector_free(&gatherer.tables);
+	arena_free(&gatherer.arena);
+	arena_free(&gatherer.names);
+	row_layouts_free(&gatherer.layouts);
+	return error;
 }
 
 struct tl_error *event_tables_write(struct export *export, const struct table_format_ops *format)
 {
-	AUTO_FREE struct gatherer *gatherer = calloc(1, sizeof(*gatherer));
+	AUTO_FREE void *state = calloc(1, format->state_size + 1);
 
-	if (!gatherer)
+	if (!state)
 		return error_no_memory();
-	gatherer->job.follow_up = follow_up;
-	gatherer->export = export;
-	gatherer->format = format;
-	struct tl_error *error = run(gatherer, export);
+	struct tl_error *error =
+		event_tables_gather(export, format, state, !export->destination->staged);
 
-	export->losses = gatherer->job.losses;
-	vector_each(gathered, &gatherer->tables) {
-		column_data_empty(&(*gathered)->table.rows, true);
-		text_free(&(*gathered)->table.index);
-		vector_free(&(*gathered)->picked);
-	}
-	if (gatherer->format_state && format->free_state)
-		format->free_state(gatherer->format_state);
-	vector_free(&gatherer->tables);
-	vector_free(&gatherer->touched);
-	arena_free(&gatherer->arena);
-	row_layouts_free(&gatherer->layouts);
+	if (format->free_state)
+		format->free_state(state);
 	return error;
 }

@@ -1,6 +1,7 @@
 /*
  * Gathers rows into a table for each event, column by column, and hands them to a file format in
- * groups. Memory is bounded: when all tables together hold too much, the largest is written.
+ * groups. Any thread shreds a batch into pieces of columns, which are then joined in order.
+ * Memory is bounded: when all tables together hold too much, the largest is written.
  */
 #pragma once
 
@@ -51,6 +52,7 @@ struct event_table {
 	size_t group_count;
 	bool is_stream;   /* it has no file of its own, and no footer */
 	struct sink file; /* open while the format writes */
+	void *context;    /* for a format that keeps the rows */
 };
 
 struct table_format_ops {
@@ -59,12 +61,15 @@ struct table_format_ops {
 	/* `state` is this many bytes, zeroed at first and shared by all tables. */
 	size_t state_size;
 	struct tl_error *(*write_group)(struct event_table *table, void *state, unsigned threads);
-	struct tl_error *(*finish)(struct event_table *table);
+	struct tl_error *(*finish)(struct event_table *table); /* may be NULL */
 	void (*free_state)(void *state);
 };
 
 /* Into the destination's folder, or if it is a file, the only selected table into that. */
 struct tl_error *event_tables_write(struct export *export, const struct table_format_ops *format);
+/* The same with the caller's state, and without files if the export has no destination. */
+struct tl_error *event_tables_gather(struct export *export, const struct table_format_ops *format,
+				     void *state, bool is_stream);
 struct tl_error *event_table_put(struct event_table *table, struct span bytes);
 /* The same, for a text that is then emptied. */
 struct tl_error *event_table_flush(struct event_table *table, struct text *text);

@@ -1,4 +1,4 @@
-#include "cli/perf_options.h"
+#include "output/perf_options.h"
 
 #include "output/style.h"
 

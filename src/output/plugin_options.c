@@ -1,4 +1,4 @@
-#include "cli/plugin_options.h"
+#include "output/plugin_options.h"
 
 #include <strings.h>
 

@@ -1,0 +1,208 @@
+/* Events as tables: one kind batch by batch, or all kinds at once. */
+#include "api/result.h"
+
+#define STREAM_MEMORY (12 * MIB)
+/* All is kept anyway. This only holds a column's offsets far below their limit. */
+#define WHOLE_MEMORY (512 * MIB)
+
+struct event_scan {
+	struct result_call base;
+	struct arrow_options options;
+	const char *event;
+	const char *const *given; /* the caller's options */
+};
+
+static const struct option_spec arrow_options[] = {
+	{ 0, "dictionaries", NULL, NULL, take_flag, offsetof(struct arrow_options, dictionaries) },
+	{ 0, "flatten", NULL, NULL, take_flag, offsetof(struct arrow_options, flatten) },
+	{ 0 },
+};
+
+static struct event_scan *scan_of(struct call *call)
+{
+	return container_of(call, struct event_scan, base.call);
+}
+
+static struct tl_error *scan_init(struct event_scan *scan, tl_trace *trace,
+				  const char *const *options)
+{
+	const struct option_group groups[] = { { NULL, arrow_options, &scan->options }, { 0 } };
+
+	return call_init(&scan->base.call, trace, options, groups);
+}
+
+static struct export export_of(const struct call *call)
+{
+	static const struct export_options none;
+	const struct reading *reading = &call->reading;
+
+	return (struct export){ &reading->selection, &none, reading->resources,
+				.symbols = &reading->symbols };
+}
+
+static struct tl_error *gather(struct call *call, const struct table_format_ops *format,
+			       bool is_stream)
+{
+	struct export export = export_of(call);
+
+	TRY(event_tables_gather(&export, format, scan_of(call), is_stream));
+	call->reading.losses = export.losses;
+	call->reading.counted_losses = true;
+	return NULL;
+}
+
+static struct tl_error *keep_group(struct event_table *rows, void *state, unsigned threads)
+{
+	struct event_scan *scan = state;
+	tl_table *table = rows->context;
+
+	if (!table) {
+		if (!(table = rows->context = result_add(scan->base.result, rows->file_name)))
+			return error_no_memory();
+		TRY(arrow_schema_make(&table->schema, rows->rows.column, scan->options));
+	}
+	if (!vector_push(&table->batches, NULL))
+		return error_no_memory();
+	table->rows += (int64_t)rows->rows.count;
+	return arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp((*(tl_table *const *)a)->name, (*(tl_table *const *)b)->name);
+}
+
+static struct tl_error *keep_all(struct call *call)
+{
+	static const struct table_format_ops format = { "", WHOLE_MEMORY,
+							.write_group = keep_group };
+
+	TRY(call_select_leniently(call));
+	TRY(gather(call, &format, false));
+	vector_sort(&scan_of(call)->base.result->tables, compare_names);
+	return NULL;
+}
+
+tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result **result)
+{
+	struct event_scan scan = { 0 };
+
+	return result_call_finish(&scan.base, scan_init(&scan, trace, options), keep_all, result);
+}
+
+static struct tl_error *describe(struct event_scan *scan, struct row_layouts *layouts)
+{
+	struct call *call = &scan->base.call;
+	const struct event_class *class = row_only_class(layouts, &call->reading.selection);
+
+	if (!class)
+		return error_usage("a table holds one kind of event with one set of fields, and "
+				   "'%s' as selected stands for several or none",
+				   scan->event);
+	tl_table *table = result_add(scan->base.result, class->name);
+
+	if (!table)
+		return error_no_memory();
+	table->rows = -1;
+	table->source = call->trace;
+	reference_add(&call->trace->references);
+	return arrow_schema_make(&table->schema, &row_layout_of(layouts, class)->flat,
+				 scan->options);
+}
+
+static struct tl_error *remember_options(tl_table *table, const char *const *options)
+{
+	for (; *options; options++) {
+		const char *copy = arena_string(&table->owner->result.arena, span_of(*options));
+
+		if (!copy || !vector_push(&table->options, copy))
+			return error_no_memory();
+	}
+	return vector_push(&table->options, NULL) ? NULL : error_no_memory();
+}
+
+static struct tl_error *plan_table(struct call *call)
+{
+	struct event_scan *scan = scan_of(call);
+	CLEANUP(row_layouts_free) struct row_layouts layouts = { 0 };
+	struct export export = export_of(call);
+
+	TRY(call_select_leniently(call));
+	TRY(row_layouts_init(&layouts, &export, &(struct job){ 0 }));
+	TRY(describe(scan, &layouts));
+	return remember_options(scan->base.result->tables.items[0], scan->given);
+}
+
+tl_error *tl_event_table(tl_trace *trace, const char *event, const char *const *options,
+			 tl_table **table)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	size_t count = 0;
+	tl_result *result;
+
+	*table = NULL;
+	while (options && options[count])
+		count++;
+	const char **all = arena_array(&arena, const char *, count + 2);
+	struct event_scan scan = { .event = event, .given = all };
+
+	if (!all || !(all[count] = arena_printf(&arena, "event=%s", event)))
+		return error_no_memory();
+	while (count--)
+		all[count] = options[count];
+	TRY(result_call_finish(&scan.base, scan_init(&scan, trace, all), plan_table, &result));
+	*table = result->tables.items[0];
+	return NULL;
+}
+
+static struct tl_error *offer_group(struct event_table *rows, void *state, unsigned threads)
+{
+	struct event_scan *scan = state;
+	struct arrow_batch *batch;
+
+	TRY(arrow_batch_make(&batch, &rows->rows, scan->options, threads));
+	/* The taker sets it to NULL. */
+	struct tl_error *error = relay_offer(&scan->base.call.relay, (void *)&batch);
+
+	arrow_batch_release(batch);
+	return error;
+}
+
+static struct tl_error *offer_all(struct call *call)
+{
+	static const struct table_format_ops format = { "", STREAM_MEMORY,
+							.write_group = offer_group };
+
+	TRY(call_select(call));
+	return gather(call, &format, true);
+}
+
+struct tl_error *event_scan_start(const tl_table *table, struct event_scan **scan)
+{
+	if (!(*scan = calloc(1, sizeof(**scan))))
+		return error_no_memory();
+	TRY(scan_init(*scan, table->source, table->options.items));
+	return call_start(&(*scan)->base.call, offer_all);
+}
+
+struct tl_error *event_scan_next(struct event_scan *scan, struct arrow_batch **batch)
+{
+	struct relay *relay = &scan->base.call.relay;
+	void *item;
+
+	TRY(relay_take(relay, &item));
+	struct arrow_batch **offered = (struct arrow_batch **)item;
+
+	*batch = offered ? *offered : NULL;
+	if (offered)
+		*offered = NULL;
+	relay_let_go(relay);
+	return NULL;
+}
+
+void event_scan_free(struct event_scan *scan)
+{
+	if (scan)
+		call_free(&scan->base.call);
+	free(scan);
+}

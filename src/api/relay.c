@@ -1,0 +1,182 @@
+#include "api/relay.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/pool.h"
+
+#define POLL_INTERVAL (50 * (int64_t)NS_PER_MS)
+
+static struct tl_error *cancelled(void)
+{
+	return error_new(ERROR_CANCELLED, "cancelled");
+}
+
+static void *run(void *context)
+{
+	struct relay *relay = context;
+	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+
+	uselocale(plain);
+	struct tl_error *error = plain ? relay->work(relay->context) : error_no_memory();
+
+	uselocale(LC_GLOBAL_LOCALE);
+	if (plain)
+		freelocale(plain);
+	pthread_mutex_lock(&relay->lock);
+	relay->error = error;
+	relay->is_done = true;
+	pthread_mutex_unlock(&relay->lock);
+	pthread_cond_broadcast(&relay->changed);
+	return NULL;
+}
+
+/* SIGPIPE and SIGXFSZ go to the thread that writes, so blocked there they become plain errors. */
+static int start_deaf(struct relay *relay)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+	sigset_t blocked, before;
+
+	sigfillset(&blocked);
+	array_each(fault, faults)
+		sigdelset(&blocked, *fault);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	int failure = pool_start_thread(&relay->thread, run, relay);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return failure;
+}
+
+static int64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (int64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+struct tl_error *relay_start(struct relay *relay, const tl_trace *trace,
+			     struct tl_error *(*work)(void *context), void *context)
+{
+	pthread_condattr_t attributes;
+
+	*relay = (struct relay){ work, context, trace, .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (trace && trace->is_cancelled)
+		return cancelled();
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&relay->changed, &attributes);
+	pthread_condattr_destroy(&attributes);
+	if ((errno = start_deaf(relay)))
+		return error_system("cannot start a thread");
+	relay->process = getpid();
+	return NULL;
+}
+
+struct tl_error *relay_offer(struct relay *relay, void *item)
+{
+	pthread_mutex_lock(&relay->lock);
+	relay->item = item;
+	pthread_mutex_unlock(&relay->lock);
+	pthread_cond_broadcast(&relay->changed);
+	pthread_mutex_lock(&relay->lock);
+	while (relay->item && !relay->stop.requested)
+		pthread_cond_wait(&relay->changed, &relay->lock);
+	pthread_mutex_unlock(&relay->lock);
+	return cancel_check(&relay->stop);
+}
+
+void relay_let_go(struct relay *relay)
+{
+	if (!relay->is_taken)
+		return;
+	relay->is_taken = false;
+	pthread_mutex_lock(&relay->lock);
+	relay->item = NULL;
+	pthread_mutex_unlock(&relay->lock);
+	pthread_cond_broadcast(&relay->changed);
+}
+
+static bool must_give_up(struct relay *relay)
+{
+	const tl_trace *trace = relay->trace;
+	int64_t time = now();
+
+	if (time < relay->next_poll)
+		return trace && trace->is_cancelled;
+	relay->next_poll = time + POLL_INTERVAL;
+	return trace && (trace->is_cancelled || (trace->poll && trace->poll(trace->poll_context)));
+}
+
+/* Until the next poll at most. True if there is an item, or the work is done. */
+static bool await(struct relay *relay, void **item)
+{
+	struct timespec limit = { (time_t)(relay->next_poll / NS_PER_SECOND),
+				  (long)(relay->next_poll % NS_PER_SECOND) };
+
+	pthread_mutex_lock(&relay->lock);
+	if (!relay->item && !relay->is_done)
+		pthread_cond_timedwait(&relay->changed, &relay->lock, &limit);
+	bool has_news = (*item = relay->item) || relay->is_done;
+
+	pthread_mutex_unlock(&relay->lock);
+	return has_news;
+}
+
+struct tl_error *relay_refuse_child(void)
+{
+	return error_usage("a cursor or stream cannot go on in a forked child; open another");
+}
+
+struct tl_error *relay_take(struct relay *relay, void **item)
+{
+	*item = NULL;
+	if (!relay->process)
+		return NULL;
+	if (relay->process != getpid())
+		return relay_refuse_child();
+	relay_let_go(relay);
+	do {
+		if (must_give_up(relay)) {
+			relay_stop(relay);
+			return cancelled();
+		}
+	} while (!await(relay, item));
+	if ((relay->is_taken = *item))
+		return NULL;
+	struct tl_error *error = relay->error;
+
+	relay->error = NULL;
+	relay_stop(relay);
+	return error;
+}
+
+bool relay_stop(struct relay *relay)
+{
+	if (!relay->process)
+		return true;
+	if (relay->process != getpid())
+		return false;
+	pthread_mutex_lock(&relay->lock);
+	relay->stop.requested = true;
+	pthread_mutex_unlock(&relay->lock);
+	pthread_cond_broadcast(&relay->changed);
+	pthread_join(relay->thread, NULL);
+	pthread_cond_destroy(&relay->changed);
+	pthread_mutex_destroy(&relay->lock);
+	error_free(relay->error);
+	*relay = (struct relay){ 0 };
+	return true;
+}
+
+struct tl_error *relay_run(struct relay *relay, const tl_trace *trace,
+			   struct tl_error *(*work)(void *context), void *context)
+{
+	void *nothing;
+
+	TRY(relay_start(relay, trace, work, context));
+	return relay_take(relay, &nothing);
+}
