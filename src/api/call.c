@@ -36,7 +36,7 @@ bool option_is_kept(const char *option)
 		{ NULL, symbol_options },  { NULL, run_options },       { 0 },
 	};
 	void *unused;
-	const struct option_spec *spec = option_find(groups, option_name(option), &unused);
+	const struct option_spec *spec = options_find(groups, option_name(option), &unused);
 
 	return spec && spec->take != take_too_late;
 }

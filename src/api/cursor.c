@@ -4,6 +4,7 @@
 
 #include "api/event.h"
 #include "api/printing.h"
+#include "engine/batch_text.h"
 #include "engine/stacks.h"
 
 struct tl_cursor {

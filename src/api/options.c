@@ -2,8 +2,8 @@
 
 #include "base/suggest.h"
 
-const struct option_spec *option_find(const struct option_group *groups, struct span name,
-				      void **settings)
+const struct option_spec *options_find(const struct option_group *groups, struct span name,
+				       void **settings)
 {
 	for (; groups->specs; groups++) {
 		*settings = groups->settings;
@@ -35,7 +35,7 @@ static struct tl_error *apply(const struct option_group *groups, const char *opt
 {
 	struct span name = option_name(option);
 	void *settings = NULL;
-	const struct option_spec *spec = option_find(groups, name, &settings);
+	const struct option_spec *spec = options_find(groups, name, &settings);
 	const char *value = NULL;
 
 	if (!spec)
