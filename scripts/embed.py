@@ -24,7 +24,9 @@ def source(files: list[Path]) -> str:
         for start in range(0, len(content), BYTES_A_LINE):
             lines.append("".join(f"{byte}," for byte in content[start : start + BYTES_A_LINE]))
         lines.append("0 };")
-        entries.append(f'{{ "{file.name}", "{TYPES[file.suffix]}", file{number}, {len(content)} }},')
+        entries.append(
+            f'{{ "{file.name}", "{TYPES[file.suffix]}", file{number}, {len(content)} }},'
+        )
     return "\n".join([*lines, "const struct asset assets[] = {", *entries, "{ 0 } };", ""])
 
 

@@ -23,6 +23,7 @@ from tests.support.scheduling import (
     columns,
     tables,
 )
+from tests.support.viewer import viewing
 
 HOG, PIPES = ROOT / "examples/hog.dat", ROOT / "examples/pipes.dat"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared")
@@ -160,10 +161,18 @@ def test_summary(dat):
     assert found["worst"][0]["latency_ns"] == 30_000
 
 
+def follow_suggestion(words, **settings):
+    if words[0] == "view":
+        with viewing(*words[1:], **settings) as viewer:
+            assert viewer.request("").status == 200
+    else:
+        tracelathe(*words, **settings)
+
+
 @pytest.mark.parametrize("name", ["v7-zstd", "lost", "function", "kmem", "blk", "empty"])
 def test_what_summary_suggests_works(name):
     for step in tables("summary", recording(name))["next"]:
-        tracelathe(*shlex.split(step["command"])[1:])
+        follow_suggestion(shlex.split(step["command"])[1:])
 
 
 def test_why_follows_the_wakers_and_the_queue(dat):
@@ -229,7 +238,7 @@ def test_why_names_the_planted_chain_of_pipes():
 def test_what_why_suggests_works(tmp_path):
     commands = re.findall(r"^  tracelathe (.*)", tracelathe("why", HOG).out, re.MULTILINE)
     for command in commands:
-        tracelathe(*shlex.split(command), cwd=tmp_path)
+        follow_suggestion(shlex.split(command), cwd=tmp_path)
     whole, part = (tables("why", path)["ran_instead"] for path in (HOG, tmp_path / "delay.dat"))
     assert part == whole
 

@@ -39,7 +39,10 @@ def as_command_prints(result):
 
     return {
         table["name"]: [
-            {each["name"]: value(each, cell) for each, cell in zip(table["columns"], row)}
+            {
+                each["name"]: value(each, cell)
+                for each, cell in zip(table["columns"], row, strict=True)
+            }
             for row in table["rows"]
         ]
         for table in result["tables"]
@@ -84,6 +87,13 @@ def test_address_and_page(viewer):
         assert other.host == "127.0.0.2"
         assert other.root != viewer.root
         assert other.get("api/traces")["traces"][0]["path"] == str(TRACE)
+
+
+def test_zoom_is_in_the_address():
+    with viewing(TRACE, "--zoom", "29.15,29.4") as zoomed:
+        assert zoomed.address.endswith("/#window=29150000000_29400000000")
+    for wrong in "29.15", "29.4,29.15", "soon,29.4":
+        assert tracelathe.run("view", "--no-open", "--zoom", wrong, TRACE).status == 2
 
 
 def test_every_reply_has_the_safety_headers(viewer):
@@ -364,4 +374,6 @@ def test_a_mix_of_traces_downloads_as_ctf(tmp_path):
         assert mixed.get("api/downloads")["formats"][0]["name"] == "ctf"
         found = download(mixed, tmp_path)
     query = "SELECT count(*) FROM events"
-    assert command_json("sql", found, query)["result"] == command_json("sql", *traces, query)["result"]
+    assert (
+        command_json("sql", found, query)["result"] == command_json("sql", *traces, query)["result"]
+    )

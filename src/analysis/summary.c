@@ -46,6 +46,7 @@ static const struct next_step {
 	{ ROLE_BIT(ROLE_CALL) | ROLE_BIT(ROLE_STACK), "hist", "the commonest call chains" },
 	{ ROLE_BIT(ROLE_SAMPLE), "flame", "the sampled stacks" },
 	{ ALL_ROLES, "report", "every event" },
+	{ ALL_ROLES, "view", "the timeline and the events, in a browser" },
 };
 
 static size_t period_at(const struct summary *summary, int64_t time)

@@ -247,6 +247,11 @@ static void advise(const struct delay *delay, const struct scan *scan, const cha
 	window.first = MAX(window.first, MIN(begin, 0));
 	text_printf(text, "To see it:\n  tracelathe report %s", inputs);
 	text_window(text, window, scan->unit);
+	text_printf(text, "  tracelathe view %s --zoom ", inputs);
+	text_time(text, window.first, scan->unit);
+	text_char(text, ',');
+	text_time(text, window.last, scan->unit);
+	text_char(text, '\n');
 	if (session->argument_count != 1 || !can_be_cut(session))
 		return;
 	const char *extension = strrchr(trace_short_name(session->traces.items[0]), '.');

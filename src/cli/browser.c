@@ -61,15 +61,15 @@ static struct tl_error *launch(char *path)
 	return failure ? error_system("cannot run %s", program) : NULL;
 }
 
-struct tl_error *browser_open(const char *address, struct scratch_folder *folder)
+struct tl_error *browser_open(struct span address, struct scratch_folder *folder)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 
 	TRY(scratch_folder_make(folder));
 	char *path = arena_printf(&arena, "%s/open.html", folder->path);
 	const char *page = arena_printf(
-		&arena, "<!doctype html><meta http-equiv=\"refresh\" content=\"0;url=%s\">\n",
-		address);
+		&arena, "<!doctype html><meta http-equiv=\"refresh\" content=\"0;url=%.*s\">\n",
+		SPAN_ARGS(address));
 
 	if (!path || !page)
 		return error_no_memory();

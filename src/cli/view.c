@@ -1,13 +1,15 @@
 /* tracelathe view */
+#include <inttypes.h>
 #include <signal.h>
 
 #include "cli/browser.h"
 #include "cli/reading.h"
+#include "engine/window.h"
 #include "server/http.h"
 
 struct settings {
 	struct reading reading;
-	const char *listen;
+	const char *listen, *zoom;
 	uint16_t port;
 	bool no_open;
 };
@@ -30,23 +32,53 @@ static const struct option_spec options[] = {
 	{ 0, "listen", "ADDRESS",
 	  "listen there, and not on 127.0.0.1; the traffic\nis not encrypted", take_string,
 	  AT(listen) },
+	{ 0, "zoom", "BEGIN,END",
+	  "open the timeline at these times, written as for\n--begin; the rest of the trace is "
+	  "still there",
+	  take_string, AT(zoom) },
 	{ 0, "no-open", NULL, "do not open a browser", take_flag, AT(no_open) },
 	{ 0 },
 };
 
+/* As viewer/src/state/view.ts reads it. */
+static struct tl_error *zoom_fragment(struct reading *reading, const char *zoom, struct text *out)
+{
+	const char *comma = strchr(zoom, ',');
+	enum clock_unit unit = session_unit(&reading->session);
+	struct time_span trace, shown;
+
+	if (!comma)
+		return error_usage("'%s' is not two times with a comma between them", zoom);
+	const char *begin = arena_string(&reading->arena, span_between(zoom, comma));
+
+	if (!begin)
+		return error_no_memory();
+	TRY(session_span(&reading->session, reading->selection.instances, &trace));
+	TRY(parse_time(begin, trace, unit, &shown.first));
+	TRY(parse_time(comma + 1, trace, unit, &shown.last));
+	if (shown.first > shown.last)
+		return error_usage("--zoom begins at %s, after its end at %s", begin, comma + 1);
+	text_printf(out, "#window=%" PRId64 "_%" PRId64, shown.first, shown.last);
+	return text_error(out);
+}
+
 static struct tl_error *serve(const struct settings *settings, const struct http_server *server,
-			      const sigset_t *endings, const struct sink *sink)
+			      struct span fragment, const sigset_t *endings,
+			      const struct sink *sink)
 {
 	CLEANUP(scratch_folder_remove) struct scratch_folder folder = { 0 };
 	CLEANUP(text_free) struct text line = { 0 };
 	int ending;
 
-	text_printf(&line, "%s\n", http_address(server));
-	TRY(sink_flush(sink, &line));
+	text_printf(&line, "%s%.*s\n", http_address(server), SPAN_ARGS(fragment));
+	TRY(text_error(&line));
+	struct span address = { line.data, line.size - 1 };
+
+	TRY(sink_write(sink, text_since(&line, 0)));
 	if (http_is_public(server))
 		say("whoever can watch the network can read this address and the traces");
 	if (!settings->no_open && has_desktop())
-		conclude(browser_open(http_address(server), &folder));
+		conclude(browser_open(address, &folder));
 	if (sink->terminal && !settings->reading.quiet)
 		say("the viewer is at this address until you press Ctrl-C");
 	sigwait(endings, &ending);
@@ -55,6 +87,7 @@ static struct tl_error *serve(const struct settings *settings, const struct http
 
 static struct tl_error *view(struct settings *settings, const struct sink *sink)
 {
+	CLEANUP(text_free) struct text fragment = { 0 };
 	struct reading *reading = &settings->reading;
 	struct http_server *server = NULL;
 	sigset_t endings;
@@ -62,6 +95,8 @@ static struct tl_error *view(struct settings *settings, const struct sink *sink)
 	TRY(reading_open(reading));
 	TRY(reading_select(reading));
 	TRY(selection_check_window(&reading->selection));
+	if (settings->zoom)
+		TRY(zoom_fragment(reading, settings->zoom, &fragment));
 	struct viewer viewer = { &reading->selection, &reading->selection_options,
 				 &reading->symbols, reading->resources,
 				 reading_shell_words(reading) };
@@ -76,7 +111,7 @@ static struct tl_error *view(struct settings *settings, const struct sink *sink)
 	struct tl_error *error =
 		viewer_open(&viewer)                                                   ?:
 			http_start(&server, &viewer, settings->listen, settings->port) ?:
-			serve(settings, server, &endings, sink);
+			serve(settings, server, text_since(&fragment, 0), &endings, sink);
 
 	/* A second Ctrl-C does not wait. */
 	pthread_sigmask(SIG_UNBLOCK, &endings, NULL);

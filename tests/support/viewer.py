@@ -41,7 +41,9 @@ class Viewer:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection(self.host, self.port, timeout=HANG_SECONDS)
 
-    def send(self, target: str, headers: dict[str, str] | None = None, method: str = "GET") -> Reply:
+    def send(
+        self, target: str, headers: dict[str, str] | None = None, method: str = "GET"
+    ) -> Reply:
         with closing(self.connect()) as connection:
             connection.request(method, target, headers=headers or {})
             response = connection.getresponse()

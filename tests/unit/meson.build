@@ -11,4 +11,6 @@ if cmocka.found()
     )
     test(topic, program, timeout: 300)
   endforeach
+  gate = executable('test_gate', 'test_gate.c', dependencies: [server, cmocka], build_by_default: false)
+  test('gate', gate)
 endif
