@@ -57,6 +57,10 @@ static ALWAYS_INLINE void text_span(struct text *text, struct span span)
 		memcpy(at, span.data, span.size);
 }
 
+/* The bytes of a variable, for a text that is only a buffer. */
+#define text_object(text, object) \
+	text_span(text, (struct span){ (const char *)&(object), sizeof(object) })
+
 static ALWAYS_INLINE void text_string(struct text *text, const char *string)
 {
 	text_span(text, span_of(string));

@@ -2,12 +2,14 @@
  */
 #pragma once
 
+#include "base/dated_map.h"
 #include "model/format.h"
 
 struct address_spaces {
 	bool forgets; /* a process's mappings, for its first thread once that has exited */
 	const struct address_space *kernel;
-	struct map processes;
+	uint64_t mapped; /* how many mappings were learned */
+	struct dated_map processes;
 	struct arena arena;
 };
 

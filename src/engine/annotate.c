@@ -195,6 +195,88 @@ void annotator_free(struct annotator *annotator)
 	free(annotator);
 }
 
+enum linked_map {
+	LINKED_NAMES,
+	LINKED_SPACES,
+	LINKED_THREADS,
+	LINKED_PROCESSES
+};
+
+/* No map's own keys reach the bits that say which it is. */
+static struct journal_link link_for(struct journal_link link, enum linked_map map, uint64_t trace)
+{
+	link.prefix = (uint64_t)map << 62 | trace << 40;
+	return link;
+}
+
+void annotator_link(struct annotator *annotator, struct journal_link link)
+{
+	for (size_t i = 0; i < annotator->selection->session->traces.count; i++) {
+		annotator->traces[i].names.learned.link = link_for(link, LINKED_NAMES, i);
+		annotator->traces[i].spaces.processes.link = link_for(link, LINKED_SPACES, i);
+	}
+	if (annotator->running)
+		running_tasks_link(annotator->running, link_for(link, LINKED_THREADS, 0),
+				   link_for(link, LINKED_PROCESSES, 0));
+}
+
+/* Only for a stream that has any state. Its guessed calls follow. */
+struct saved_stream {
+	uint32_t index;
+	uint16_t calls;
+	bool kept_previous;
+};
+
+void annotator_save(const struct annotator *annotator, struct text *out)
+{
+	const struct session *session = annotator->selection->session;
+
+	for (size_t i = 0; i < session->traces.count; i++) {
+		const void *kernel = annotator->traces[i].spaces.kernel;
+
+		text_object(out, kernel);
+		text_object(out, annotator->traces[i].spaces.mapped);
+	}
+	for (uint32_t i = 0; i < session->streams.count; i++) {
+		const struct stream_state *state = &annotator->streams[i];
+		struct saved_stream saved = { i, (uint16_t)state->guessed.calls.count,
+					      state->kept_previous };
+
+		if (saved.calls || saved.kept_previous)
+			text_object(out, saved);
+		vector_each(call, &state->guessed.calls)
+			text_object(out, *call);
+	}
+}
+
+static void take_saved(struct span *saved, void *object, size_t size)
+{
+	memcpy(object, saved->data, size);
+	*saved = span_from(*saved, size);
+}
+
+struct tl_error *annotator_restore(struct annotator *annotator, struct span saved)
+{
+	for (size_t i = 0; i < annotator->selection->session->traces.count; i++) {
+		struct address_spaces *spaces = &annotator->traces[i].spaces;
+
+		take_saved(&saved, (void *)&spaces->kernel, sizeof(void *));
+		take_saved(&saved, &spaces->mapped, sizeof(spaces->mapped));
+	}
+	for (struct saved_stream stream; saved.size;) {
+		take_saved(&saved, &stream, sizeof(stream));
+		struct stream_state *state = &annotator->streams[stream.index];
+
+		state->kept_previous = stream.kept_previous;
+		for (const char *call; stream.calls; stream.calls--) {
+			take_saved(&saved, (void *)&call, sizeof(call));
+			if (!call_stack_adopt(&state->guessed, &state->trace->functions, call))
+				return error_no_memory();
+		}
+	}
+	return NULL;
+}
+
 static bool teaches_names(const struct annotator *annotator, const struct event_class *class)
 {
 	return annotator->duties[class->number] & DUTY_LEARN_NAMES;

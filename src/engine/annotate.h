@@ -46,6 +46,11 @@ struct tl_error *annotator_new(const struct selection *selection,
 			       struct annotator **annotator);
 void annotator_free(struct annotator *annotator);
 
+/* For engine/checkpoints.h. The maps go into the journal, and the rest of the state is saved. */
+void annotator_link(struct annotator *annotator, struct journal_link link);
+void annotator_save(const struct annotator *annotator, struct text *out);
+struct tl_error *annotator_restore(struct annotator *annotator, struct span saved);
+
 /* Whether events that are not selected must reach annotate all the same. */
 bool annotator_needs_class(const struct annotator *annotator, const struct event_class *class);
 bool annotator_needs_stream(const struct annotator *annotator, const struct stream *stream);

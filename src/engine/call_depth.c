@@ -63,6 +63,13 @@ struct tl_error *guess_call_depth(struct call_stack *stack, struct function_name
 	return NULL;
 }
 
+bool call_stack_adopt(struct call_stack *stack, struct function_names *names, const char *call)
+{
+	const char *own = call ? intern(&names->strings, span_of(call)) : NULL;
+
+	return (own || !call) && vector_push(&stack->calls, (uintptr_t)own);
+}
+
 struct tl_error *follow_graph(struct call_stack *stack, struct event *event)
 {
 	uintptr_t function = (uintptr_t)event_part(event, PART_ADDRESS);

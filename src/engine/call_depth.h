@@ -21,5 +21,8 @@ void function_names_free(struct function_names *names);
 struct tl_error *guess_call_depth(struct call_stack *stack, struct function_names *names,
 				  const struct event *event, int32_t *depth);
 
+/* Adds a call that was guessed with other `function_names`. False if there is no memory. */
+bool call_stack_adopt(struct call_stack *stack, struct function_names *names, const char *call);
+
 /* Follows function_graph's entries and exits, and marks an exit whose entry was not seen. */
 struct tl_error *follow_graph(struct call_stack *stack, struct event *event);

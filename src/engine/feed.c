@@ -35,22 +35,12 @@ void feed_plan_free(struct feed_plan *plan)
 	free(plan->feeds_state);
 }
 
-static bool has_stack_events(const struct trace *trace)
-{
-	vector_each(class, &trace->classes) {
-		if ((*class)->role == ROLE_STACK)
-			return true;
-	}
-	return false;
-}
-
 struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
 			   const struct stream *stream, size_t chunk_size)
 {
 	const struct trace *trace = stream->instance->trace;
 	/* Any event may own the next stack, so the reader must skip none. */
-	bool looks_ahead =
-		plan->attaches_stacks && !trace->has_side_records && has_stack_events(trace);
+	bool looks_ahead = plan->attaches_stacks && trace_has_stack_events(trace);
 	const bool *wanted =
 		plan->wants_all || looks_ahead ? NULL : plan->wanted + trace->first_class;
 
@@ -134,6 +124,19 @@ static struct tl_error *read_with_stacks(struct feed *feed, const struct feed_pl
 	return stack_owners_find(chunk, &feed->ahead, plan->wanted);
 }
 
+static void skip_to_sought(struct feed_place *sought, struct chunk *chunk)
+{
+	size_t skipped = MIN(sought->skipped, chunk->events.count);
+
+	sought->skipped -= (uint32_t)skipped;
+	if (!(chunk->events.count -= skipped))
+		return;
+	memmove(chunk->events.items, chunk->events.items + skipped,
+		chunk->events.count * sizeof(*chunk->events.items));
+	chunk->events.items[0].flags |= sought->is_folded ? EVENT_FOLDED : 0;
+	sought->is_folded = false;
+}
+
 struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 			   struct reader_scratch *scratch, struct chunk *chunk)
 {
@@ -157,6 +160,29 @@ struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 	    (selection->tests_events || selection->has_window || has_side_records ||
 	     !selection->instances[reader->stream->index]))
 		filter_chunk(feed, plan, chunk);
+	if (unlikely(feed->sought.skipped || feed->sought.is_folded))
+		skip_to_sought(&feed->sought, chunk);
 	stack_owners_pack(chunk);
 	return NULL;
+}
+
+bool feed_save(struct feed *feed, const struct feed_plan *plan, struct text *out)
+{
+	if (plan->selection->tests_events)
+		text_object(out, feed->kept_previous);
+	return feed->started && reader_format(feed->reader)->save(feed->reader, out);
+}
+
+struct tl_error *feed_restore(struct feed *feed, const struct feed_plan *plan,
+			      struct feed_place place)
+{
+	size_t own = plan->selection->tests_events ? sizeof(feed->kept_previous) : 0;
+
+	feed->sought = place;
+	feed->ended = place.is_end;
+	if (!place.saved)
+		return NULL;
+	feed->started = true;
+	memcpy(feed->kept_previous, place.saved, own);
+	return reader_format(feed->reader)->restore(feed->reader, (const char *)place.saved + own);
 }

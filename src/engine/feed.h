@@ -13,8 +13,20 @@ struct feed_plan {
 	bool attaches_stacks;
 };
 
+/* What is saved of a run takes no more than half a byte for each event. */
+#define EVENTS_PER_SAVED_BYTE 2
+
+/* Where one of a feed's events is. */
+struct feed_place {
+	const void *saved; /* by feed_save(); NULL for the start of the stream */
+	uint32_t skipped;  /* how many events lie between there and this one */
+	bool is_folded;    /* annotate has looked ahead at it */
+	bool is_end;
+};
+
 struct feed {
 	struct reader *reader;
+	struct feed_place sought; /* what is left to do to get there */
 	bool looks_ahead;
 	struct chunk ahead;
 	bool started, ended;
@@ -34,3 +46,9 @@ void feed_free(struct feed *feed);
 /* Fills the chunk with the next events that annotate should see, perhaps none, or sets `ended`. */
 struct tl_error *feed_read(struct feed *feed, const struct feed_plan *plan,
 			   struct reader_scratch *scratch, struct chunk *chunk);
+
+/* Appends where the next chunk starts. False if that cannot be said. */
+bool feed_save(struct feed *feed, const struct feed_plan *plan, struct text *out);
+/* Moves a fresh feed. */
+struct tl_error *feed_restore(struct feed *feed, const struct feed_plan *plan,
+			      struct feed_place place);

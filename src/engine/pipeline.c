@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "engine/batch_text.h"
-#include "engine/feed.h"
+#include "engine/checkpoints.h"
 
 #define DEFAULT_MEMORY (24 * MIB)
 /* Small enough that a batch and its text stay in a core's cache. */
@@ -17,14 +17,17 @@
 
 struct held_chunk {
 	struct chunk chunk;
+	struct feed_place place; /* of its first event, in a run that leaves checkpoints */
 	struct held_chunk *next;
 };
 
 struct lane {
 	struct feed feed;
-	bool busy;   /* a thread is reading from it, and owns `feed` */
-	bool ended;  /* as `feed` last said */
-	bool queued; /* in `hungry` */
+	struct feed_place place; /* of the next chunk; it goes with `feed` */
+	size_t save_after;       /* so many more events */
+	bool busy;               /* a thread is reading from it, and owns `feed` */
+	bool ended;              /* as `feed` last said */
+	bool queued;             /* in `hungry` */
 	struct lane *next_hungry;
 	struct held_chunk *ready, *last_ready;
 	unsigned ready_count;
@@ -45,6 +48,7 @@ struct slot {
 
 struct worker {
 	struct reader_scratch scratch;
+	struct text saved;
 	void *state;
 };
 
@@ -62,6 +66,10 @@ struct pipeline {
 	/* Whose turn it is to merge. */
 	struct worker *merger;
 	struct slot *merging;
+	uint64_t rows;               /* so far */
+	uint64_t first_row, end_row; /* of those that the job gets */
+	struct checkpoints *records; /* the ones that it leaves; or NULL */
+	int64_t latest;              /* time so far, if it does */
 
 	pthread_mutex_t lock; /* guards what follows, and the lanes */
 	pthread_cond_t changed;
@@ -111,6 +119,35 @@ static void recycle(struct pipeline *pipeline, struct held_chunk *list)
 	}
 }
 
+/* A chunk whose events were all filtered out was work too. */
+#define LEAST_CHUNK_WORK 64
+
+static struct tl_error *save_place(struct pipeline *pipeline, struct text *saved, struct lane *lane)
+{
+	saved->size = 0;
+	if (lane->save_after || !feed_save(&lane->feed, &pipeline->plan, saved))
+		return NULL;
+	TRY(text_error(saved));
+	lane->place =
+		(struct feed_place){ checkpoints_keep(pipeline->records, text_since(saved, 0)) };
+	lane->save_after = EVENTS_PER_SAVED_BYTE * saved->size;
+	return lane->place.saved ? NULL : error_no_memory();
+}
+
+static struct tl_error *read_chunk(struct pipeline *pipeline, struct worker *worker,
+				   struct lane *lane, struct held_chunk *held)
+{
+	if (pipeline->records)
+		TRY(save_place(pipeline, &worker->saved, lane));
+	TRY(feed_read(&lane->feed, &pipeline->plan, &worker->scratch, &held->chunk));
+	size_t work = MAX(held->chunk.events.count, LEAST_CHUNK_WORK);
+
+	held->place = lane->place;
+	lane->place.skipped += (uint32_t)held->chunk.events.count;
+	lane->save_after -= MIN(lane->save_after, work);
+	return NULL;
+}
+
 /* Reads one chunk. Called with the lock, which it gives up meanwhile, as do the other steps. */
 static void read_step(struct pipeline *pipeline, struct worker *worker, struct lane *lane)
 {
@@ -125,8 +162,7 @@ static void read_step(struct pipeline *pipeline, struct worker *worker, struct l
 	lane->busy = true;
 	pthread_mutex_unlock(&pipeline->lock);
 	struct tl_error *error =
-		cancel_check(pipeline->cancel) ?:
-			feed_read(&lane->feed, &pipeline->plan, &worker->scratch, &held->chunk);
+		cancel_check(pipeline->cancel) ?: read_chunk(pipeline, worker, lane, held);
 
 	pthread_mutex_lock(&pipeline->lock);
 	fail(pipeline, error);
@@ -220,19 +256,58 @@ static struct slot *open_slot(struct pipeline *pipeline)
 	return slot;
 }
 
+static struct tl_error *leave_checkpoint(struct pipeline *pipeline, const struct batch *batch)
+{
+	size_t count = pipeline->lanes.count;
+	int64_t latest = pipeline->latest;
+
+	for (size_t i = 0; i < batch->count; i++)
+		latest = MAX(latest, batch->events[i].time);
+	pipeline->latest = latest;
+	if (pipeline->rows < pipeline->records->next_row)
+		return NULL;
+	AUTO_FREE struct feed_place *places = calloc(count, sizeof(*places));
+
+	for (size_t i = 0; places && i < count; i++) {
+		const struct held_chunk *held = pipeline->lanes.items[i].current;
+		const struct event *next = pipeline->merge.runs[i].next;
+
+		if ((places[i].is_end = !held))
+			continue;
+		places[i] = held->place;
+		places[i].skipped += (uint32_t)(next - held->chunk.events.items);
+		places[i].is_folded = next->flags & EVENT_FOLDED;
+	}
+	return places ? checkpoints_add(pipeline->records, pipeline->rows, latest, places, count) :
+			error_no_memory();
+}
+
+/* A batch ends where the job's rows begin and where they end, so it is wanted whole or not at all.
+ */
+static struct tl_error *make_batch(struct pipeline *pipeline, struct batch *batch, bool *is_last)
+{
+	bool is_wanted = pipeline->rows >= pipeline->first_row;
+	uint64_t left = (is_wanted ? pipeline->end_row : pipeline->first_row) - pipeline->rows;
+
+	TRY(merge_take(&pipeline->merge, batch->events, (size_t)MIN(left, BATCH_EVENTS),
+		       &batch->count));
+	*is_last = !batch->count;
+	TRY(annotate(pipeline->annotator, batch, &pipeline->merge));
+	batch->first_row = pipeline->rows;
+	pipeline->rows += batch->count;
+	batch->count = is_wanted ? batch->count : 0;
+	return pipeline->records ? leave_checkpoint(pipeline, batch) : NULL;
+}
+
 static void merge_step(struct pipeline *pipeline, struct worker *worker, struct slot *slot)
 {
-	struct batch *batch = &slot->batch;
+	bool merged_all = true;
 
 	pipeline->merger = worker;
 	pipeline->merging = slot;
 	pthread_mutex_unlock(&pipeline->lock);
-	struct tl_error *error =
-		merge_take(&pipeline->merge, batch->events, BATCH_EVENTS, &batch->count);
-	bool merged_all = !batch->count;
+	struct tl_error *error = make_batch(pipeline, &slot->batch, &merged_all);
 
-	if (!error)
-		error = annotate(pipeline->annotator, batch, &pipeline->merge);
 	pthread_mutex_lock(&pipeline->lock);
 	fail(pipeline, error);
 	pipeline->merged_all = merged_all;
@@ -385,12 +460,12 @@ static bool is_read(const struct pipeline *pipeline, const struct stream *stream
 }
 
 static struct tl_error *set_up(struct pipeline *pipeline, const struct selection *selection,
-			       struct resources resources)
+			       const struct annotate_options *options, struct resources resources)
 {
 	const struct session *session = selection->session;
 	size_t count = 0;
 
-	TRY(annotator_new(selection, &pipeline->job->annotate, &pipeline->annotator));
+	TRY(annotator_new(selection, options, &pipeline->annotator));
 	TRY(feed_plan_init(&pipeline->plan, selection, pipeline->annotator));
 	vector_each(stream, &session->streams)
 		count += is_read(pipeline, *stream);
@@ -405,8 +480,6 @@ static struct tl_error *set_up(struct pipeline *pipeline, const struct selection
 			      chunk_size));
 		vector_last(&pipeline->lanes)->feed.reader->activity = pipeline->job->activity;
 	}
-	vector_each(lane, &pipeline->lanes)
-		queue_if_hungry(pipeline, lane);
 	if (!(pipeline->workers = calloc(pipeline->threads, sizeof(*pipeline->workers))))
 		return error_no_memory();
 	for (unsigned i = 0; i < pipeline->threads; i++) {
@@ -444,34 +517,95 @@ static void tear_down(struct pipeline *pipeline)
 	}
 	for (unsigned i = 0; pipeline->workers && i < pipeline->threads; i++) {
 		reader_scratch_free(&pipeline->workers[i].scratch);
+		text_free(&pipeline->workers[i].saved);
 		free(pipeline->workers[i].state);
 	}
 	free(pipeline->workers);
 	vector_free(&pipeline->lanes);
 	merge_free(&pipeline->merge);
 	feed_plan_free(&pipeline->plan);
-	annotator_free(pipeline->annotator);
+	if (!pipeline->records)
+		annotator_free(pipeline->annotator);
 	pthread_cond_destroy(&pipeline->changed);
 	pthread_mutex_destroy(&pipeline->lock);
+}
+
+static struct pipeline pipeline_for(struct job *job, struct resources resources)
+{
+	return (struct pipeline){
+		.job = job,
+		.progress = resources.progress,
+		.cancel = resources.cancel,
+		.listener = findings_listener(),
+		.end_row = UINT64_MAX,
+		.latest = INT64_MIN,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+}
+
+static struct tl_error *run(struct pipeline *pipeline)
+{
+	struct job *job = pipeline->job;
+
+	vector_each(lane, &pipeline->lanes)
+		queue_if_hungry(pipeline, lane);
+	pool_run(pipeline->threads, work, pipeline);
+	job->losses = annotator_losses(pipeline->annotator);
+	for (unsigned i = 0; job->collect && i < pipeline->threads; i++)
+		job->collect(job, pipeline->workers[i].state);
+	return pipeline->error || !job->end ? pipeline->error : job->end(job);
 }
 
 struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
 			      struct resources resources)
 {
-	CLEANUP(tear_down)
-	struct pipeline pipeline = {
-		.job = job,
-		.progress = resources.progress,
-		.cancel = resources.cancel,
-		.listener = findings_listener(),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
-	};
+	CLEANUP(tear_down) struct pipeline pipeline = pipeline_for(job, resources);
 
-	TRY(set_up(&pipeline, selection, resources));
-	pool_run(pipeline.threads, work, &pipeline);
-	job->losses = annotator_losses(pipeline.annotator);
-	for (unsigned i = 0; job->collect && i < pipeline.threads; i++)
-		job->collect(job, pipeline.workers[i].state);
-	return pipeline.error || !job->end ? pipeline.error : job->end(job);
+	TRY(set_up(&pipeline, selection, &job->annotate, resources));
+	return run(&pipeline);
+}
+
+struct tl_error *pipeline_record(struct job *job, struct checkpoints *checkpoints,
+				 struct resources resources)
+{
+	CLEANUP(tear_down) struct pipeline pipeline = pipeline_for(job, resources);
+
+	TRY(set_up(&pipeline, checkpoints->selection, &checkpoints->options, resources));
+	pipeline.records = checkpoints;
+	checkpoints->annotator = pipeline.annotator;
+	annotator_link(pipeline.annotator,
+		       (struct journal_link){ &checkpoints->journal, .writes = true });
+	return run(&pipeline);
+}
+
+static struct tl_error *restore(struct pipeline *pipeline, struct journal *journal,
+				const struct checkpoint *checkpoint)
+{
+	const struct feed_place *place = checkpoint->places;
+
+	pipeline->rows = checkpoint->row;
+	annotator_link(pipeline->annotator,
+		       (struct journal_link){ journal, .date = checkpoint->date });
+	vector_each(lane, &pipeline->lanes) {
+		TRY(feed_restore(&lane->feed, &pipeline->plan, *place++));
+		lane->ended = lane->feed.ended;
+	}
+	return annotator_restore(pipeline->annotator, checkpoint->annotator);
+}
+
+struct tl_error *pipeline_replay(struct job *job, struct checkpoints *checkpoints, uint64_t first,
+				 uint64_t end, struct resources resources)
+{
+	CLEANUP(tear_down) struct pipeline pipeline = pipeline_for(job, resources);
+	const struct checkpoint *checkpoint = checkpoint_for_row(checkpoints, first);
+
+	pipeline.first_row = first;
+	pipeline.end_row = MAX(first, end);
+	TRY(set_up(&pipeline, checkpoints->selection, &checkpoints->options, resources));
+	if (checkpoint)
+		TRY(restore(&pipeline, &checkpoints->journal, checkpoint));
+	else
+		annotator_link(pipeline.annotator, (struct journal_link){ &checkpoints->journal });
+	return run(&pipeline);
 }

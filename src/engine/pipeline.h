@@ -50,6 +50,15 @@ struct job {
 struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
 			      struct resources resources);
 
+struct checkpoints;
+
+/* The same, once, with the selection and annotations of the checkpoints, which it fills in. */
+struct tl_error *pipeline_record(struct job *job, struct checkpoints *checkpoints,
+				 struct resources resources);
+/* Runs only that run's rows from `first` up to `end`, from the last checkpoint before them. */
+struct tl_error *pipeline_replay(struct job *job, struct checkpoints *checkpoints, uint64_t first,
+				 uint64_t end, struct resources resources);
+
 /* Waits for the batch's turn, and writes what `process` has put in `out` so far. */
 struct tl_error *pipeline_drain(struct text *out);
 

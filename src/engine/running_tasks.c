@@ -3,7 +3,7 @@
 struct running_tasks {
 	/* From a trace and a CPU to the thread on it, and from a trace and a thread to its process.
 	 */
-	struct map threads, processes;
+	struct dated_map threads, processes;
 };
 
 static bool infers(const struct trace *trace)
@@ -24,9 +24,16 @@ void running_tasks_free(struct running_tasks *tasks)
 {
 	if (!tasks)
 		return;
-	map_free(&tasks->threads);
-	map_free(&tasks->processes);
+	dated_map_free(&tasks->threads);
+	dated_map_free(&tasks->processes);
 	free(tasks);
+}
+
+void running_tasks_link(struct running_tasks *tasks, struct journal_link threads,
+			struct journal_link processes)
+{
+	tasks->threads.link = threads;
+	tasks->processes.link = processes;
 }
 
 bool running_tasks_need(const struct event_class *class)
@@ -41,16 +48,17 @@ static uint64_t key_of(const struct event *event, int32_t id)
 }
 
 /* The maps hold each id plus 2, as they cannot hold 0. */
-static bool put_id(struct map *map, const struct event *event, int32_t key, int32_t id)
+static bool put_id(struct dated_map *map, const struct event *event, int32_t key, int32_t id)
 {
 	uintptr_t value = (uintptr_t)MAX(id, UNKNOWN_ID) + 2;
 
-	return map_put(map, key_of(event, key), (void *)value); // NOLINT(performance-no-int-to-ptr)
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	return dated_map_put(map, key_of(event, key), (void *)value);
 }
 
-static int32_t get_id(const struct map *map, const struct event *event, int32_t key)
+static int32_t get_id(const struct dated_map *map, const struct event *event, int32_t key)
 {
-	uintptr_t value = (uintptr_t)map_get(map, key_of(event, key));
+	uintptr_t value = (uintptr_t)dated_map_get(map, key_of(event, key));
 
 	return value ? (int32_t)(value - 2) : UNKNOWN_ID;
 }

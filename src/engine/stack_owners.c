@@ -3,6 +3,15 @@
 /* How many events of interrupts and other CPUs may lie between an event and its stack. */
 #define REACH 512
 
+bool trace_has_stack_events(const struct trace *trace)
+{
+	vector_each(class, &trace->classes) {
+		if ((*class)->role == ROLE_STACK)
+			return !trace->has_side_records;
+	}
+	return false;
+}
+
 static uint64_t context_of(const struct event *event)
 {
 	return event_part(event, PART_IRQ_FLAGS) &

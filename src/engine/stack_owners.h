@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/class.h"
+#include "model/trace.h"
+
+/* Whether it may have stacks that are events of their own. */
+bool trace_has_stack_events(const struct trace *trace);
 
 /*
  * Finds the owners of the stacks in `chunk` and at the start of `next`, which follows it in its

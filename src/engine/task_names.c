@@ -4,13 +4,13 @@ static const char forgotten[] = "";
 
 void task_names_free(struct task_names *names)
 {
-	map_free(&names->learned);
+	dated_map_free(&names->learned);
 	intern_free(&names->strings);
 }
 
 const char *task_name(const struct task_names *names, int32_t tid)
 {
-	const char *name = map_get(&names->learned, (uint32_t)tid);
+	const char *name = dated_map_get(&names->learned, (uint32_t)tid);
 
 	if (!tid)
 		return names->trace->has_side_records ? "swapper" : "<idle>";
@@ -37,8 +37,9 @@ bool naming_learns_from(enum naming naming, const struct event_class *class)
 static struct tl_error *set_name(struct task_names *names, int32_t tid, const char *name)
 {
 	names->changes++;
-	return map_put(&names->learned, (uint32_t)tid, name ? name : forgotten) ? NULL :
-										  error_no_memory();
+	return dated_map_put(&names->learned, (uint32_t)tid, name ? name : forgotten) ?
+		       NULL :
+		       error_no_memory();
 }
 
 static struct tl_error *learn(struct task_names *names, const struct event *event,

@@ -1,6 +1,7 @@
 /* What each thread of a trace is called, as its events go by. */
 #pragma once
 
+#include "base/dated_map.h"
 #include "base/intern.h"
 #include "model/trace.h"
 
@@ -16,7 +17,7 @@ struct task_names {
 	const struct trace *trace;
 	enum naming naming; /* counts for nothing where side records name the tasks */
 	bool forgets;       /* a name, when its task exits */
-	struct map learned;
+	struct dated_map learned;
 	struct intern_table strings;
 	uint64_t changes; /* goes up whenever an answer may have changed */
 };

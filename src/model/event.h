@@ -71,7 +71,8 @@ struct batch {
 	struct event *events;
 	struct annotation *notes;
 	size_t count;
-	bool has_losses; /* perhaps also where none is selected */
+	uint64_t first_row; /* how many events the run has selected before these */
+	bool has_losses;    /* perhaps also where none is selected */
 	bool has_previous;
 	int64_t previous_time; /* of the last event in earlier batches */
 	uint64_t previous_cycles;

@@ -84,6 +84,11 @@ struct trace_format {
 	/* Replaces the chunk's content with the next events, perhaps none, or sets `finished`. */
 	struct tl_error *(*read)(struct reader *reader, struct reader_scratch *scratch,
 				 struct chunk *chunk);
+	/* Appends where the reader stands between two reads. False at a place that is hard to say.
+	 */
+	bool (*save)(struct reader *reader, struct text *out);
+	/* Puts a fresh reader there. `saved` is aligned for any type. */
+	struct tl_error *(*restore)(struct reader *reader, const void *saved);
 
 	/* For a format that counts much faster than it puts in order. May be NULL, or leave
 	 * `is_done` unset. */

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 #include "engine/wakeup_timer.h"
-#include "output/lines.h"
 
 #define US_PER_SECOND (NS_PER_SECOND / NS_PER_US)
 #define DIFFERENCE_COLUMNS 8
@@ -52,7 +51,7 @@ static void print_label(const struct trace_cmd_job *job, const struct instance *
 		text_printf(out, "%*s%c ", (int)job->label_width, label, *label ? ':' : ' ');
 }
 
-static void set_flag_texts(struct line_job *lines, const struct report_options *options)
+void trace_cmd_set_flag_texts(struct line_job *lines, const struct report_options *options)
 {
 	for (unsigned flags = 0; flags < ARRAY_SIZE(lines->irq_flags); flags++) {
 		struct flag_text *entry = &lines->irq_flags[flags];
@@ -115,15 +114,22 @@ static void print_difference(const struct trace_cmd_job *job, const struct event
 	text_char(out, ' ');
 }
 
-static void print_loss(const struct trace_cmd_job *job, const struct event *event, struct text *out)
+void trace_cmd_print_dropped(const struct event *event, struct text *out)
 {
 	uint64_t count = event_part(event, PART_COUNT);
 
-	print_label(job, event->stream->instance, out);
-	text_printf(out, "CPU:%d [", event->cpu);
+	text_char(out, '[');
 	if (count)
 		text_unsigned(out, count);
-	text_string(out, count ? " EVENTS DROPPED]\n" : "EVENTS DROPPED]\n");
+	text_string(out, count ? " EVENTS DROPPED]" : "EVENTS DROPPED]");
+}
+
+static void print_loss(const struct trace_cmd_job *job, const struct event *event, struct text *out)
+{
+	print_label(job, event->stream->instance, out);
+	text_printf(out, "CPU:%d ", event->cpu);
+	trace_cmd_print_dropped(event, out);
+	text_char(out, '\n');
 }
 
 static void print_latency(const char *label, uint64_t latency, struct text *out)
@@ -228,7 +234,7 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 	if (report->options->wakeup_latencies)
 		job.lines.job.annotate.wakeups = &wakeups;
 	if (dialect == DIALECT_TRACE_CMD || report->options->latency_layout)
-		set_flag_texts(&job.lines, report->options);
+		trace_cmd_set_flag_texts(&job.lines, report->options);
 	vector_each(trace, &session->traces) {
 		trace_cmd_print_cpus(session, *trace, &heading);
 		vector_each(instance, &(*trace)->instances)

@@ -11,6 +11,14 @@
 	X(traces) \
 	X(cancel) \
 	/* the event list */ \
+	X(status) \
+	X(events) \
+	X(tasks) \
+	X(rows) \
+	X(position) \
+	X(filter) \
+	X(search) \
+	X(event) \
 	/* the timeline */ \
 	/* what the commands do */ \
 	X(analyses) \

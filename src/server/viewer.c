@@ -1,16 +1,22 @@
 #include "server/viewer.h"
 
+#include "index/row_list.h"
 #include "server/queries.h"
 
 struct tl_error *viewer_open(struct viewer *viewer)
 {
 	viewer->resources.cancel = &viewer->closing;
 	TRY(query_list_new(&viewer->queries));
-	return NULL;
+	TRY(row_printer_new(viewer->selection, viewer->symbols, &viewer->row_printer));
+	TRY(index_start(viewer->selection, viewer->resources, NULL, &viewer->index));
+	return row_lists_new(viewer->index, &viewer->row_lists);
 }
 
 void viewer_close(struct viewer *viewer)
 {
 	viewer->closing.requested = true;
+	row_lists_free(viewer->row_lists);
+	index_free(viewer->index);
+	row_printer_free(viewer->row_printer);
 	query_list_free(viewer->queries);
 }

@@ -1,7 +1,7 @@
 /* What all requests share. They run at the same time, each on a thread of its own. */
 #pragma once
 
-#include "engine/pipeline.h"
+#include "index/index.h"
 #include "symbols/symbolizer.h"
 
 struct viewer {
@@ -14,6 +14,9 @@ struct viewer {
 
 	struct cancel closing; /* requested before the last requests are waited for */
 	struct query_list *queries;
+	struct index *index;
+	struct row_lists *row_lists;
+	struct row_printer *row_printer;
 };
 
 /* Starts the work in the background. Call viewer_close() whatever this returns. */

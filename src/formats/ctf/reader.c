@@ -394,6 +394,33 @@ struct tl_error *ctf_reader_seek(struct reader *base, struct reader_scratch *scr
 	return NULL;
 }
 
+bool ctf_reader_save(struct reader *reader, struct text *out)
+{
+	text_object(out, *ctf_reader_of(reader));
+	return true;
+}
+
+struct tl_error *ctf_reader_restore(struct reader *base, const void *saved)
+{
+	struct ctf_reader *reader = ctf_reader_of(base);
+	struct reader fresh = *base;
+	struct ctf_head head;
+
+	*reader = *(const struct ctf_reader *)saved;
+	reader->reader = fresh;
+	reader->is_open = false;
+	reader->buffer = (struct ctf_head_buffer){ 0 };
+	if (!reader->in_packet)
+		return NULL;
+	/* Each window decodes the packet's head anew, from the buffer. */
+	TRY(read_head(reader, &stream_of(reader)->packets.items[reader->next_packet - 1], &head));
+	if (!reader->stays_open)
+		close_file(reader);
+	return head.size == reader->head.size && head.record_size == reader->head.record_size ?
+		       NULL :
+		       error_failed("%s changed while it was open", reader->file.path);
+}
+
 void ctf_reader_release(struct reader *reader)
 {
 	close_file(ctf_reader_of(reader));

@@ -44,7 +44,7 @@ static void close_file(struct trace *trace)
 		if (!(*class)->is_tracepoint)
 			vector_free(&container_of(*class, struct text_class, class)->columns);
 	}
-	index_free(file);
+	text_index_free(file);
 	name_table_free(&file->events);
 	name_table_free(&file->functions);
 	name_table_free(&file->instances);
@@ -71,6 +71,8 @@ const struct trace_format ftrace_text_format = {
 	.reader_size = sizeof(struct text_reader),
 	.seek = text_reader_seek,
 	.read = text_reader_read,
+	.save = text_reader_save,
+	.restore = text_reader_restore,
 	.release = text_reader_release,
 	.print_payload = text_print_payload,
 	.print_as_kernel = text_print_as_kernel,

@@ -164,7 +164,7 @@ struct tl_error *index_finish(struct text_file *file)
 	return added ? NULL : error_no_memory();
 }
 
-void index_free(struct text_file *file)
+void text_index_free(struct text_file *file)
 {
 	vector_each(item, &file->trace.instances) {
 		struct text_instance *instance = text_instance_of(*item);

@@ -19,4 +19,4 @@ struct tl_error *index_cover(struct text_file *file, struct text_instance *insta
 struct tl_error *index_add_block(struct text_file *file, struct block block);
 /* After the survey: lists the streams. */
 struct tl_error *index_finish(struct text_file *file);
-void index_free(struct text_file *file);
+void text_index_free(struct text_file *file);

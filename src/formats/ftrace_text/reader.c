@@ -294,6 +294,18 @@ struct tl_error *text_reader_seek(struct reader *reader, struct reader_scratch *
 	return NULL;
 }
 
+bool text_reader_save(struct reader *reader, struct text *out)
+{
+	text_object(out, container_of(reader, struct text_reader, reader)->next_block);
+	return true;
+}
+
+struct tl_error *text_reader_restore(struct reader *reader, const void *saved)
+{
+	container_of(reader, struct text_reader, reader)->next_block = *(const size_t *)saved;
+	return NULL;
+}
+
 void text_reader_release(struct reader *reader)
 {
 	scanner_free(&container_of(reader, struct text_reader, reader)->scanner);

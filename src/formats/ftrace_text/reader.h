@@ -15,4 +15,6 @@ struct tl_error *text_reader_seek(struct reader *reader, struct reader_scratch *
 				  int64_t time);
 struct tl_error *text_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
+bool text_reader_save(struct reader *reader, struct text *out);
+struct tl_error *text_reader_restore(struct reader *reader, const void *saved);
 void text_reader_release(struct reader *reader);

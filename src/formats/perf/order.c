@@ -177,6 +177,69 @@ struct tl_error *order_next(struct record_order *order, const struct record_run 
 	}
 }
 
+struct saved_run {
+	uint64_t time, rank, end;
+	uint64_t record; /* the offset of its next; UINT64_MAX if it is not open yet */
+};
+
+struct saved_order {
+	uint64_t skip_before, latest, limit, next_limit;
+	uint64_t next_source, scanned;
+	uint64_t count;
+	struct saved_run runs[];
+};
+
+void order_save(const struct record_order *order, struct text *out)
+{
+	struct saved_order saved = { order->skip_before, order->latest,      order->limit,
+				     order->next_limit,  order->next_source, order->scan.next,
+				     order->heap.count };
+
+	text_object(out, saved);
+	vector_each(waiting, &order->heap) {
+		struct saved_run run = { waiting->time, waiting->rank, waiting->end,
+					 waiting->run ? waiting->run->record.offset : UINT64_MAX };
+
+		text_object(out, run);
+	}
+}
+
+static struct tl_error *restore_run(struct record_order *order, const struct saved_run *saved)
+{
+	if (!vector_push(&order->heap,
+			 ((struct waiting_run){ saved->time, saved->rank, saved->end })))
+		return error_no_memory();
+	if (saved->record == UINT64_MAX)
+		return NULL;
+	TRY(open_run(order, vector_last(&order->heap)));
+	struct record_run *run = vector_last(&order->heap)->run;
+
+	run->walk.next = saved->record;
+	if (!walk_next_event(&run->walk, &run->record, &run->attr) || !run->attr)
+		return error_failed("%s changed while it was open", order->file->trace.input.path);
+	return NULL;
+}
+
+struct tl_error *order_restore(struct record_order *order, const void **bytes)
+{
+	const struct saved_order *saved = *bytes;
+
+	order->skip_before = saved->skip_before;
+	order->latest = saved->latest;
+	order->limit = saved->limit;
+	order->next_limit = saved->next_limit;
+	order->next_source = (size_t)saved->next_source;
+	if (order->next_source) {
+		order->scan =
+			walk_over(order->file, order->file->sources.items[order->next_source - 1]);
+		order->scan.next = saved->scanned;
+	}
+	for (size_t i = 0; i < saved->count; i++)
+		TRY(restore_run(order, &saved->runs[i]));
+	*bytes = saved->runs + saved->count;
+	return NULL;
+}
+
 void order_free(struct record_order *order)
 {
 	vector_each(waiting, &order->heap)

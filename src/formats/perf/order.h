@@ -41,4 +41,8 @@ struct record_order {
 
 /* Sets `*run` to the one that holds the next record, or to NULL at the end. */
 struct tl_error *order_next(struct record_order *order, const struct record_run **run);
+/* Appends where the order stands. The record that it gave out last is the first after that. */
+void order_save(const struct record_order *order, struct text *out);
+/* For a fresh order. Moves `*saved` past what it used. */
+struct tl_error *order_restore(struct record_order *order, const void **saved);
 void order_free(struct record_order *order);

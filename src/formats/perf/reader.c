@@ -289,6 +289,37 @@ struct tl_error *perf_reader_seek(struct reader *reader, struct reader_scratch *
 	return NULL;
 }
 
+/* After the order come the number of totals, and then a key and a value for each. */
+bool perf_reader_save(struct reader *reader, struct text *out)
+{
+	const struct perf_reader *perf = perf_reader_of(reader);
+	uint64_t count = perf->totals.count;
+
+	order_save(&perf->order, out);
+	text_object(out, count);
+	for (size_t i = 0; i < perf->totals.capacity; i++) {
+		const struct map_slot *slot = &perf->totals.slots[i];
+
+		if (slot->value) {
+			text_object(out, slot->key);
+			text_object(out, *(const uint64_t *)slot->value);
+		}
+	}
+	return true;
+}
+
+struct tl_error *perf_reader_restore(struct reader *reader, const void *saved)
+{
+	struct perf_reader *perf = perf_reader_of(reader);
+
+	TRY(order_restore(&perf->order, &saved));
+	const uint64_t *words = saved;
+
+	for (uint64_t count = *words++, rise; count; count--, words += 2)
+		TRY(count_since_last(perf, words[0], words[1], &rise));
+	return NULL;
+}
+
 void perf_reader_release(struct reader *reader)
 {
 	struct perf_reader *perf = perf_reader_of(reader);

@@ -16,6 +16,8 @@ struct tl_error *perf_reader_seek(struct reader *reader, struct reader_scratch *
 				  int64_t time);
 struct tl_error *perf_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
+bool perf_reader_save(struct reader *reader, struct text *out);
+struct tl_error *perf_reader_restore(struct reader *reader, const void *saved);
 void perf_reader_release(struct reader *reader);
 
 struct tl_error *perf_tally(const struct stream *stream, struct tally *tally);

@@ -221,3 +221,26 @@ struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *
 	pages->source.next = low;
 	return NULL;
 }
+
+struct page_place {
+	uint64_t offset, page_time;
+};
+
+bool page_reader_save(struct reader *reader, struct text *out)
+{
+	const struct page_reader *pages = page_reader_of(reader);
+	struct page_place place = { pages->source.next, pages->page_time };
+
+	text_object(out, place);
+	return pages->taken == pages->block.count;
+}
+
+struct tl_error *page_reader_restore(struct reader *reader, const void *saved)
+{
+	struct page_reader *pages = page_reader_of(reader);
+	const struct page_place *place = saved;
+
+	pages->source.next = place->offset;
+	pages->page_time = place->page_time;
+	return NULL;
+}

@@ -16,6 +16,8 @@ struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *
 				  int64_t time);
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
+bool page_reader_save(struct reader *reader, struct text *out);
+struct tl_error *page_reader_restore(struct reader *reader, const void *saved);
 void page_reader_release(struct reader *reader);
 
 /* The time as its page has it, before any correction or shift. */

@@ -148,6 +148,8 @@ const struct trace_format tracedat_format = {
 	.reader_size = sizeof(struct page_reader),
 	.seek = page_reader_seek,
 	.read = page_reader_read,
+	.save = page_reader_save,
+	.restore = page_reader_restore,
 	.release = page_reader_release,
 	.copy_text = copy_text,
 };

@@ -1,16 +1,6 @@
 /* What was opened, and what has been found wrong with it so far. */
-#include "server/exchange.h"
 #include "server/queries.h"
-
-static void write_findings(struct findings *findings, struct text *out)
-{
-	write_notices(out, "notices", findings);
-	pthread_mutex_lock(&findings->lock);
-	json_string(out, "damage", findings->damage);
-	json_string(out, "omission", findings->omission ? findings->omission->message : NULL);
-	json_string(out, "failure", findings->failure ? findings->failure->message : NULL);
-	pthread_mutex_unlock(&findings->lock);
-}
+#include "server/row_replies.h"
 
 static struct tl_error *answer(struct exchange *exchange)
 {
@@ -27,7 +17,7 @@ static struct tl_error *answer(struct exchange *exchange)
 		json_open(out, NULL, '{');
 		json_string(out, "path", (*trace)->input.path);
 		json_string(out, "format", (*trace)->format->name);
-		write_findings(&(*trace)->findings, out);
+		json_findings(out, &(*trace)->findings);
 		json_close(out, '}');
 	}
 	json_close(out, ']');

@@ -1,0 +1,243 @@
+#include "index/index.h"
+
+#include "base/pool.h"
+#include "engine/checkpoints.h"
+#include "index/census.h"
+
+/* A run over fewer rows would spend more on starting threads than they save. */
+#define ROWS_WORTH_THREADS 100000
+
+struct index {
+	struct job pass;
+	struct resources resources; /* their `cancel` is `stop` */
+	struct cancel stop, *outer_stop;
+	struct index_listener *listener;
+	struct checkpoints checkpoints;
+	struct census census;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock; /* guards what follows */
+	pthread_cond_t advanced;
+	struct index_progress progress;
+	struct time_span seen; /* by the rows so far */
+	struct tl_error *error;
+};
+
+static bool is_stopped_from_outside(struct cancel *stop)
+{
+	return is_cancelled(container_of(stop, struct index, stop)->outer_stop);
+}
+
+static struct tl_error *see_batch(const struct job *job, const struct batch *batch)
+{
+	struct index *index = container_of(job, struct index, pass);
+	struct time_span span = EMPTY_SPAN;
+
+	for (size_t i = 0; i < batch->count; i++)
+		time_span_cover(&span, batch->events[i].time, batch->events[i].time);
+	TRY(census_add(&index->census, batch));
+	if (index->listener)
+		TRY(index->listener->see(index->listener, batch));
+	pthread_mutex_lock(&index->lock);
+	time_span_cover(&index->seen, span.first, span.last);
+	time_span_cover(&index->progress.span, span.first, span.last);
+	index->progress.rows += batch->count;
+	index->progress.reached = index->seen.last;
+	pthread_cond_broadcast(&index->advanced);
+	pthread_mutex_unlock(&index->lock);
+	return NULL;
+}
+
+static void run_pass(struct index *index)
+{
+	struct tl_error *error =
+		pipeline_record(&index->pass, &index->checkpoints, index->resources);
+
+	if (!error && index->listener && index->listener->end)
+		error = index->listener->end(index->listener);
+	pthread_mutex_lock(&index->lock);
+	index->error = error;
+	index->progress.error = error ? error->message : NULL;
+	index->progress.is_complete = true;
+	index->progress.span = index->seen;
+	pthread_cond_broadcast(&index->advanced);
+	pthread_mutex_unlock(&index->lock);
+}
+
+/* Beside the pass, as perf.data must be read to its end for it. The pass reports any trouble. */
+static void foresee_span(struct index *index)
+{
+	const struct selection *selection = index_selection(index);
+	struct time_span span;
+	struct tl_error *error = session_span(selection->session, selection->instances, &span);
+
+	span.first = MAX(span.first, selection->window.first);
+	span.last = MIN(span.last, selection->window.last);
+	pthread_mutex_lock(&index->lock);
+	if (!error && !index->progress.is_complete && span.first <= span.last)
+		time_span_cover(&index->progress.span, span.first, span.last);
+	pthread_mutex_unlock(&index->lock);
+	error_free(error);
+}
+
+static void work(void *index, unsigned worker)
+{
+	(worker ? foresee_span : run_pass)(index);
+}
+
+static void *run_thread(void *index)
+{
+	pool_run(2, work, index);
+	return NULL;
+}
+
+struct tl_error *index_start(const struct selection *selection, struct resources resources,
+			     struct index_listener *listener, struct index **made)
+{
+	struct index *index = *made = malloc(sizeof(*index));
+
+	if (!index)
+		return error_no_memory();
+	*index = (struct index){
+		.pass.follow_up = see_batch,
+		.resources = { resources.threads, resources.memory, .cancel = &index->stop },
+		.stop.is_due = is_stopped_from_outside,
+		.outer_stop = resources.cancel,
+		.listener = listener,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.advanced = PTHREAD_COND_INITIALIZER,
+		.progress = { .reached = INT64_MIN, .span = EMPTY_SPAN },
+		.seen = EMPTY_SPAN,
+	};
+	checkpoints_init(&index->checkpoints, selection,
+			 (struct annotate_options){ NAMING_CURRENT, FOLD_IN_INSTANCE,
+						    .guess_depths = true, .names_addresses = true,
+						    .mark_repeats = true });
+	TRY(census_init(&index->census, selection->session));
+	index->has_thread = !pthread_create(&index->thread, NULL, run_thread, index);
+	return index->has_thread ? NULL : error_failed("cannot start a thread for the index");
+}
+
+void index_free(struct index *index)
+{
+	if (!index)
+		return;
+	index->stop.requested = true;
+	if (index->has_thread)
+		pthread_join(index->thread, NULL);
+	error_free(index->error);
+	census_free(&index->census);
+	checkpoints_free(&index->checkpoints);
+	pthread_cond_destroy(&index->advanced);
+	pthread_mutex_destroy(&index->lock);
+	free(index);
+}
+
+const struct selection *index_selection(const struct index *index)
+{
+	return index->checkpoints.selection;
+}
+
+struct census *index_census(struct index *index)
+{
+	return &index->census;
+}
+
+struct index_progress index_await(struct index *index, uint64_t rows)
+{
+	pthread_mutex_lock(&index->lock);
+	while (index->progress.rows < rows && !index->progress.is_complete)
+		pthread_cond_wait(&index->advanced, &index->lock);
+	struct index_progress progress = index->progress;
+
+	pthread_mutex_unlock(&index->lock);
+	return progress;
+}
+
+struct index_progress index_progress(struct index *index)
+{
+	return index_await(index, 0);
+}
+
+double index_share(struct index_progress progress, int64_t time)
+{
+	if (time <= progress.span.first || progress.span.first >= progress.span.last)
+		return 0;
+	return (double)((uint64_t)MIN(time, progress.span.last) - (uint64_t)progress.span.first) /
+	       (double)((uint64_t)progress.span.last - (uint64_t)progress.span.first);
+}
+
+struct tl_error *index_run_rows(struct index *index, struct job *job, uint64_t first, uint64_t end)
+{
+	struct resources resources = index->resources;
+
+	if (end - first < ROWS_WORTH_THREADS)
+		resources.threads = 1;
+	return pipeline_replay(job, &index->checkpoints, first, end, resources);
+}
+
+uint64_t index_restart_row(struct index *index, uint64_t row)
+{
+	const struct checkpoint *checkpoint = checkpoint_for_row(&index->checkpoints, row);
+
+	return checkpoint ? checkpoint->row : 0;
+}
+
+struct tl_error *index_run_window(struct index *index, struct job *job, struct time_span window)
+{
+	uint64_t first, end = index_progress(index).rows;
+
+	TRY(index_row_at(index, window.first, &first));
+	if (window.last < INT64_MAX)
+		TRY(index_row_at(index, window.last + 1, &end));
+	return index_run_rows(index, job, first, MAX(first, end));
+}
+
+struct time_search {
+	struct job job;
+	int64_t time;
+	uint64_t row;
+};
+
+static struct tl_error *look_for_time(const struct job *job, const struct batch *batch)
+{
+	struct time_search *search = container_of(job, struct time_search, job);
+
+	for (size_t i = 0; i < batch->count; i++) {
+		if (batch->events[i].time >= search->time) {
+			search->row = batch->first_row + i;
+			return index_enough();
+		}
+	}
+	return NULL;
+}
+
+struct tl_error *index_row_at(struct index *index, int64_t time, uint64_t *row)
+{
+	struct index_progress progress = index_progress(index);
+	const struct checkpoint *before = checkpoint_for_time(&index->checkpoints, time);
+	struct time_search search = { { .follow_up = look_for_time }, time, progress.rows };
+	struct resources alone = index->resources;
+
+	alone.threads = 1;
+	if (progress.rows && time <= progress.reached)
+		TRY(index_unless_enough(pipeline_replay(&search.job, &index->checkpoints,
+							before ? before->row : 0, progress.rows,
+							alone)));
+	*row = search.row;
+	return NULL;
+}
+
+struct tl_error *index_enough(void)
+{
+	return error_new(ERROR_CLOSED, "no more rows are needed");
+}
+
+struct tl_error *index_unless_enough(struct tl_error *error)
+{
+	if (!error || error->kind != ERROR_CLOSED)
+		return error;
+	error_free(error);
+	return NULL;
+}

@@ -1,0 +1,21 @@
+/* What the routes of the event list have in common. */
+#pragma once
+
+#include "index/row_reading.h"
+#include "server/exchange.h"
+
+/* Takes the list that the request's filter names, and opens the reply with its state. */
+struct tl_error *reply_open_list(struct exchange *exchange, struct row_list **list,
+				 uint64_t *total);
+/* Closes that reply with a position and its row. Takes NO_POSITION. */
+void reply_close_at(struct exchange *exchange, struct row_list *list, uint64_t position);
+
+/* An object with the row's columns, and no more than `longest_info` bytes of its info. */
+struct tl_error *json_row(struct exchange *exchange, const char *key, struct memo *memo,
+			  struct row row, size_t longest_info);
+/* The members that declare a field. */
+void json_field(struct text *out, const struct field *field);
+/* null for UNKNOWN_ID. */
+void json_id(struct text *out, const char *key, int32_t id);
+/* The members that say what was found wrong with a trace so far. */
+void json_findings(struct text *out, struct findings *findings);
