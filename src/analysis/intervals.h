@@ -50,6 +50,19 @@ struct interval_source {
 	const char *record; /* the options of `trace-cmd record` that capture its events */
 };
 
+/* The pass of a source, for one who feeds it events beside other work. Starts zeroed. */
+struct interval_follower {
+	struct pass pass;
+	void (*free)(void *state);
+};
+
+/* Call interval_follower_free() whatever these return. `architecture` may be NULL. */
+struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
+			    struct interval_follower *follower);
+struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
+				 struct interval_sink *sink, struct interval_follower *follower);
+void interval_follower_free(struct interval_follower *follower);
+
 extern const struct interval_source state_source, irq_source, syscall_source, block_source,
 	call_source;
 /* All that need no settings. Ends with NULL. */

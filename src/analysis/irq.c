@@ -43,8 +43,10 @@ struct interrupts {
 	struct map vectors; /* by class number */
 };
 
-static void interrupts_free(struct interrupts *interrupts)
+static void interrupts_free(void *state)
 {
+	struct interrupts *interrupts = state;
+
 	pairing_free(&interrupts->pairing);
 	intern_free(&interrupts->names);
 	map_free(&interrupts->vectors);
@@ -160,19 +162,32 @@ static struct tl_error *take_event(void *state, const struct event *event,
 				leave(pairing, key, event, note);
 }
 
+struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
+			    struct interval_follower *follower)
+{
+	struct interrupts *interrupts = malloc(sizeof(*interrupts));
+
+	if (!interrupts)
+		return error_no_memory();
+	*interrupts = (struct interrupts){ { scan, sink } };
+	follower->pass = (struct pass){ IRQ_ROLES | ROLE_BIT(ROLE_SOFTIRQ_RAISE), is_vector, take_event,
+			     .end = pairing_end, .state = interrupts };
+	follower->free = interrupts_free;
+	vector_each(trace, &scan->selection->session->traces) {
+		vector_each(class, &(*trace)->classes)
+			TRY(note_vector(interrupts, *class));
+	}
+	return NULL;
+}
+
 static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 				       struct interval_sink *sink)
 {
-	CLEANUP(interrupts_free) struct interrupts interrupts = { { scan, sink } };
-	struct pass pass = { IRQ_ROLES | ROLE_BIT(ROLE_SOFTIRQ_RAISE), is_vector, take_event,
-			     .end = pairing_end, .state = &interrupts };
+	CLEANUP(interval_follower_free) struct interval_follower follower = { 0 };
 
 	(void)settings;
-	vector_each(trace, &scan->selection->session->traces) {
-		vector_each(class, &(*trace)->classes)
-			TRY(note_vector(&interrupts, *class));
-	}
-	return scan_run(scan, &pass);
+	TRY(irq_follow(scan, sink, &follower));
+	return scan_run(scan, &follower.pass);
 }
 
 const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), find_intervals,

@@ -66,8 +66,7 @@ static bool is_long(struct time_span span)
 	       (uint64_t)span.last - (uint64_t)span.first >= SHORTEST_SILENCE;
 }
 
-/* Keeps what lies in the window. The gap between unrelated clocks is no silence. */
-static struct tl_error *add_silence(struct scan *scan, struct time_span gap)
+struct tl_error *scan_add_silence(struct scan *scan, struct time_span gap)
 {
 	vector_each(machine, &scan->machines) {
 		struct time_span part = overlap(gap, machine->span);
@@ -121,7 +120,7 @@ static struct tl_error *adopt_activity(struct scan *scan, const struct activity 
 	scan->silences.count = 0;
 	scan->is_surveyed = true;
 	vector_each(gap, &gaps)
-		error = error ? error : add_silence(scan, *gap);
+		error = error ? error : scan_add_silence(scan, *gap);
 	vector_free(&gaps);
 	return error;
 }
@@ -201,8 +200,7 @@ void scan_free(struct scan *scan)
 	arena_free(&scan->arena);
 }
 
-/* The index of the first that ends after `time`. */
-static size_t first_after(const stretch_vector *stretches, int64_t time)
+size_t stretches_first_after(const stretch_vector *stretches, int64_t time)
 {
 	size_t low = 0, high = stretches->count;
 
@@ -221,7 +219,7 @@ uint64_t stretches_within(const stretch_vector *stretches, struct time_span span
 {
 	uint64_t sum = 0;
 
-	for (size_t i = first_after(stretches, span.first);
+	for (size_t i = stretches_first_after(stretches, span.first);
 	     span.first < span.last && i < stretches->count &&
 	     stretches->items[i].first < span.last;
 	     i++)
@@ -232,7 +230,7 @@ uint64_t stretches_within(const stretch_vector *stretches, struct time_span span
 
 static bool meets(const stretch_vector *stretches, struct time_span span)
 {
-	size_t index = stretches ? first_after(stretches, span.first) : 0;
+	size_t index = stretches ? stretches_first_after(stretches, span.first) : 0;
 
 	return stretches && index < stretches->count && stretches->items[index].first < span.last;
 }
@@ -251,7 +249,7 @@ static NO_INLINE struct tl_error *note_silence(struct walk *walk, int64_t end)
 {
 	if (walk->scan->is_surveyed || walk->pass->until)
 		return NULL;
-	return add_silence(walk->scan, (struct time_span){ walk->previous, end });
+	return scan_add_silence(walk->scan, (struct time_span){ walk->previous, end });
 }
 
 static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct event *event)
@@ -405,19 +403,24 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass)
 	return walk_events(scan, pass, false);
 }
 
-/* `count` events, or some if it is 0, were lost on the CPU of `loss`, just before it. */
-static struct tl_error *add_loss(struct survey *survey, const struct event *loss, uint64_t count)
+struct tl_error *scan_add_loss(struct scan *scan, const struct event *loss, int64_t since,
+			       uint64_t count)
 {
-	struct scan *scan = survey->scan;
-	const int64_t *last = map_get(&survey->last_seen,
-				      (uint64_t)loss->stream->index << 32 | (uint32_t)loss->cpu);
-	struct time_span blind = { last ? *last : INT64_MIN, loss->time };
+	struct time_span blind = { since, loss->time };
 
 	if (blind.last >= scan->span.first && blind.first <= scan->span.last) {
 		scan->losses.events += count;
 		scan->losses.uncounted += !count;
 	}
 	return add_blind(scan, scan_machine(scan, loss), loss->cpu, blind);
+}
+
+static struct tl_error *add_loss(struct survey *survey, const struct event *loss, uint64_t count)
+{
+	const int64_t *last = map_get(&survey->last_seen,
+				      (uint64_t)loss->stream->index << 32 | (uint32_t)loss->cpu);
+
+	return scan_add_loss(survey->scan, loss, last ? *last : INT64_MIN, count);
 }
 
 static struct tl_error *survey_loss(void *survey, const struct event *loss)

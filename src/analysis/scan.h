@@ -73,6 +73,14 @@ struct tl_error *scan_run(struct scan *scan, const struct pass *pass);
 struct tl_error *scan_survey(struct scan *scan);
 /* Finds the losses ahead of a pass that cannot start afresh. */
 struct tl_error *scan_find_losses(struct scan *scan);
+/*
+ * For one who sees every event anyway, and so does the survey. `count` events, or some if it is 0,
+ * were lost on the CPU of `loss`, whose last event in that stream was at `since`.
+ */
+struct tl_error *scan_add_loss(struct scan *scan, const struct event *loss, int64_t since,
+			       uint64_t count);
+/* Keeps what lies in the window. The gap between unrelated clocks is no silence. */
+struct tl_error *scan_add_silence(struct scan *scan, struct time_span gap);
 
 /*
  * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds
@@ -126,6 +134,8 @@ static inline struct findings *scan_findings(const struct scan *scan)
 	return &scan->selection->session->traces.items[0]->findings;
 }
 
+/* The index of the first that ends after `time`. */
+size_t stretches_first_after(const stretch_vector *stretches, int64_t time);
 /* How much of `span` the stretches cover. */
 uint64_t stretches_within(const stretch_vector *stretches, struct time_span span);
 

@@ -36,8 +36,10 @@ struct syscalls {
 	bool has_numbered;
 };
 
-static void syscalls_free(struct syscalls *calls)
+static void syscalls_free(void *state)
 {
+	struct syscalls *calls = state;
+
 	pairing_free(&calls->pairing);
 	intern_free(&calls->names);
 	map_free(&calls->architectures);
@@ -222,19 +224,32 @@ static struct tl_error *take_event(void *state, const struct event *event,
 			leave(calls, kind, name, event, note);
 }
 
+struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
+				 struct interval_sink *sink, struct interval_follower *follower)
+{
+	struct syscalls *calls = malloc(sizeof(*calls));
+
+	if (!calls)
+		return error_no_memory();
+	*calls = (struct syscalls){ { scan, sink } };
+	follower->pass = (struct pass){ SYSCALL_ROLES, .event = take_event, .end = pairing_end,
+			     .state = calls };
+	follower->free = syscalls_free;
+	if (architecture && !(calls->architecture = syscall_architecture_named(span_of(architecture))))
+		return error_usage("the system calls of '%s' are not known; --arch takes names "
+				   "such as x86_64, i686, aarch64, arm or riscv64",
+				   architecture);
+	return NULL;
+}
+
 /* `settings` is the name of an architecture. */
 static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 				       struct interval_sink *sink)
 {
-	CLEANUP(syscalls_free) struct syscalls calls = { { scan, sink } };
-	struct pass pass = { SYSCALL_ROLES, .event = take_event, .end = pairing_end,
-			     .state = &calls };
+	CLEANUP(interval_follower_free) struct interval_follower follower = { 0 };
 
-	if (settings && !(calls.architecture = syscall_architecture_named(span_of(settings))))
-		return error_usage("the system calls of '%s' are not known; --arch takes names "
-				   "such as x86_64, i686, aarch64, arm or riscv64",
-				   (const char *)settings);
-	return scan_run(scan, &pass);
+	TRY(syscalls_follow(scan, settings, sink, &follower));
+	return scan_run(scan, &follower.pass);
 }
 
 const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns),
