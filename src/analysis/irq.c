@@ -170,8 +170,8 @@ struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
 	if (!interrupts)
 		return error_no_memory();
 	*interrupts = (struct interrupts){ { scan, sink } };
-	follower->pass = (struct pass){ IRQ_ROLES | ROLE_BIT(ROLE_SOFTIRQ_RAISE), is_vector, take_event,
-			     .end = pairing_end, .state = interrupts };
+	follower->pass = (struct pass){ IRQ_ROLES | ROLE_BIT(ROLE_SOFTIRQ_RAISE), is_vector,
+					take_event, .end = pairing_end, .state = interrupts };
 	follower->free = interrupts_free;
 	vector_each(trace, &scan->selection->session->traces) {
 		vector_each(class, &(*trace)->classes)

@@ -233,9 +233,10 @@ struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
 		return error_no_memory();
 	*calls = (struct syscalls){ { scan, sink } };
 	follower->pass = (struct pass){ SYSCALL_ROLES, .event = take_event, .end = pairing_end,
-			     .state = calls };
+					.state = calls };
 	follower->free = syscalls_free;
-	if (architecture && !(calls->architecture = syscall_architecture_named(span_of(architecture))))
+	if (architecture &&
+	    !(calls->architecture = syscall_architecture_named(span_of(architecture))))
 		return error_usage("the system calls of '%s' are not known; --arch takes names "
 				   "such as x86_64, i686, aarch64, arm or riscv64",
 				   architecture);

@@ -68,7 +68,9 @@ void json_wide_unsigned(struct text *out, const char *key, uint64_t value)
 void json_real(struct text *out, const char *key, double value)
 {
 	json_key(out, key);
-	if (isfinite(value))
+	if (fabs(value) < 0x1p53 && value == (double)(int64_t)value)
+		text_signed(out, (int64_t)value);
+	else if (isfinite(value))
 		text_printf(out, "%.15g", value);
 	else
 		text_string(out, "null");

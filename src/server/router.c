@@ -20,6 +20,10 @@
 	X(search) \
 	X(event) \
 	/* the timeline */ \
+	X(lanes) \
+	X(timeline) \
+	X(overview) \
+	X(span) \
 	/* what the commands do */ \
 	X(analyses) \
 	X(analysis) \

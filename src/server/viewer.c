@@ -1,5 +1,6 @@
 #include "server/viewer.h"
 
+#include "index/lanes/lanes.h"
 #include "index/row_list.h"
 #include "server/queries.h"
 
@@ -8,7 +9,9 @@ struct tl_error *viewer_open(struct viewer *viewer)
 	viewer->resources.cancel = &viewer->closing;
 	TRY(query_list_new(&viewer->queries));
 	TRY(row_printer_new(viewer->selection, viewer->symbols, &viewer->row_printer));
-	TRY(index_start(viewer->selection, viewer->resources, NULL, &viewer->index));
+	TRY(lanes_new(viewer->selection, viewer->resources, &viewer->lanes));
+	TRY(index_start(viewer->selection, viewer->resources, lanes_listener(viewer->lanes),
+			&viewer->index));
 	return row_lists_new(viewer->index, &viewer->row_lists);
 }
 
@@ -17,6 +20,7 @@ void viewer_close(struct viewer *viewer)
 	viewer->closing.requested = true;
 	row_lists_free(viewer->row_lists);
 	index_free(viewer->index);
+	lanes_free(viewer->lanes);
 	row_printer_free(viewer->row_printer);
 	query_list_free(viewer->queries);
 }

@@ -15,6 +15,7 @@ struct viewer {
 	struct cancel closing; /* requested before the last requests are waited for */
 	struct query_list *queries;
 	struct index *index;
+	struct lanes *lanes;
 	struct row_lists *row_lists;
 	struct row_printer *row_printer;
 };

@@ -16,8 +16,11 @@ struct open_markers {
 
 static const char *field_with_text(const struct event_class *class)
 {
+	bool is_print = !strcmp(class->name, "print") || !strcmp(class->name, "bprint") ||
+			!strcmp(class->name, "bputs");
+
 	if (!strcmp(class->name, "tracing_mark_write") ||
-	    (!strcmp(class->name, "print") && !strcmp(class->system, "ftrace")))
+	    (is_print && !strcmp(class->system, "ftrace") && !class_has_printk(class)))
 		return "buf";
 	if (!strcmp(class->name, "lttng_logger") || !strcmp(class->system, "lttng_ust_tracef") ||
 	    !strcmp(class->system, "lttng_ust_tracelog"))
@@ -37,7 +40,7 @@ void markers_free(struct markers *markers)
 	vector_free(&markers->threads);
 	map_free(&markers->by_lane);
 	printk_printer_free(&markers->printk);
-	memo_free(&markers->memo);
+	free(markers->memo);
 	text_free(&markers->scratch);
 	text_free(&markers->name);
 	arena_free(&markers->arena);
@@ -52,11 +55,13 @@ static struct tl_error *read_text(struct markers *markers, const struct event *e
 	*text = field && field->kind != FIELD_INTEGER ? field_string(field, event) : SPAN("");
 	if (name)
 		return NULL;
+	if (!markers->memo && !(markers->memo = calloc(1, sizeof(*markers->memo))))
+		return error_no_memory();
 	if (!markers->printk.printers.count)
 		TRY(printk_printer_init(&markers->printk,
 					markers->store->scan->selection->session));
 	text_truncate(&markers->scratch, 0);
-	printk_print(&markers->printk, &markers->memo, event, note, &markers->scratch);
+	printk_print(&markers->printk, markers->memo, event, note, &markers->scratch);
 	*text = span_to_nul(text_since(&markers->scratch, 0));
 	return text_error(&markers->scratch);
 }
@@ -184,7 +189,8 @@ void markers_finish(struct markers *markers)
 
 		if (!thread->open.count)
 			continue;
-		struct time_span rest = { thread->last_time, scan_end(scan, thread->lane->machine) };
+		struct time_span rest = { thread->last_time,
+					  scan_end(scan, thread->lane->machine) };
 
 		thread->too_deep = 0;
 		if (scan_lost_between(scan, thread->lane->machine, ANY_CPU, rest))

@@ -10,7 +10,7 @@ struct markers {
 	struct map by_lane;
 	VECTOR(struct open_markers *) threads;
 	struct printk_printer printk;
-	struct memo memo;
+	struct memo *memo;
 	struct text scratch, name;
 	size_t text_size; /* of the labels so far */
 	struct arena arena;

@@ -6,7 +6,7 @@ struct tl_error *raster_init(struct raster *raster, int64_t begin, int64_t end, 
 {
 	uint64_t length = time_between(begin, end), whole = length / width, rest = length % width;
 
-	*raster = (struct raster){ { begin, end - 1 }, width, calloc(width + 1, sizeof(int64_t)),
+	*raster = (struct raster){ { begin, end - 1 },  width, calloc(width + 1, sizeof(int64_t)),
 				   whole + (rest != 0), whole, width / (double)length };
 	if (!raster->edges)
 		return error_no_memory();

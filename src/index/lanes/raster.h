@@ -32,7 +32,7 @@ static ALWAYS_INLINE uint32_t raster_pixel(const struct raster *raster, int64_t 
 }
 
 /* One span if `fill` is 0. Else pixels that spans cover to that percentage, and the longest. */
-struct run {
+struct pixel_run {
 	uint32_t x, width;
 	uint32_t fill;
 	bool is_one_span;
@@ -45,7 +45,8 @@ struct step {
 };
 
 /* These have room for one in each pixel. They return how many there are. */
-size_t raster_runs(const struct raster *raster, const struct series *series, struct run *runs);
+size_t raster_runs(const struct raster *raster, const struct series *series,
+		   struct pixel_run *runs);
 size_t raster_steps(const struct raster *raster, const struct series *series, struct step *steps);
 
 /* Adds to each pixel its share of the counts, or else the time that is covered. */

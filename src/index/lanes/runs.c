@@ -13,7 +13,7 @@
 struct painter {
 	const struct raster *raster;
 	enum series_kind kind;
-	struct run *runs;
+	struct pixel_run *runs;
 	size_t count;
 	/* The pixel that is being filled. */
 	uint32_t x;
@@ -44,12 +44,12 @@ static ALWAYS_INLINE uint64_t shown(const struct painter *painter, uint64_t valu
 
 static void emit_pixel(struct painter *painter)
 {
-	struct run *last = painter->count ? &painter->runs[painter->count - 1] : NULL;
+	struct pixel_run *last = painter->count ? &painter->runs[painter->count - 1] : NULL;
 	bool touches = last && last->x + last->width == painter->x;
 	double size = (double)time_between(painter->raster->edges[painter->x], painter->end);
 	uint32_t fill = (uint32_t)MIN((double)painter->cover * FULL / size, FULL);
-	struct run run = { painter->x, 1, MAX(fill, 1), painter->spans == 1,
-			   shown(painter, painter->value) };
+	struct pixel_run run = { painter->x, 1, MAX(fill, 1), painter->spans == 1,
+				 shown(painter, painter->value) };
 
 	/* With only the end of an earlier span in it, the pixel is rounded. */
 	if (!painter->spans && fill < FULL / 2 && painter->rank != RANK_BACKGROUND)
@@ -107,7 +107,7 @@ static NO_INLINE void paint_across(struct painter *painter, const struct item *i
 	}
 	if (has_run && x < end)
 		painter->runs[painter->count++] =
-			(struct run){ x, end - x, .value = shown(painter, item->value) };
+			(struct pixel_run){ x, end - x, .value = shown(painter, item->value) };
 	enter_pixel(painter, end);
 	if (end < raster->width && item->end > raster->edges[end])
 		put_part(painter, time_between(raster->edges[end], item->end), length, item->value);
@@ -145,8 +145,9 @@ static void paint_summary(struct painter *painter, const struct summary *summary
 	if (summary->begin >= painter->end)
 		move_to(painter, raster_pixel(painter->raster, summary->begin));
 	for (int64_t from = summary->begin; summary->end > painter->end;) {
-		uint64_t share = (uint64_t)((double)left * (double)time_between(from, painter->end) /
-					    (double)time_between(from, summary->end));
+		uint64_t share =
+			(uint64_t)((double)left * (double)time_between(from, painter->end) /
+				   (double)time_between(from, summary->end));
 
 		put(painter, share, rank, summary->value);
 		painter->spans += SERIES_BLOCK;
@@ -158,24 +159,25 @@ static void paint_summary(struct painter *painter, const struct summary *summary
 	painter->spans += SERIES_BLOCK;
 }
 
-static bool crowds(const struct painter *painter, const struct run *other, uint32_t gap)
+static bool crowds(const struct painter *painter, const struct pixel_run *other, uint32_t gap)
 {
 	return gap < LONELY_PIXELS && (other->fill || !is_background(painter->kind, other->value));
 }
 
 static void show_lonely_spans(const struct painter *painter)
 {
-	struct run *first = painter->runs, *end = first + painter->count;
+	struct pixel_run *first = painter->runs, *end = first + painter->count;
 
-	for (struct run *run = first; run < end; run++) {
+	for (struct pixel_run *run = first; run < end; run++) {
 		if (run->is_one_span &&
-		    !(run > first && crowds(painter, run - 1, run->x - run[-1].x - run[-1].width)) &&
+		    !(run > first &&
+		      crowds(painter, run - 1, run->x - run[-1].x - run[-1].width)) &&
 		    !(run + 1 < end && crowds(painter, run + 1, run[1].x - run->x - 1)))
 			run->fill = 0;
 	}
 }
 
-size_t raster_runs(const struct raster *raster, const struct series *series, struct run *runs)
+size_t raster_runs(const struct raster *raster, const struct series *series, struct pixel_run *runs)
 {
 	struct series_reader reader = { series, raster->window, raster->grain };
 	struct painter painter = { raster, series->kind, runs, .end = raster->window.first };

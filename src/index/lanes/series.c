@@ -281,13 +281,6 @@ bool series_read(struct series_reader *reader, struct item *room)
 	return reader->count;
 }
 
-static uint64_t distance(const struct item *item, int64_t time)
-{
-	if (time < item->begin)
-		return time_between(time, item->begin);
-	return time > item->end ? time_between(item->end, time) : 0;
-}
-
 bool series_nearest(const struct series *series, int64_t time, struct item *nearest)
 {
 	size_t found = find_block(series, time), last = MIN(found + 1, sealed_blocks(series));
@@ -297,7 +290,8 @@ bool series_nearest(const struct series *series, int64_t time, struct item *near
 	/* Where one ends and the next begins, the later one holds the time. */
 	for (size_t block = found ? found - 1 : 0; block <= last; block++) {
 		for (size_t i = 0, count = unpack_block(series, block, items); i < count; i++) {
-			if (!has_any || distance(&items[i], time) <= distance(nearest, time))
+			if (!has_any ||
+			    item_distance(&items[i], time) <= item_distance(nearest, time))
 				*nearest = items[i];
 			has_any = true;
 		}

@@ -93,6 +93,13 @@ static inline uint64_t time_between(int64_t begin, int64_t end)
 	return (uint64_t)end - (uint64_t)begin;
 }
 
+static inline uint64_t item_distance(const struct item *item, int64_t time)
+{
+	if (time < item->begin)
+		return time_between(time, item->begin);
+	return time > item->end ? time_between(item->end, time) : 0;
+}
+
 /* Sleep is the background of a task's lane: anything else stands out from it. */
 static inline bool is_background(enum series_kind kind, uint64_t value)
 {

@@ -67,6 +67,7 @@ void store_free(struct lane_store *store)
 {
 	clear_all_but(store, LANE_KINDS);
 	vector_free(&store->tops);
+	vector_free(&store->cpus);
 	vector_free(&store->labels);
 	map_free(&store->tops_by_key);
 	map_free(&store->labels_by_key);
@@ -114,6 +115,8 @@ static NO_INLINE struct lane *add_lane(struct lane_store *store, enum lane_kind 
 	if (!lane)
 		return NULL;
 	*lane = (struct lane){ kind, machine, number };
+	if (kind == LANE_CPU && !vector_push(&store->cpus, lane))
+		return NULL;
 	if (kind == lane_types[kind].top)
 		return vector_push(&store->tops, lane) && map_put(&store->tops_by_key, key, lane) ?
 			       lane :

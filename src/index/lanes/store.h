@@ -44,7 +44,8 @@ struct lane {
 	int64_t number;   /* of the CPU or thread, or a hash of the name */
 	const char *name; /* of a task, counter or field; may be NULL */
 	struct series *rows;
-	uint32_t row_count;
+	uint16_t row_count;
+	bool is_pending;           /* a field that has not been read to the end */
 	uint32_t label;            /* a task's, under its latest name; or NO_LABEL */
 	struct lane *child, *next; /* in the order of their kinds */
 	union {
@@ -75,7 +76,7 @@ struct span_label {
 /* Nothing here fails: without memory it gives stand-ins, and store_error() says so. */
 struct lane_store {
 	const struct scan *scan;
-	VECTOR(struct lane *) tops;
+	VECTOR(struct lane *) tops, cpus;
 	VECTOR(struct span_label *) labels; /* those of the states come first */
 	struct map tops_by_key, labels_by_key;
 	struct intern_table texts;

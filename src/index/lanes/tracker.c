@@ -75,8 +75,9 @@ static void add_waker(struct tracker *tracker, const struct thread *thread, int6
 	const struct waker *waker = &thread->waker;
 	uint32_t label = store_task_label(store, waker->tid, waker->name);
 
-	store_add(store, store_lane(store, LANE_WAKES, thread->machine, thread->tid), 0,
-		  (struct item){ waker->time, end, waker_value(label, waker->cpu, waker->context) });
+	store_add(
+		store, store_lane(store, LANE_WAKES, thread->machine, thread->tid), 0,
+		(struct item){ waker->time, end, waker_value(label, waker->cpu, waker->context) });
 }
 
 static struct tl_error *take_state(void *context, const struct thread_span *span)
@@ -204,11 +205,12 @@ static struct tl_error *take_syscall(struct interval_sink *sink, const struct ce
 	struct tracker *tracker = container_of(sink, struct tracker, syscall_sink);
 	const struct cell *comm = &row[INTERVAL_COMM];
 
-	store_add(tracker->store,
-		  store_lane_of(tracker->store, LANE_SYSCALLS, LANE_IDLE_CALLS, tracker->event,
-				comm->kind == CELL_TEXT ? comm->text : NULL),
-		  0,
-		  item_of_row(row, label_of(tracker, SPAN_SYSCALL, row[INTERVAL_NAME].text)->index));
+	store_add(
+		tracker->store,
+		store_lane_of(tracker->store, LANE_SYSCALLS, LANE_IDLE_CALLS, tracker->event,
+			      comm->kind == CELL_TEXT ? comm->text : NULL),
+		0,
+		item_of_row(row, label_of(tracker, SPAN_SYSCALL, row[INTERVAL_NAME].text)->index));
 	return NULL;
 }
 
@@ -223,10 +225,10 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 	if (!thread)
 		return error_no_memory();
 	if (event->flags & EVENT_LEAF) {
-		call = (struct call_span){ call_tree_function(&tracker->functions, event, note,
-							      PART_ADDRESS),
-					   event->time,
-					   .depth = (int32_t)event_part(event, PART_DEPTH) };
+		call = (struct call_span){
+			call_tree_function(&tracker->functions, event, note, PART_ADDRESS),
+			event->time, .depth = (int32_t)event_part(event, PART_DEPTH)
+		};
 		if (event->stream->instance->clock.unit == UNIT_NANOSECONDS)
 			end = add_saturating(end, MAX((int64_t)note->duration, 0));
 	} else if (ROLE_BIT(role) & CALL_ENTRY_ROLES) {
@@ -235,9 +237,9 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 		return NULL;
 	}
 	if (unlikely(!thread->own))
-		thread->own = store_lane_of(tracker->store,
-					    role == ROLE_USER_CALL_EXIT ? LANE_USER_CALLS : LANE_CALLS,
-					    LANE_IDLE_CALLS, event, note->name);
+		thread->own = store_lane_of(
+			tracker->store, role == ROLE_USER_CALL_EXIT ? LANE_USER_CALLS : LANE_CALLS,
+			LANE_IDLE_CALLS, event, note->name);
 	store_add(tracker->store, thread->own, (uint32_t)call.depth,
 		  (struct item){ call.start, end,
 				 label_of(tracker, SPAN_FUNCTION, call.function->name)->index });
@@ -254,8 +256,8 @@ static void follow_sample(struct lane_store *store, const struct event *event,
 		  0, item);
 	if (event->tid > 0)
 		store_add(store,
-			  store_lane_of(store, LANE_SAMPLES, LANE_CPU_SAMPLES, event, note->name), 0,
-			  item);
+			  store_lane_of(store, LANE_SAMPLES, LANE_CPU_SAMPLES, event, note->name),
+			  0, item);
 }
 
 static void follow_power(struct lane_store *store, const struct event *event)
@@ -265,9 +267,10 @@ static void follow_power(struct lane_store *store, const struct event *event)
 	enum lane_kind kind = event->class->role == ROLE_CPU_IDLE ? LANE_IDLE : LANE_FREQUENCY;
 
 	if (parts[PART_STATE] && cpu < MAX_CPUS)
-		store_set_level(store,
-				store_lane(store, kind, scan_machine(store->scan, event), (int64_t)cpu),
-				event->time, (int32_t)event_part(event, PART_STATE));
+		store_set_level(
+			store,
+			store_lane(store, kind, scan_machine(store->scan, event), (int64_t)cpu),
+			event->time, (int32_t)event_part(event, PART_STATE));
 }
 
 static struct tl_error *follow(struct tracker *tracker, enum follower follower,
@@ -361,9 +364,9 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 	tracker->store = tracker->markers.store = store;
 	tracker->scan = scan;
 	tracker->guessing = scan->machines.count;
-	tracker->threads = (struct threads){ scan, tracker, take_state,
-					     .data_size = sizeof(struct guess *),
-					     .processor_data_size = sizeof(struct guess) };
+	tracker->threads =
+		(struct threads){ scan, tracker, take_state, .data_size = sizeof(struct guess *),
+				  .processor_data_size = sizeof(struct guess) };
 	tracker->calls = (struct calls){ scan, &tracker->functions };
 	tracker->irq_sink.take = take_irq;
 	tracker->syscall_sink.take = take_syscall;
