@@ -1,13 +1,15 @@
 """Where the reference tools and the traces are, and the traces that are derived from those."""
 
 import hashlib
+import json
+import math
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tests.support.container import write_container
 from tests.support.parse import read_container
-from tests.support.programs import SHARED, Program, unpack_shared
+from tests.support.programs import SHARED, Program, tracelathe, unpack_shared
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tracelathe/bench")
 _WRAPPER = SHARED / "tools/reference"
@@ -51,13 +53,13 @@ def fifty_events(source: Path, out: Path) -> None:
         numbered.rename(out)
 
 
-def tenfold(source: Path, out: Path) -> None:
+def repeat(source: Path, out: Path, count: int) -> None:
     """Repeats the recording end to end. Only the base time of each page needs to move."""
     trace = read_container(source)
     abi = trace.abi
 
     def repeated(pages: list[bytes], period: int) -> Iterator[bytes]:
-        for shift in range(0, 10 * period, period):
+        for shift in range(0, count * period, period):
             yield from (abi.u64(abi.unpack(page[:8]) + shift) + page[8:] for page in pages)
 
     for buffer in trace.buffers:
@@ -68,3 +70,13 @@ def tenfold(source: Path, out: Path) -> None:
         buffer.cpus = {cpu: repeated(pages, period) for cpu, pages in cpus.items()}
     trace.compression = "none"
     write_container(trace, out)
+
+
+def tenfold(source: Path, out: Path) -> None:
+    repeat(source, out, 10)
+
+
+def hundred_million(source: Path, out: Path) -> None:
+    """With at least so many events."""
+    events = json.loads(tracelathe("info", "--format", "json", source).out)["events"]
+    repeat(source, out, math.ceil(10**8 / events))
