@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import signal
 import subprocess
 import tempfile
@@ -33,8 +34,8 @@ class Viewer:
         self.host, self.port, self.root = parts.hostname or "", parts.port or 0, parts.path
 
     def target(self, path: str, /, **parameters: Any) -> str:
-        """A list repeats its parameter. In a name, _ stands for -."""
-        named = {name.replace("_", "-"): value for name, value in parameters.items()}
+        """A list repeats its parameter. In a name, _ stands for -, unless it starts with hide_."""
+        named = {re.sub("(?<!^hide)_", "-", name): value for name, value in parameters.items()}
         query = urlencode(named, doseq=True, errors="surrogateescape")
         return self.root + path + (f"?{query}" if query else "")
 

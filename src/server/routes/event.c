@@ -7,6 +7,13 @@ struct details {
 	struct exchange *exchange;
 };
 
+/* The kernel declares many of its addresses as plain numbers, but no count is that large. */
+static bool is_address(const struct field *field, const struct event *event)
+{
+	return field->kind == FIELD_INTEGER && !field->is_signed &&
+	       (strchr(field->type ?: "", '*') || field_integer(field, event) > INT64_MAX);
+}
+
 static struct tl_error *write_fields(const struct event *event, struct text *out)
 {
 	const struct field *fields = event->class->fields;
@@ -17,7 +24,7 @@ static struct tl_error *write_fields(const struct event *event, struct text *out
 		if (!field_is_present(&fields[i], event))
 			continue;
 		value.size = 0;
-		if (fields[i].kind == FIELD_INTEGER && fields[i].is_hex)
+		if (is_address(&fields[i], event))
 			text_0x(&value, field_integer(&fields[i], event));
 		else
 			field_print(&fields[i], event, &value);
