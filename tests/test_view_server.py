@@ -175,7 +175,7 @@ def test_the_browser_gets_no_token_on_its_command_line(tmp_path):
     opener.write_text(f'#!/bin/sh\nprintf %s "$*" >{told}.new && mv {told}.new {told}\n')
     opener.chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.defpath}", "DISPLAY": "unused"}
-    with viewing(TRACE, env=env) as opened:
+    with viewing(TRACE, opens=True, env=env) as opened:
         wait_for(told.exists)
         page = Path(told.read_text())
         assert opened.root.strip("/") not in str(page)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/lookup.h"
+#include "sql/query.h"
 #include "sql/sqlite.h"
 
 /* One way to read a table. SQLite asks for several, and uses some. */

@@ -47,7 +47,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return COMPARE(a->number, b->number);
 }
 
-struct tl_error *lookup_load(struct lookup *lookup, struct producer *producer)
+struct tl_error *lookup_load(struct lookup *lookup, struct producer *producer, uint64_t *room)
 {
 	for (const char *row;;) {
 		struct lookup_row place = { lookup->bytes.size, lookup->rows.count };
@@ -55,9 +55,15 @@ struct tl_error *lookup_load(struct lookup *lookup, struct producer *producer)
 		TRY(producer_next(producer, &row));
 		if (!row)
 			break;
+		struct span bytes = span_between(row, span_end(rows_content(row)));
+
+		if (__builtin_sub_overflow(*room, bytes.size + sizeof(place), room))
+			return error_failed("the query needs too much memory to join %s; select "
+					    "less, or use 'tracelathe sql'",
+					    producer->relation->name);
 		if (!vector_push(&lookup->rows, place))
 			return error_no_memory();
-		text_span(&lookup->bytes, span_between(row, span_end(rows_content(row))));
+		text_span(&lookup->bytes, bytes);
 		TRY(text_error(&lookup->bytes));
 	}
 	if (lookup->rows.count && lookup->key_count)

@@ -19,7 +19,8 @@ struct lookup {
 	VECTOR(struct lookup_row) rows;
 };
 
-struct tl_error *lookup_load(struct lookup *lookup, struct producer *producer);
+/* Takes the bytes that it keeps from `*room`, and fails if that is too little. */
+struct tl_error *lookup_load(struct lookup *lookup, struct producer *producer, uint64_t *room);
 void lookup_free(struct lookup *lookup);
 
 /* How many rows have their first `count` keys below `values`, or with `or_equal`, not above. */

@@ -66,15 +66,12 @@ static int authorise(void *context, int action, const char *first, const char *s
 		     const char *schema, const char *view)
 {
 	(void)context, (void)schema, (void)view;
-	if (action == SQLITE_PRAGMA)
-		return strcasecmp(first, "table_info") && strcasecmp(first, "function_list") ?
-			       SQLITE_DENY :
-			       SQLITE_OK;
-	if (action == SQLITE_FUNCTION)
-		return strcasecmp(second, "load_extension") &&
-				       strcasecmp(second, "fts3_tokenizer") ?
-			       SQLITE_OK :
-			       SQLITE_DENY;
+	if (action == SQLITE_PRAGMA && strcasecmp(first, "table_info") != 0 &&
+	    strcasecmp(first, "function_list") != 0)
+		return SQLITE_DENY;
+	if (action == SQLITE_FUNCTION &&
+	    (!strcasecmp(second, "load_extension") || !strcasecmp(second, "fts3_tokenizer")))
+		return SQLITE_DENY;
 	return SQLITE_OK;
 }
 
@@ -242,8 +239,8 @@ static struct tl_error *attempt(struct database *database, const char *query, st
 struct tl_error *sql_query(const char *query, const struct selection *selection,
 			   struct resources resources, struct result *result)
 {
-	return sql_query_within(&(struct sql_limits){ UINT64_MAX, UINT64_MAX }, query, selection,
-				resources, result);
+	return sql_query_within(&(struct sql_limits){ UINT64_MAX, UINT64_MAX, UINT64_MAX }, query,
+				selection, resources, result);
 }
 
 struct tl_error *sql_query_within(struct sql_limits *limits, const char *query,

@@ -5,6 +5,7 @@
 
 struct sql_limits {
 	uint64_t rows, bytes; /* of the result, which ends early at either */
+	uint64_t join_room;   /* for the copies of joined tables; the query uses it up */
 	uint64_t memory;      /* of SQLite in the whole process, from then on; or 0 */
 	bool were_reached;    /* set by the query, if it had more rows */
 };

@@ -181,7 +181,7 @@ static struct tl_error *start(struct table_cursor *cursor, struct plan *plan,
 	if (!plan->lookup.is_loaded)
 		TRY(producer_start(&cursor->producer, cursor->relation, fetch));
 	if (cursor->uses_lookup && !plan->lookup.is_loaded)
-		TRY(lookup_load(&plan->lookup, &cursor->producer));
+		TRY(lookup_load(&plan->lookup, &cursor->producer, &database->limits->join_room));
 	if (cursor->uses_lookup)
 		search(cursor, arguments);
 	return advance(cursor);

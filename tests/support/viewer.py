@@ -28,7 +28,7 @@ class Reply:
 
 
 class Viewer:
-    def __init__(self, address: str, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, address: str, process: "subprocess.Popen[str]") -> None:
         parts = urlsplit(address)
         self.address, self.process = address, process
         self.host, self.port, self.root = parts.hostname or "", parts.port or 0, parts.path
@@ -61,16 +61,21 @@ class Viewer:
 
 
 @contextmanager
-def viewing(*arguments: Any, status: int = 0, **popen: Any) -> Iterator[Viewer]:
+def viewing(
+    *arguments: Any, status: int = 0, opens: bool = False, **popen: Any
+) -> Iterator[Viewer]:
     """Stops the server afterwards, and checks its exit status, which also tells of leaks."""
-    command = [TRACELATHE, "view", *([] if "env" in popen else ["--no-open"]), *map(str, arguments)]
+    flags = [] if opens else ["--no-open"]
+    command = [str(TRACELATHE), "view", *flags, *map(str, arguments)]
     with (
         tempfile.TemporaryFile() as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, **popen) as process,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, **popen
+        ) as process,
     ):
         assert process.stdout
         try:
-            if address := decode(process.stdout.readline()).rstrip("\n"):
+            if address := process.stdout.readline().rstrip("\n"):
                 yield Viewer(address, process)
             process.send_signal(signal.SIGTERM)
             process.wait(HANG_SECONDS)

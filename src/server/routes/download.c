@@ -11,9 +11,12 @@ static struct tl_error *choose(const struct exchange *exchange, struct offer *ch
 	size_t count = offers_list(exchange->viewer->selection->session, offers);
 	const char *name = parameter(exchange, "to");
 
+	*chosen = offers[0];
+	if (!name)
+		return NULL;
 	for (size_t i = 0; i < count; i++) {
 		*chosen = offers[i];
-		if (!name || !strcmp(name, chosen->name))
+		if (!strcmp(name, chosen->name))
 			return NULL;
 	}
 	return error_usage("these traces cannot be downloaded as '%s'", name);
@@ -36,6 +39,16 @@ static struct tl_error *select_events(struct exchange *exchange, const struct of
 	return NULL;
 }
 
+/* Work that was done on demand may have failed, and left something out. */
+static struct tl_error *failure_of(struct findings *findings)
+{
+	pthread_mutex_lock(&findings->lock);
+	const struct tl_error *failure = findings->failure;
+
+	pthread_mutex_unlock(&findings->lock);
+	return failure ? error_failed("%s", failure->message) : NULL;
+}
+
 static struct tl_error *write_to(struct exchange *exchange, const struct export_target *target,
 				 const struct destination *destination)
 {
@@ -43,7 +56,10 @@ static struct tl_error *write_to(struct exchange *exchange, const struct export_
 	struct export export = { &exchange->selection, &usual, exchange->resources, destination,
 				 exchange->viewer->symbols };
 
-	return target->write(&export);
+	TRY(target->write(&export));
+	vector_each(trace, &exchange->selection.session->traces)
+		TRY(failure_of(&(*trace)->findings));
+	return NULL;
 }
 
 static struct tl_error *write_archive(struct exchange *exchange, const struct offer *offer,

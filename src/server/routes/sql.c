@@ -4,6 +4,7 @@
 
 #define USUAL_ROWS 1000
 #define RESULT_BYTES (16 * MIB)
+#define JOIN_MEMORY (256 * MIB)
 #define SQLITE_MEMORY (256 * MIB)
 
 static struct tl_error *answer(struct exchange *exchange)
@@ -17,7 +18,7 @@ static struct tl_error *answer(struct exchange *exchange)
 	TRY(exchange_table_options(exchange, query ? USUAL_ROWS : MOST_ROWS, &options));
 	TRY(exchange_select(exchange));
 	TRY(selection_check_window(selection));
-	struct sql_limits limits = { options.top, RESULT_BYTES, SQLITE_MEMORY };
+	struct sql_limits limits = { options.top, RESULT_BYTES, JOIN_MEMORY, SQLITE_MEMORY };
 
 	TRY(query ? sql_query_within(&limits, query, selection, exchange->resources, &result) :
 		    sql_list_tables(selection, exchange->resources, &result));
