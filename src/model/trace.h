@@ -89,6 +89,7 @@ typedef VECTOR(struct trace *) trace_vector;
 /* A thread of the host that runs a guest's CPU. */
 struct virtual_cpu {
 	int32_t tid;
+	uint32_t number; /* in the guest */
 	uint64_t guest_id;
 	const struct trace *guest; /* NULL unless the guest's trace is open too */
 };

@@ -58,7 +58,7 @@ static struct tl_error *read_guest(struct trace *trace, struct cursor *in)
 	struct guest_cpu entry;
 
 	while (guest_option_next(&guest, &entry)) {
-		struct virtual_cpu cpu = { .tid = entry.host_tid, .guest_id = guest.trace_id };
+		struct virtual_cpu cpu = { entry.host_tid, entry.cpu, guest.trace_id };
 
 		if (!vector_push(&trace->virtual_cpus, cpu))
 			return error_no_memory();

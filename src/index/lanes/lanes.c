@@ -46,17 +46,12 @@ static uint32_t machine_of_trace(const struct scan *scan, const struct trace *tr
 static void link_guests(struct lane_store *store, const struct trace *host)
 {
 	vector_each(cpu, &host->virtual_cpus) {
-		int64_t number = 0;
-
 		if (!cpu->guest || !cpu->guest->streams.count || !host->streams.count)
 			continue;
-		for (const struct virtual_cpu *other = host->virtual_cpus.items; other < cpu;
-		     other++)
-			number += other->guest == cpu->guest;
 		uint32_t machine = machine_of_trace(store->scan, host);
 
 		store_lane(store, LANE_VCPU, machine, cpu->tid)->guest = store_lane(
-			store, LANE_CPU, machine_of_trace(store->scan, cpu->guest), number);
+			store, LANE_CPU, machine_of_trace(store->scan, cpu->guest), cpu->number);
 		store_name_task(store, store_lane(store, LANE_TASK, machine, cpu->tid),
 				map_get(&host->saved_names, (uint32_t)cpu->tid));
 	}

@@ -1,6 +1,7 @@
 #include "index/lanes/raster.h"
 
 #include "analysis/scan.h"
+#include "base/wide.h"
 
 struct tl_error *raster_init(struct raster *raster, int64_t begin, int64_t end, uint32_t width)
 {
@@ -71,7 +72,8 @@ void raster_add(const struct raster *raster, const struct series *series, uint64
 void raster_mark(const struct raster *raster, const stretch_vector *stretches, bool *marks)
 {
 	for (uint32_t x = 0; x < raster->width;) {
-		size_t next = stretches_first_after(stretches, raster->edges[x]);
+		/* A loss before a trace's first event must show in a picture of the whole. */
+		size_t next = stretches_first_after(stretches, add_saturating(raster->edges[x], -!x));
 
 		if (next == stretches->count || stretches->items[next].first > raster->window.last)
 			return;
