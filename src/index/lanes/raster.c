@@ -73,7 +73,8 @@ void raster_mark(const struct raster *raster, const stretch_vector *stretches, b
 {
 	for (uint32_t x = 0; x < raster->width;) {
 		/* A loss before a trace's first event must show in a picture of the whole. */
-		size_t next = stretches_first_after(stretches, add_saturating(raster->edges[x], -!x));
+		size_t next =
+			stretches_first_after(stretches, add_saturating(raster->edges[x], -!x));
 
 		if (next == stretches->count || stretches->items[next].first > raster->window.last)
 			return;
