@@ -195,6 +195,7 @@ core_sources = files(
   'index/lanes/series.c',
   'index/lanes/store.c',
   'index/lanes/tracker.c',
+  'index/row_cache.c',
   'index/row_list.c',
   'index/row_reading.c',
   'index/row_set.c',

@@ -226,11 +226,18 @@ def scheduled(tmp_path_factory):
         yield viewer, all_rows(viewer), about
 
 
+def is_clustered(row):
+    """Rows that lie close together, and then rows that lie far apart."""
+    n = numbers([row])[0] if row["event"] == "tick" else -1
+    return n >= 0 and ((n & 511 and n < 3000) or not n & 1023)
+
+
 FILTERS = [
     ({"cpu": "1,3"}, lambda row, _: row["cpu"] in (1, 3)),
     ({"event": "note"}, lambda row, _: row["event"] == "note"),
     ({"event": "sched:*", "cpu": 0}, lambda row, _: (row["system"], row["cpu"]) == ("sched", 0)),
     ({"filter": "tick: n < 99"}, lambda row, _: re.fullmatch(r"n=\d\d?", row["info"])),
+    ({"filter": "tick: n & 511 && n < 3000 || !(n & 1023)"}, lambda row, _: is_clustered(row)),
     ({"task": [7, "t9"]}, lambda _, about: about & {7, 9}),
     ({"hide_task": "7,t9", "tid": "7,8,9"}, lambda row, _: row["tid"] == 8),
     ({"hide_event": ["tick", "sched_w*"]}, lambda row, _: row["event"] in ("note", "sched_switch")),

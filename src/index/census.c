@@ -1,5 +1,7 @@
 #include "index/census.h"
 
+#define STINTS 64
+
 struct tl_error *census_init(struct census *census, const struct session *session)
 {
 	*census = (struct census){ .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -25,45 +27,90 @@ static void add_loss(struct census *census, const struct event *event)
 	census->losses.uncounted += !count;
 }
 
-static bool add_to_task(struct census *census, const struct event *event, const char *name)
+/* A CPU's events for as long as they are in one task. They are counted all at once. */
+struct stint {
+	const struct event *first;
+	const char *name;
+	uint64_t events;
+};
+
+static bool add_to_task(struct census *census, const struct stint *stint, uint64_t row)
 {
+	const struct event *event = stint->first;
 	const struct trace *trace = event->class->trace;
 	uint64_t key = (uint64_t)trace->index << 32 | (uint32_t)event->tid;
 	struct census_task *task = map_get(&census->tasks, key);
 
-	if (unlikely(!task)) {
+	if (!task) {
 		task = arena_new(&census->arena, struct census_task);
 		if (!task || !map_put(&census->tasks, key, task))
 			return false;
 		*task = (struct census_task){ trace, event->tid, UNKNOWN_ID };
 	}
-	task->events++;
-	task->name = name ?: task->name;
-	task->pid = event->pid != UNKNOWN_ID ? event->pid : task->pid;
+	bool is_later = row >= task->row;
+
+	task->events += stint->events;
+	task->row = MAX(task->row, row);
+	if (stint->name && (is_later || !task->name))
+		task->name = stint->name;
+	if (event->pid != UNKNOWN_ID && (is_later || task->pid == UNKNOWN_ID))
+		task->pid = event->pid;
 	return true;
+}
+
+static NO_INLINE bool add_stint(struct census *census, const struct batch *batch,
+				const struct stint *stint)
+{
+	const struct event *event = stint->first;
+
+	if (!stint->events)
+		return true;
+	census->events += stint->events;
+	census->streams[event->stream->index] += stint->events;
+	if (event->cpu >= 0 && event->cpu < MAX_CPUS)
+		census->cpus[event->cpu] += stint->events;
+	return event->tid == UNKNOWN_ID ||
+	       add_to_task(census, stint, batch->first_row + (uint64_t)(event - batch->events));
+}
+
+static ALWAYS_INLINE bool continues(const struct stint *stint, const struct event *event,
+				    const char *name)
+{
+	const struct event *first = stint->first;
+
+	return first->tid == event->tid && first->stream == event->stream && stint->name == name &&
+	       first->pid == event->pid && first->cpu == event->cpu;
 }
 
 struct tl_error *census_add(struct census *census, const struct batch *batch)
 {
+	const struct annotation *note = batch->notes;
+	const struct event *end = batch->events + batch->count;
+	static const struct event nothing;
+	uint64_t *classes = census->classes;
+	struct stint stints[STINTS];
 	bool added = true;
 
+	array_each(stint, stints)
+		*stint = (struct stint){ &nothing };
 	pthread_mutex_lock(&census->lock);
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct event *event = &batch->events[i];
+	for (const struct event *event = batch->events; event < end; event++, note++) {
+		struct stint *stint = &stints[(unsigned)event->cpu % STINTS];
 
 		if (unlikely(class_is_remark(event->class))) {
 			if (event->class->role == ROLE_LOSS)
 				add_loss(census, event);
 			continue;
 		}
-		census->events++;
-		census->classes[event->class->number]++;
-		census->streams[event->stream->index]++;
-		if (likely(event->cpu >= 0 && event->cpu < MAX_CPUS))
-			census->cpus[event->cpu]++;
-		if (likely(event->tid != UNKNOWN_ID))
-			added &= add_to_task(census, event, batch->notes[i].name);
+		classes[event->class->number]++;
+		if (unlikely(!continues(stint, event, note->name))) {
+			added &= add_stint(census, batch, stint);
+			*stint = (struct stint){ event, note->name };
+		}
+		stint->events++;
 	}
+	array_each(stint, stints)
+		added &= add_stint(census, batch, stint);
 	pthread_mutex_unlock(&census->lock);
 	return added ? NULL : error_no_memory();
 }

@@ -8,6 +8,7 @@ struct census_task {
 	int32_t tid, pid;
 	const char *name; /* its last; or NULL */
 	uint64_t events;
+	uint64_t row; /* where it last began to run */
 };
 
 struct census_class {
@@ -32,7 +33,7 @@ struct census {
 struct tl_error *census_init(struct census *census, const struct session *session);
 void census_free(struct census *census);
 
-/* The names in its notes must last as long as the census. */
+/* Batches may come in any order. The names in their notes must last as long as the census. */
 struct tl_error *census_add(struct census *census, const struct batch *batch);
 /* Those with events, by name. */
 struct tl_error *census_classes(struct census *census, const struct session *session,

@@ -29,21 +29,34 @@ static bool is_stopped_from_outside(struct cancel *stop)
 	return is_cancelled(container_of(stop, struct index, stop)->outer_stop);
 }
 
-static struct tl_error *see_batch(const struct job *job, const struct batch *batch)
+static struct tl_error *count_batch(const struct job *job, void *worker, const struct batch *batch,
+				    struct text *out)
 {
 	struct index *index = container_of(job, struct index, pass);
 	struct time_span span = EMPTY_SPAN;
 
+	(void)worker;
+	(void)out;
 	for (size_t i = 0; i < batch->count; i++)
 		time_span_cover(&span, batch->events[i].time, batch->events[i].time);
-	TRY(census_add(&index->census, batch));
-	if (index->listener)
-		TRY(index->listener->see(index->listener, batch));
 	pthread_mutex_lock(&index->lock);
 	time_span_cover(&index->seen, span.first, span.last);
 	time_span_cover(&index->progress.span, span.first, span.last);
+	pthread_mutex_unlock(&index->lock);
+	return census_add(&index->census, batch);
+}
+
+static struct tl_error *see_batch(const struct job *job, const struct batch *batch)
+{
+	struct index *index = container_of(job, struct index, pass);
+
+	if (index->listener)
+		TRY(index->listener->see(index->listener, batch));
+	pthread_mutex_lock(&index->lock);
 	index->progress.rows += batch->count;
-	index->progress.reached = index->seen.last;
+	if (batch->count)
+		index->progress.reached =
+			MAX(index->progress.reached, batch->events[batch->count - 1].time);
 	pthread_cond_broadcast(&index->advanced);
 	pthread_mutex_unlock(&index->lock);
 	return NULL;
@@ -61,6 +74,7 @@ static void run_pass(struct index *index)
 	index->progress.error = error ? error->message : NULL;
 	index->progress.is_complete = true;
 	index->progress.span = index->seen;
+	index->progress.reached = index->seen.last;
 	pthread_cond_broadcast(&index->advanced);
 	pthread_mutex_unlock(&index->lock);
 }
@@ -100,7 +114,7 @@ struct tl_error *index_start(const struct selection *selection, struct resources
 	if (!index)
 		return error_no_memory();
 	*index = (struct index){
-		.pass.follow_up = see_batch,
+		.pass = { .process = count_batch, .follow_up = see_batch },
 		.resources = { resources.threads, resources.memory, .cancel = &index->stop },
 		.stop.is_due = is_stopped_from_outside,
 		.outer_stop = resources.cancel,
@@ -221,7 +235,7 @@ struct tl_error *index_row_at(struct index *index, int64_t time, uint64_t *row)
 	struct resources alone = index->resources;
 
 	alone.threads = 1;
-	if (progress.rows && time <= progress.reached)
+	if (progress.rows)
 		TRY(index_unless_enough(pipeline_replay(&search.job, &index->checkpoints,
 							before ? before->row : 0, progress.rows,
 							alone)));

@@ -1,5 +1,6 @@
 #include "index/row_list.h"
 
+#include "index/row_cache.h"
 #include "index/row_set.h"
 
 #define MOST_LISTS 4
@@ -14,6 +15,7 @@ struct row_list {
 	/* Under the lock of `lists`. */
 	unsigned users; /* being among the recent ones counts as one */
 	struct row_set rows;
+	struct row_cache cache; /* only its `rows` need the lock */
 	int64_t reached;
 	bool is_complete;
 	struct tl_error *error;
@@ -21,6 +23,7 @@ struct row_list {
 
 struct row_lists {
 	struct index *index;
+	const struct row_printer *printer;
 	struct row_list all; /* without a filter; it needs no scan */
 	pthread_mutex_t lock;
 	pthread_cond_t turn_changed;
@@ -59,6 +62,23 @@ static struct tl_error *add_found(struct row_list *list, int64_t time)
 	return !added ? error_no_memory() : is_wanted ? NULL : index_enough();
 }
 
+static struct tl_error *print_found(struct row_list *list, const struct batch *batch)
+{
+	vector_each(row, &list->found) {
+		const struct row_cells *cells = NULL;
+
+		TRY(row_cache_print(&list->cache, list->lists->printer,
+				    row_in(batch, (size_t)(*row - batch->first_row)), &cells));
+		pthread_mutex_lock(&list->lists->lock);
+		bool added = vector_push(&list->cache.rows, cells);
+
+		pthread_mutex_unlock(&list->lists->lock);
+		if (!added)
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 static struct tl_error *scan_batch(const struct job *job, const struct batch *batch)
 {
 	struct row_list *list = container_of(job, struct row_list, scan);
@@ -75,6 +95,8 @@ static struct tl_error *scan_batch(const struct job *job, const struct batch *ba
 		list->found.items[list->found.count] = batch->first_row + i;
 		list->found.count += row_test_keeps(&list->test, row_in(batch, i));
 	}
+	if (row_cache_wants(&list->cache, batch, list->found.count))
+		TRY(print_found(list, batch));
 	return add_found(list, batch->events[batch->count - 1].time);
 }
 
@@ -95,6 +117,7 @@ static void *scan(void *context)
 static void destroy(struct row_list *list)
 {
 	error_free(list->error);
+	row_cache_free(&list->cache);
 	row_set_free(&list->rows);
 	vector_free(&list->found);
 	row_test_free(&list->test);
@@ -169,13 +192,15 @@ void row_list_give_back(struct row_list **taken)
 	}
 }
 
-struct tl_error *row_lists_new(struct index *index, struct row_lists **made)
+struct tl_error *row_lists_new(struct index *index, const struct row_printer *printer,
+			       struct row_lists **made)
 {
 	struct row_lists *lists = *made = malloc(sizeof(*lists));
 
 	if (!lists)
 		return error_no_memory();
-	*lists = (struct row_lists){ index, .all.lists = lists, .lock = PTHREAD_MUTEX_INITIALIZER,
+	*lists = (struct row_lists){ index, printer, .all.lists = lists,
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .turn_changed = PTHREAD_COND_INITIALIZER };
 	return NULL;
 }
@@ -200,6 +225,11 @@ void row_lists_free(struct row_lists *lists)
 struct index *row_list_index(const struct row_list *list)
 {
 	return list->lists->index;
+}
+
+const struct row_printer *row_list_printer(const struct row_list *list)
+{
+	return list->lists->printer;
 }
 
 struct row_list_state row_list_state(struct row_list *list)
@@ -239,6 +269,15 @@ uint64_t row_list_position(struct row_list *list, uint64_t row)
 uint64_t row_list_row(struct row_list *list, uint64_t position)
 {
 	return keeps_all(list) ? position : ask_set(list, row_set_select, position);
+}
+
+const struct row_cells *row_list_next_printed(struct row_list *list, uint64_t row)
+{
+	pthread_mutex_lock(&list->lists->lock);
+	const struct row_cells *cells = row_cache_next(&list->cache, row);
+
+	pthread_mutex_unlock(&list->lists->lock);
+	return cells;
 }
 
 size_t row_list_keep(struct row_list *list, const struct batch *batch, size_t *from,

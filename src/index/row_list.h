@@ -17,7 +17,8 @@ struct row_list_state {
 	const char *error; /* why the scan ended early; or NULL. Lasts as long as the list. */
 };
 
-struct tl_error *row_lists_new(struct index *index, struct row_lists **lists);
+struct tl_error *row_lists_new(struct index *index, const struct row_printer *printer,
+			       struct row_lists **lists);
 /* Once all are given back, and before the index is freed. Takes NULL. */
 void row_lists_free(struct row_lists *lists);
 
@@ -28,11 +29,14 @@ struct tl_error *row_list_take(struct row_lists *lists, const struct row_test_sp
 void row_list_give_back(struct row_list **list);
 
 struct index *row_list_index(const struct row_list *list);
+const struct row_printer *row_list_printer(const struct row_list *list);
 struct row_list_state row_list_state(struct row_list *list);
 /* How many of those that are kept so far lie before the row. */
 uint64_t row_list_position(struct row_list *list, uint64_t row);
 /* The position is below a total that the list has stated. */
 uint64_t row_list_row(struct row_list *list, uint64_t position);
+/* The first from that row on that the scan has printed already, or NULL. */
+const struct row_cells *row_list_next_printed(struct row_list *list, uint64_t row);
 
 #define KEPT_AT_ONCE 256
 

@@ -11,6 +11,7 @@ struct visit_job {
 	struct row_list *list;
 	struct row_visitor *visitor;
 	struct memo *memo;
+	struct text *scratch;
 };
 
 static struct tl_error *visit_batch(const struct job *base, const struct batch *batch)
@@ -19,10 +20,15 @@ static struct tl_error *visit_batch(const struct job *base, const struct batch *
 	uint32_t kept[KEPT_AT_ONCE];
 
 	for (size_t from = 0, count; (count = row_list_keep(job->list, batch, &from, kept));) {
-		for (size_t i = 0; i < count; i++)
-			TRY(job->visitor->visit(job->visitor, job->memo, row_in(batch, kept[i])));
+		for (size_t i = 0; i < count; i++) {
+			struct row_cells cells =
+				row_cells_of(row_list_printer(job->list), job->memo,
+					     row_in(batch, kept[i]), job->scratch);
+
+			job->visitor->visit(job->visitor, &cells);
+		}
 	}
-	return NULL;
+	return text_error(job->scratch);
 }
 
 /* Runs the job on those positions, and jumps over the long gaps between their rows. */
@@ -53,9 +59,22 @@ struct tl_error *rows_visit(struct row_list *list, uint64_t first, uint64_t end,
 			    struct row_visitor *visitor)
 {
 	AUTO_FREE struct memo *memo = calloc(1, sizeof(*memo));
-	struct visit_job job = { { .follow_up = visit_batch }, list, visitor, memo };
+	CLEANUP(text_free) struct text scratch = { 0 };
+	struct visit_job job = { { .follow_up = visit_batch }, list, visitor, memo, &scratch };
 
-	return memo ? run_positions(list, &job.job, first, end) : error_no_memory();
+	if (!memo)
+		return error_no_memory();
+	while (first < end) {
+		const struct row_cells *printed =
+			row_list_next_printed(list, row_list_row(list, first));
+		uint64_t position = printed ? row_list_position(list, printed->index) : end;
+
+		TRY(run_positions(list, &job.job, first, MIN(position, end)));
+		if (position < end)
+			visitor->visit(visitor, printed);
+		first = position + 1;
+	}
+	return NULL;
 }
 
 struct search_job {
@@ -71,13 +90,15 @@ struct search_worker {
 	uint64_t row;
 };
 
-static bool has_text(const struct row_search *search, struct memo *memo, struct row row,
+static bool has_text(const struct search_job *job, struct memo *memo, struct row row,
 		     struct text *scratch)
 {
+	const struct row_search *search = job->search;
+
 	scratch->size = 0;
 	for (enum row_column column = 0; column < ROW_COLUMNS; column++) {
 		if (column == search->column || search->column == ROW_COLUMNS) {
-			row_print(search->printer, memo, row, column, scratch);
+			row_print(row_list_printer(job->list), memo, row, column, scratch);
 			text_char(scratch, '\n');
 		}
 	}
@@ -99,7 +120,7 @@ static struct tl_error *search_batch(const struct job *base, void *state, const 
 		     i++) {
 			struct row row = row_in(batch, kept[i]);
 
-			if (has_text(job->search, &worker->memo, row, scratch)) {
+			if (has_text(job, &worker->memo, row, scratch)) {
 				worker->has_found = true;
 				worker->row = row.index;
 			}

@@ -4,8 +4,8 @@
 #include "index/row_list.h"
 
 struct row_visitor {
-	/* Runs for one row at a time, in their order, with a memo for row_print(). */
-	struct tl_error *(*visit)(struct row_visitor *visitor, struct memo *memo, struct row row);
+	/* Runs for one row at a time, in their order. */
+	void (*visit)(struct row_visitor *visitor, const struct row_cells *cells);
 };
 
 /* The positions from `first` up to `end`, which is not above a total that the list has stated. */
@@ -13,7 +13,6 @@ struct tl_error *rows_visit(struct row_list *list, uint64_t first, uint64_t end,
 			    struct row_visitor *visitor);
 
 struct row_search {
-	const struct row_printer *printer;
 	const char *text;       /* the case of ASCII letters does not matter */
 	enum row_column column; /* ROW_COLUMNS for any */
 	bool goes_back;

@@ -143,3 +143,41 @@ void row_print(const struct row_printer *printer, struct memo *memo, struct row 
 	else if (column == ROW_INFO)
 		print_info(printer, memo, row, out);
 }
+
+struct row_cells row_cells_of(const struct row_printer *printer, struct memo *memo, struct row row,
+			      struct text *scratch)
+{
+	const struct event *event = row.event;
+	struct row_cells cells = { row.index,  event->time, event->class, event->stream->instance,
+				   event->cpu, UNKNOWN_ID,  UNKNOWN_ID };
+
+	if (event->class->role == ROLE_LOSS) {
+		cells.lost = event_part(event, PART_COUNT);
+	} else {
+		cells.tid = event->tid;
+		cells.pid = event->pid;
+		cells.task = row.note->name;
+	}
+	scratch->size = 0;
+	row_print(printer, memo, row, ROW_FLAGS, scratch);
+	size_t flags = scratch->size;
+
+	row_print(printer, memo, row, ROW_INFO, scratch);
+	cells.flags = span_first(text_since(scratch, 0), flags);
+	cells.info = text_since(scratch, flags);
+	return cells;
+}
+
+const struct row_cells *row_cells_copy(struct row_cells cells, struct arena *arena)
+{
+	struct row_cells *copy = arena_new(arena, struct row_cells);
+
+	cells.info = span_first(cells.info, LONGEST_INFO);
+	cells.flags.data = arena_string(arena, cells.flags);
+	cells.info.data = arena_string(arena, cells.info);
+	if (!copy || !cells.flags.data || !cells.info.data ||
+	    (cells.task && !(cells.task = arena_string(arena, span_of(cells.task)))))
+		return NULL;
+	*copy = cells;
+	return copy;
+}

@@ -47,35 +47,24 @@ void json_id(struct text *out, const char *key, int32_t id)
 		json_integer(out, key, id);
 }
 
-struct tl_error *json_row(struct exchange *exchange, const char *key, struct memo *memo,
-			  struct row row, size_t longest_info)
+void json_row(struct text *out, const char *key, const struct row_cells *cells)
 {
-	const struct row_printer *printer = exchange->viewer->row_printer;
-	const struct event *event = row.event;
-	bool is_loss = event->class->role == ROLE_LOSS;
-	CLEANUP(text_free) struct text texts = { 0 };
-	struct text *out = &exchange->body;
-
 	json_open(out, key, '{');
-	json_integer(out, "index", (int64_t)row.index);
-	json_integer(out, "source", event->class->trace->index);
-	json_string(out, "instance", event->stream->instance->name);
-	json_id(out, "cpu", event->cpu);
-	json_wide(out, "time", event->time);
-	json_string(out, "task", is_loss ? NULL : row.note->name);
-	json_id(out, "tid", is_loss ? UNKNOWN_ID : event->tid);
-	json_id(out, "pid", is_loss ? UNKNOWN_ID : event->pid);
-	row_print(printer, memo, row, ROW_FLAGS, &texts);
-	json_span(out, "flags", text_since(&texts, 0));
-	json_string(out, "system", event->class->system);
-	json_string(out, "event", event->class->name);
-	texts.size = 0;
-	row_print(printer, memo, row, ROW_INFO, &texts);
-	json_span(out, "info", span_first(text_since(&texts, 0), longest_info));
-	if (is_loss)
-		json_integer(out, "lost", (int64_t)event_part(event, PART_COUNT));
+	json_integer(out, "index", (int64_t)cells->index);
+	json_integer(out, "source", cells->class->trace->index);
+	json_string(out, "instance", cells->instance->name);
+	json_id(out, "cpu", cells->cpu);
+	json_wide(out, "time", cells->time);
+	json_string(out, "task", cells->task);
+	json_id(out, "tid", cells->tid);
+	json_id(out, "pid", cells->pid);
+	json_span(out, "flags", cells->flags);
+	json_string(out, "system", cells->class->system);
+	json_string(out, "event", cells->class->name);
+	json_span(out, "info", cells->info);
+	if (cells->class->role == ROLE_LOSS)
+		json_integer(out, "lost", (int64_t)cells->lost);
 	json_close(out, '}');
-	return text_error(&texts);
 }
 
 void json_field(struct text *out, const struct field *field)

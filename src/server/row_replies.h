@@ -10,9 +10,7 @@ struct tl_error *reply_open_list(struct exchange *exchange, struct row_list **li
 /* Closes that reply with a position and its row. Takes NO_POSITION. */
 void reply_close_at(struct exchange *exchange, struct row_list *list, uint64_t position);
 
-/* An object with the row's columns, and no more than `longest_info` bytes of its info. */
-struct tl_error *json_row(struct exchange *exchange, const char *key, struct memo *memo,
-			  struct row row, size_t longest_info);
+void json_row(struct text *out, const char *key, const struct row_cells *cells);
 /* The members that declare a field. */
 void json_field(struct text *out, const struct field *field);
 /* null for UNKNOWN_ID. */

@@ -12,7 +12,7 @@ struct tl_error *viewer_open(struct viewer *viewer)
 	TRY(lanes_new(viewer->selection, viewer->resources, &viewer->lanes));
 	TRY(index_start(viewer->selection, viewer->resources, lanes_listener(viewer->lanes),
 			&viewer->index));
-	return row_lists_new(viewer->index, &viewer->row_lists);
+	return row_lists_new(viewer->index, viewer->row_printer, &viewer->row_lists);
 }
 
 void viewer_close(struct viewer *viewer)

@@ -11,6 +11,7 @@ from .viewer import Viewer
 Row = dict[str, Any]
 # It shares no factor with the spacing of checkpoints, so pages start everywhere between them.
 PAGE = 997
+LONGEST_INFO = 4096
 _LOSS = re.compile(r"CPU:(-?\d+) (\[\d* ?EVENTS DROPPED\])$", re.MULTILINE)
 
 
@@ -22,7 +23,9 @@ def finished(viewer: Viewer, path: str = "api/status", **query: Any) -> Any:
 
 def all_rows(viewer: Viewer, **query: Any) -> list[Row]:
     total = finished(viewer, "api/filter", **query)["total"]
-    pages = (viewer.get("api/rows", position=at, count=PAGE, **query) for at in range(0, total, PAGE))
+    pages = (
+        viewer.get("api/rows", position=at, count=PAGE, **query) for at in range(0, total, PAGE)
+    )
     rows = [row for page in pages for row in page["rows"]]
     assert len(rows) == total
     return rows
@@ -41,7 +44,10 @@ def assert_rows_are_report(rows: list[Row], *arguments: object, names: bool = Tr
     for row, line in zip(events, printed, strict=True):
         cpu, tid = (-1 if row[key] is None else row[key] for key in ("cpu", "tid"))
         assert (int(row["time"]), cpu, tid) == (line.ns, line.cpu, line.tid), (row, line)
-        assert (row["event"], _plain(row["info"])) == (line.name, _plain(line.body)), (row, line)
+        assert (row["event"], _plain(row["info"])) == (
+            line.name,
+            _plain(line.body)[:LONGEST_INFO],
+        ), (row, line)
         assert row["flags"] in ("", line.flags), (row, line)
         assert not names or (row["task"] or "<...>") == line.comm, (row, line)
     losses = [(str(row["cpu"]), row["info"]) for row in rows if "lost" in row]

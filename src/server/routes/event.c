@@ -3,7 +3,7 @@
 #include "server/row_replies.h"
 
 struct details {
-	struct row_visitor visitor;
+	struct job job;
 	struct exchange *exchange;
 };
 
@@ -51,17 +51,19 @@ static void write_frame(const struct stack_frame *frame, struct text *out)
 	json_close(out, '}');
 }
 
-static struct tl_error *write_details(struct row_visitor *visitor, struct memo *memo,
-				      struct row row)
+static struct tl_error *write_details(const struct job *job, void *memo, const struct batch *batch,
+				      struct text *scratch)
 {
-	struct exchange *exchange = container_of(visitor, struct details, visitor)->exchange;
+	struct exchange *exchange = container_of(job, const struct details, job)->exchange;
 	struct row_stack *stack = arena_new(&exchange->arena, struct row_stack);
 	const struct viewer *viewer = exchange->viewer;
+	struct row row = row_in(batch, 0);
+	struct row_cells cells = row_cells_of(viewer->row_printer, memo, row, scratch);
 	struct text *out = &exchange->body;
 
 	if (!stack)
 		return error_no_memory();
-	TRY(json_row(exchange, "row", memo, row, SIZE_MAX));
+	json_row(out, "row", &cells);
 	TRY(write_fields(row.event, out));
 	TRY(row_stack_find(viewer->selection->session, row_printer_namer(viewer->row_printer), row,
 			   stack));
@@ -69,25 +71,25 @@ static struct tl_error *write_details(struct row_visitor *visitor, struct memo *
 	for (size_t i = 0; i < stack->count; i++)
 		write_frame(&stack->frames[i], out);
 	json_close(out, ']');
-	return NULL;
+	return text_error(scratch);
 }
 
 static struct tl_error *answer(struct exchange *exchange)
 {
-	CLEANUP(row_list_give_back) struct row_list *all = NULL;
-	struct details details = { { write_details }, exchange };
+	struct details details = { { .worker_size = sizeof(struct memo), .process = write_details },
+				   exchange };
+	struct index *index = exchange->viewer->index;
 	const char *typed;
 	uint64_t row = 0;
 
 	TRY(parameter_required(exchange, "index", &typed));
 	TRY(parameter_unsigned(exchange, "index", 0, INT64_MAX, &row));
-	TRY(row_list_take(exchange->viewer->row_lists, &(struct row_test_spec){ 0 }, &all));
-	if (row >= row_list_state(all).total) {
+	if (row >= index_progress(index).rows) {
 		exchange->status = HTTP_NOT_FOUND;
 		return error_usage("there is no row %s", typed);
 	}
 	json_open(&exchange->body, NULL, '{');
-	TRY(rows_visit(all, row, row + 1, &details.visitor));
+	TRY(index_run_rows(index, &details.job, row, row + 1));
 	json_close(&exchange->body, '}');
 	return NULL;
 }

@@ -3,23 +3,24 @@
 
 #define USUAL_ROWS 100
 #define MOST_ROWS 1000
-#define LONGEST_INFO 4096
 
 struct page {
 	struct row_visitor visitor;
-	struct exchange *exchange;
+	struct text *out;
 };
 
-static struct tl_error *write_row(struct row_visitor *visitor, struct memo *memo, struct row row)
+static void write_row(struct row_visitor *visitor, const struct row_cells *cells)
 {
-	return json_row(container_of(visitor, struct page, visitor)->exchange, NULL, memo, row,
-			LONGEST_INFO);
+	struct row_cells shown = *cells;
+
+	shown.info = span_first(shown.info, LONGEST_INFO);
+	json_row(container_of(visitor, struct page, visitor)->out, NULL, &shown);
 }
 
 static struct tl_error *answer(struct exchange *exchange)
 {
 	CLEANUP(row_list_give_back) struct row_list *list = NULL;
-	struct page page = { { write_row }, exchange };
+	struct page page = { { write_row }, &exchange->body };
 	uint64_t position = 0, count = USUAL_ROWS, total;
 	struct text *out = &exchange->body;
 

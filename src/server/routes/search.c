@@ -6,8 +6,7 @@ static struct tl_error *read_search(struct exchange *exchange, struct row_search
 	const char *column = parameter(exchange, "column") ?: "any";
 	const char *direction = parameter(exchange, "direction") ?: "next";
 
-	*search = (struct row_search){ exchange->viewer->row_printer,
-				       .goes_back = !strcmp(direction, "previous"),
+	*search = (struct row_search){ .goes_back = !strcmp(direction, "previous"),
 				       .cancel = &exchange->cancel };
 	if (!search->goes_back && strcmp(direction, "next") != 0)
 		return error_usage("the direction is next or previous, not '%s'", direction);
