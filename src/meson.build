@@ -362,7 +362,6 @@ server_sources = files(
 cli_sources = files(
   'cli/analyse.c',
   'cli/babeltrace.c',
-  'cli/browser.c',
   'cli/check_events.c',
   'cli/command.c',
   'cli/convert.c',
@@ -380,7 +379,6 @@ cli_sources = files(
   'cli/script.c',
   'cli/split.c',
   'cli/sql.c',
-  'cli/view.c',
 )
 
 core_library = static_library('core', core_sources, dependencies: libraries)
@@ -392,17 +390,24 @@ core = declare_dependency(
 
 subdir('api')
 
-assets = custom_target(
-  input: page_files,
-  output: 'assets.c',
-  command: [find_program('python3'), files('../scripts/embed.py'), '@OUTPUT@', '@INPUT@'],
-)
 # Loaded only by `view`.
-microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71').partial_dependency(
-  compile_args: true,
-  includes: true,
-)
-server = declare_dependency(
-  link_with: static_library('server', server_sources, assets, dependencies: [core, microhttpd]),
-  dependencies: core,
-)
+microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71', required: get_option('viewer'))
+if esbuild.found() and microhttpd.found()
+  assets = custom_target(
+    input: page_files,
+    output: 'assets.c',
+    command: [find_program('python3'), files('../scripts/embed.py'), '@OUTPUT@', '@INPUT@'],
+  )
+  headers = microhttpd.partial_dependency(compile_args: true, includes: true)
+  server = declare_dependency(
+    link_with: static_library('server', server_sources, assets, dependencies: [core, headers]),
+    dependencies: core,
+  )
+  cli_sources += files('cli/browser.c', 'cli/view.c')
+else
+  if not get_option('viewer').disabled()
+    warning('Building without `view`, which needs esbuild and libmicrohttpd.')
+  endif
+  server = core
+  cli_sources += files('cli/view_absent.c')
+endif
