@@ -1,5 +1,8 @@
 """What is measured in another way than by timing two commands. A new suite is a line of SUITES."""
 
 from .figures import Suite
+from .library import library
 
-SUITES: dict[str, Suite] = {}
+SUITES: dict[str, Suite] = {
+    "library": library,
+}
