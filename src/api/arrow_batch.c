@@ -9,6 +9,7 @@
 struct node {
 	int64_t length, nulls, buffer_count;
 	void *buffers[3]; /* validity, then values or offsets, then bytes */
+	size_t sizes[3];
 	VECTOR(struct node) children;
 	struct node *dictionary;
 };
@@ -16,17 +17,18 @@ struct node {
 struct arrow_batch {
 	atomic_size_t references;
 	struct node root;
+	struct slab *slab; /* unless NULL, it holds all buffers */
 };
 
-static void node_free(struct node *node)
+static void node_free(struct node *node, bool owns_buffers)
 {
-	array_each(buffer, node->buffers)
-		free(*buffer);
+	for (size_t i = 0; owns_buffers && i < ARRAY_SIZE(node->buffers); i++)
+		free(node->buffers[i]);
 	vector_each(child, &node->children)
-		node_free(child);
+		node_free(child, owns_buffers);
 	vector_free(&node->children);
 	if (node->dictionary)
-		node_free(node->dictionary);
+		node_free(node->dictionary, owns_buffers);
 	free(node->dictionary);
 }
 
@@ -34,38 +36,68 @@ void arrow_batch_release(struct arrow_batch *batch)
 {
 	if (!batch || !reference_drop(&batch->references))
 		return;
-	node_free(&batch->root);
+	node_free(&batch->root, !batch->slab);
+	slab_release(batch->slab);
 	free(batch);
 }
 
-/* Leaves the text empty. This and what follows return false if there is no memory. */
-static bool take_buffer(void **buffer, struct text *text)
+/* Moves the buffers to `used` bytes into the block, or without one only counts. Returns their end.
+ */
+static size_t move_buffers(struct node *node, char *block, size_t used)
 {
-	if (text->failed || !(*buffer = realloc(text->data, text->size + 1)))
+	for (size_t i = 0; i < ARRAY_SIZE(node->buffers); i++) {
+		void *old = node->buffers[i];
+
+		if (block && old) {
+			node->buffers[i] = memcpy(block + used, old, node->sizes[i]);
+			free(old);
+		}
+		used += (size_t)align_up(node->sizes[i], SLAB_ALIGNMENT);
+	}
+	vector_each(child, &node->children)
+		used = move_buffers(child, block, used);
+	return node->dictionary ? move_buffers(node->dictionary, block, used) : used;
+}
+
+void arrow_batch_move(struct arrow_batch *batch, struct slab **slab)
+{
+	char *block = slab_take(slab, move_buffers(&batch->root, NULL, 0));
+
+	if (block) {
+		move_buffers(&batch->root, block, 0);
+		batch->slab = *slab;
+	}
+}
+
+/* Leaves the text empty. This and what follows return false if there is no memory. */
+static bool take_buffer(struct node *node, size_t index, struct text *text)
+{
+	if (text->failed || !(node->buffers[index] = realloc(text->data, text->size + 1)))
 		return false;
+	node->sizes[index] = text->size;
 	text->data = NULL;
 	text_free(text);
 	return true;
 }
 
-static bool take_bits(void **buffer, const struct text *flags)
+static bool take_bits(struct node *node, size_t index, const struct text *flags)
 {
 	CLEANUP(text_free) struct text bits = { 0 };
 
 	text_bits(&bits, text_since(flags, 0));
-	return take_buffer(buffer, &bits);
+	return take_buffer(node, index, &bits);
 }
 
-static bool take_numbers(void **buffer, struct text *values, unsigned size)
+static bool take_numbers(struct node *node, size_t index, struct text *values, unsigned size)
 {
 	for (size_t at = 0; HOST_IS_BIG_ENDIAN && at < values->size; at += size)
 		store_unsigned(values->data + at, load_unsigned(values->data + at, size, true),
 			       size, false);
-	return take_buffer(buffer, values);
+	return take_buffer(node, index, values);
 }
 
 /* Offsets begin with a 0. */
-static bool take_offsets(void **buffer, struct text *ends)
+static bool take_offsets(struct node *node, size_t index, struct text *ends)
 {
 	size_t size = ends->size;
 
@@ -73,15 +105,14 @@ static bool take_offsets(void **buffer, struct text *ends)
 		return false;
 	memmove(ends->data + sizeof(uint32_t), ends->data, size);
 	memset(ends->data, 0, sizeof(uint32_t));
-	return take_numbers(buffer, ends, sizeof(uint32_t));
+	return take_numbers(node, index, ends, sizeof(uint32_t));
 }
 
 static bool take_strings(struct node *node, struct column_data *data)
 {
 	node->length = (int64_t)data->count;
 	node->buffer_count = 3;
-	return take_offsets(&node->buffers[1], &data->values) &&
-	       take_buffer(&node->buffers[2], &data->bytes);
+	return take_offsets(node, 1, &data->values) && take_buffer(node, 2, &data->bytes);
 }
 
 static bool take_encoded(struct node *node, struct column_data *data)
@@ -90,7 +121,7 @@ static bool take_encoded(struct node *node, struct column_data *data)
 	bool is_whole = (node->dictionary = calloc(1, sizeof(*node))) &&
 			dictionary_encode(data, &distinct) &&
 			take_strings(node->dictionary, &distinct) &&
-			take_numbers(&node->buffers[1], &data->values, sizeof(uint32_t));
+			take_numbers(node, 1, &data->values, sizeof(uint32_t));
 
 	text_free(&distinct.values);
 	text_free(&distinct.bytes);
@@ -103,7 +134,7 @@ static bool take_column(struct node *node, struct column_data *data, struct arro
 
 	*node = (struct node){ (int64_t)data->count, (int64_t)data->nulls,
 			       column->type == ROW_STRUCT ? 1 : 2 };
-	if (data->nulls && !take_bits(&node->buffers[0], &data->present))
+	if (data->nulls && !take_bits(node, 0, &data->present))
 		return false;
 	each_child_data(child, data)
 	{
@@ -115,14 +146,14 @@ static bool take_column(struct node *node, struct column_data *data, struct arro
 	case ROW_STRUCT:
 		return true;
 	case ROW_LIST:
-		return take_offsets(&node->buffers[1], &data->values);
+		return take_offsets(node, 1, &data->values);
 	case ROW_STRING:
 		return arrow_encodes(column, options) ? take_encoded(node, data) :
 							take_strings(node, data);
 	case ROW_BOOLEAN:
-		return take_bits(&node->buffers[1], &data->values);
+		return take_bits(node, 1, &data->values);
 	default:
-		return take_numbers(&node->buffers[1], &data->values, column->size);
+		return take_numbers(node, 1, &data->values, column->size);
 	}
 }
 

@@ -1,26 +1,28 @@
-/* The pipeline waits in its ordered step while the caller looks at a batch. */
+/* The relay's thread sets a run up and lends it to the caller, who then pulls its batches. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "api/event.h"
 #include "api/printing.h"
 #include "engine/batch_text.h"
+#include "engine/pull.h"
 #include "engine/stacks.h"
 
 struct tl_cursor {
-	VECTOR(const tl_event *) events; /* of the batch, those that the caller gets */
-	size_t next;
+	const struct event *next, *end; /* what is left of the batch */
 	const struct batch *batch;
+	VECTOR(const tl_event *) listed;
 
 	struct call call;
 	struct printing printing;
-	bool wants_stacks, wants_remarks;
+	bool wants_stacks, wants_remarks, wants_saved_names;
 	int64_t least_time; /* that the options allow */
 	bool is_started;
 	struct tl_error *failure; /* which every later move repeats */
 
 	/* These belong to a run. */
 	struct job job;
+	struct pipeline *pipeline;
 	struct report report;
 	const struct job *style_job;
 	void *style_worker;
@@ -35,29 +37,30 @@ struct tl_cursor {
 
 static const struct option_spec cursor_options[] = {
 	{ 0, "stacks", NULL, NULL, take_flag, offsetof(tl_cursor, wants_stacks) },
+	{ 0, "saved-names", NULL, NULL, take_flag, offsetof(tl_cursor, wants_saved_names) },
 	{ 0, "remarks", NULL, NULL, take_flag, offsetof(tl_cursor, wants_remarks) },
 	{ 0 },
 };
 
-static struct tl_error *offer_batch(const struct job *job, const struct batch *batch)
+static struct tl_error *lend(const struct job *job, struct pipeline *pipeline)
 {
-	tl_cursor *cursor = container_of(job, tl_cursor, job);
-
-	return batch->count ? relay_offer(&cursor->call.relay, (void *)batch) : NULL;
+	return relay_offer(&container_of(job, tl_cursor, job)->call.relay, pipeline);
 }
 
-static struct tl_error *offer_batches(tl_cursor *cursor, struct annotate_options annotate,
-				      struct resources resources)
+static struct tl_error *offer_run(tl_cursor *cursor, struct annotate_options annotate,
+				  struct resources resources)
 {
 	struct reading *reading = &cursor->call.reading;
 	struct tl_error *error = NULL;
 
+	if (cursor->wants_saved_names && !reading->selection.needs_names)
+		annotate.naming = NAMING_SAVED;
 	annotate.attach_stacks |= cursor->wants_stacks;
 	annotate.follow_spaces |= cursor->wants_stacks;
-	cursor->job = (struct job){ .annotate = annotate, .follow_up = offer_batch };
+	cursor->job = (struct job){ .annotate = annotate };
 	if (cursor->wants_stacks)
 		error = namer_new(&reading->session, &reading->symbols, &cursor->namer);
-	error = error ?: pipeline_run(&cursor->job, &reading->selection, resources);
+	error = error ?: pipeline_lend(&cursor->job, &reading->selection, resources, lend);
 	namer_free(cursor->namer);
 	cursor->namer = NULL;
 	reading->losses = cursor->job.losses;
@@ -79,7 +82,7 @@ static struct tl_error *offer_with_style(struct report *report, struct job *job)
 	annotate.shows_no_tasks = false;
 	cursor->style_job = job;
 	cursor->style_worker = worker;
-	struct tl_error *error = offer_batches(cursor, annotate, report->resources);
+	struct tl_error *error = offer_run(cursor, annotate, report->resources);
 
 	if (job->collect)
 		job->collect(job, worker);
@@ -93,8 +96,8 @@ static struct tl_error *read_events(struct call *call)
 
 	TRY(call_select(call));
 	if (!cursor->printing.style)
-		return offer_batches(cursor, (struct annotate_options){ NAMING_CURRENT },
-				     call->reading.resources);
+		return offer_run(cursor, (struct annotate_options){ NAMING_CURRENT },
+				 call->reading.resources);
 	/* For the style's heading. */
 	struct sink nowhere = { open("/dev/null", O_WRONLY | O_CLOEXEC), "/dev/null" };
 
@@ -137,70 +140,94 @@ void tl_cursor_free(tl_cursor *cursor)
 		return;
 	call_free(&cursor->call);
 	printing_free(&cursor->printing);
-	vector_free(&cursor->events);
+	vector_free(&cursor->listed);
 	text_free(&cursor->text);
 	text_free(&cursor->frame_names);
 	error_free(cursor->failure);
 	free(cursor);
 }
 
-static struct tl_error *list_events(tl_cursor *cursor, const struct batch *batch)
+/* Leaves the batch NULL at the end. */
+static struct tl_error *pull_batch(tl_cursor *cursor)
 {
-	const tl_event **listed;
+	struct relay *relay = &cursor->call.relay;
+	void *item = NULL;
 
-	if (!vector_reserve(&cursor->events, batch->count))
-		return error_no_memory();
-	listed = cursor->events.items;
-	for (const struct event *event = batch->events; event < batch->events + batch->count;
-	     event++) {
-		*listed = (const tl_event *)event;
-		listed += cursor->wants_remarks || !class_is_remark(event->class);
+	if (!cursor->is_started) {
+		cursor->is_started = true;
+		TRY(call_start(&cursor->call, read_events) ?: relay_take(relay, &item));
+		cursor->pipeline = item;
 	}
-	cursor->events.count = (size_t)(listed - cursor->events.items);
-	cursor->batch = batch;
+	if (!cursor->pipeline)
+		return NULL;
+	TRY(relay_enter(relay));
+	if (!is_cancelled(&relay->stop) && (cursor->batch = pipeline_pull(cursor->pipeline)))
+		return NULL;
+	cursor->pipeline = NULL;
+	return relay_take(relay, &item);
+}
+
+static bool is_skipped(const tl_cursor *cursor, const struct event *event)
+{
+	return !cursor->wants_remarks && class_is_remark(event->class);
+}
+
+/* Moves on to an event that the caller gets. `next` is NULL if there is none. */
+static NO_INLINE struct tl_error *advance(tl_cursor *cursor)
+{
+	while (cursor->next == cursor->end || is_skipped(cursor, cursor->next)) {
+		if (cursor->next != cursor->end) {
+			cursor->next++;
+			continue;
+		}
+		cursor->next = cursor->end = NULL;
+		cursor->batch = NULL;
+		cursor->failure = cursor->failure ?: pull_batch(cursor);
+		if (cursor->failure)
+			return error_copy(cursor->failure, span_of(cursor->failure->message));
+		if (!cursor->batch)
+			return NULL;
+		cursor->next = cursor->batch->events;
+		cursor->end = cursor->next + cursor->batch->count;
+	}
 	return NULL;
 }
 
-static struct tl_error *take_batch(tl_cursor *cursor)
+static NO_INLINE struct tl_error *next_slowly(tl_cursor *cursor, const tl_event **event)
 {
-	void *batch;
+	struct tl_error *error = advance(cursor);
 
-	if (!cursor->is_started)
-		TRY(call_start(&cursor->call, read_events));
-	cursor->is_started = true;
-	do {
-		TRY(relay_take(&cursor->call.relay, &batch));
-		if (batch)
-			TRY(list_events(cursor, batch));
-	} while (batch && !cursor->events.count);
-	return NULL;
-}
-
-static NO_INLINE struct tl_error *refill(tl_cursor *cursor)
-{
-	cursor->next = cursor->events.count = 0;
-	cursor->failure = cursor->failure ?: take_batch(cursor);
-	return cursor->failure ? error_copy(cursor->failure, span_of(cursor->failure->message)) :
-				 NULL;
+	*event = cursor->next ? (const tl_event *)cursor->next++ : NULL;
+	return error;
 }
 
 tl_error *tl_cursor_next(tl_cursor *cursor, const tl_event **event)
 {
-	struct tl_error *error =
-		unlikely(cursor->next == cursor->events.count) ? refill(cursor) : NULL;
-
-	*event = cursor->events.count ? cursor->events.items[cursor->next++] : NULL;
-	return error;
+	if (unlikely(cursor->next == cursor->end || class_is_remark(cursor->next->class)))
+		return next_slowly(cursor, event);
+	*event = (const tl_event *)cursor->next++;
+	return NULL;
 }
 
 tl_error *tl_cursor_next_batch(tl_cursor *cursor, const tl_event *const **events, size_t *count)
 {
-	struct tl_error *error = cursor->next == cursor->events.count ? refill(cursor) : NULL;
+	*events = NULL;
+	*count = 0;
+	TRY(advance(cursor));
+	if (!cursor->next)
+		return NULL;
+	if (!vector_reserve(&cursor->listed, cursor->batch->count))
+		return error_no_memory();
+	const tl_event **listed = cursor->listed.items;
 
-	*count = cursor->events.count - cursor->next;
-	*events = *count ? &cursor->events.items[cursor->next] : NULL;
-	cursor->next = cursor->events.count;
-	return error;
+	for (const struct event *event = cursor->next; event < cursor->end; event++) {
+		if (likely(!is_skipped(cursor, event)))
+			*listed++ = (const tl_event *)event;
+	}
+	cursor->next = cursor->end;
+	*events = cursor->listed.items;
+	*count = (size_t)(listed - cursor->listed.items);
+	return NULL;
 }
 
 tl_error *tl_cursor_seek(tl_cursor *cursor, int64_t time)
@@ -208,7 +235,8 @@ tl_error *tl_cursor_seek(tl_cursor *cursor, int64_t time)
 	if (!relay_stop(&cursor->call.relay))
 		return relay_refuse_child();
 	cursor->call.bounds.first = MAX(time, cursor->least_time);
-	cursor->next = cursor->events.count = 0;
+	cursor->next = cursor->end = NULL;
+	cursor->pipeline = NULL;
 	cursor->is_started = false;
 	error_free(cursor->failure);
 	cursor->failure = NULL;

@@ -1,13 +1,14 @@
 /* Events as tables: one kind batch by batch, or all kinds at once. */
 #include "api/result.h"
 
+/* For the rows that are not yet part of a batch. */
 #define STREAM_MEMORY (12 * MIB)
-/* All is kept anyway. This only holds a column's offsets far below their limit. */
-#define WHOLE_MEMORY (512 * MIB)
+#define WHOLE_MEMORY (24 * MIB)
 
 struct event_scan {
 	struct result_call base;
 	struct arrow_options options;
+	struct slab *slab;
 	const char *event;
 	const char *const *given; /* the caller's options */
 };
@@ -64,7 +65,9 @@ static struct tl_error *keep_group(struct event_table *rows, void *state, unsign
 	if (!vector_push(&table->batches, NULL))
 		return error_no_memory();
 	table->rows += (int64_t)rows->rows.count;
-	return arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads);
+	TRY(arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads));
+	arrow_batch_move(*vector_last(&table->batches), &scan->slab);
+	return NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -78,9 +81,11 @@ static struct tl_error *keep_all(struct call *call)
 							.write_group = keep_group };
 
 	TRY(call_select_leniently(call));
-	TRY(gather(call, &format, false));
+	struct tl_error *error = gather(call, &format, false);
+
+	slab_release(scan_of(call)->slab);
 	vector_sort(&scan_of(call)->base.result->tables, compare_names);
-	return NULL;
+	return error;
 }
 
 tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result **result)

@@ -13,6 +13,7 @@ api_sources = files(
   'printing.c',
   'relay.c',
   'result.c',
+  'slab.c',
   'stream.c',
   'trace.c',
   'writing.c',

@@ -58,12 +58,31 @@ static int64_t now(void)
 	return (int64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+/* The host's function is for the host's own thread. */
+static bool is_due(struct cancel *stop)
+{
+	struct relay *relay = container_of(stop, struct relay, stop);
+	const tl_trace *trace = relay->trace;
+
+	if (trace && trace->is_cancelled)
+		return true;
+	if (!pthread_equal(relay->caller, pthread_self()) || now() < relay->next_poll)
+		return false;
+	relay->next_poll = now() + POLL_INTERVAL;
+	return trace && trace->poll && trace->poll(trace->poll_context);
+}
+
 struct tl_error *relay_start(struct relay *relay, const tl_trace *trace,
 			     struct tl_error *(*work)(void *context), void *context)
 {
 	pthread_condattr_t attributes;
 
-	*relay = (struct relay){ work, context, trace, .lock = PTHREAD_MUTEX_INITIALIZER };
+	*relay = (struct relay){ work,
+				 context,
+				 trace,
+				 .caller = pthread_self(),
+				 .stop.is_due = is_due,
+				 .lock = PTHREAD_MUTEX_INITIALIZER };
 	if (trace && trace->is_cancelled)
 		return cancelled();
 	pthread_condattr_init(&attributes);
@@ -100,17 +119,6 @@ void relay_let_go(struct relay *relay)
 	pthread_cond_broadcast(&relay->changed);
 }
 
-static bool must_give_up(struct relay *relay)
-{
-	const tl_trace *trace = relay->trace;
-	int64_t time = now();
-
-	if (time < relay->next_poll)
-		return trace && trace->is_cancelled;
-	relay->next_poll = time + POLL_INTERVAL;
-	return trace && (trace->is_cancelled || (trace->poll && trace->poll(trace->poll_context)));
-}
-
 /* Until the next poll at most. True if there is an item, or the work is done. */
 static bool await(struct relay *relay, void **item)
 {
@@ -131,16 +139,21 @@ struct tl_error *relay_refuse_child(void)
 	return error_usage("a cursor or stream cannot go on in a forked child; open another");
 }
 
+struct tl_error *relay_enter(struct relay *relay)
+{
+	relay->caller = pthread_self();
+	return relay->process == getpid() ? NULL : relay_refuse_child();
+}
+
 struct tl_error *relay_take(struct relay *relay, void **item)
 {
 	*item = NULL;
 	if (!relay->process)
 		return NULL;
-	if (relay->process != getpid())
-		return relay_refuse_child();
+	TRY(relay_enter(relay));
 	relay_let_go(relay);
 	do {
-		if (must_give_up(relay)) {
+		if (is_cancelled(&relay->stop)) {
 			relay_stop(relay);
 			return cancelled();
 		}

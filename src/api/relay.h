@@ -15,7 +15,8 @@ struct relay {
 	void *context;
 	const tl_trace *trace; /* whose cancel and poll apply; or NULL */
 	pthread_t thread;
-	pid_t process; /* in which the thread runs; 0 if there is none */
+	_Atomic pthread_t caller; /* the thread that last came for an item */
+	pid_t process;            /* in which the thread runs; 0 if there is none */
 	int64_t next_poll;
 	struct cancel stop; /* for the work to obey */
 
@@ -36,6 +37,8 @@ void relay_let_go(struct relay *relay);
 /* Ends the work, if there is any. False in a forked child, which must leave its memory alone. */
 bool relay_stop(struct relay *relay);
 
+/* For a caller that does some of the work itself, so that `stop` polls for it. */
+struct tl_error *relay_enter(struct relay *relay);
 NEW_ERROR struct tl_error *relay_refuse_child(void);
 
 /* All of it, for work that offers nothing. */

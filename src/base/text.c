@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/ascii.h"
+
 void text_free(struct text *text)
 {
 	if (text->data != text->spare)
@@ -139,17 +141,6 @@ void text_harmless(struct text *text, struct span raw)
 		}
 		raw = span_from(raw, MAX(plain, 1));
 	}
-}
-
-static bool is_ascii(struct span raw)
-{
-	uint64_t bits = raw.size >= 8 ? load_u64(span_end(raw) - 8, false) : 0;
-
-	for (size_t i = 0; i + 8 < raw.size; i += 8)
-		bits |= load_u64(raw.data + i, false);
-	for (size_t i = 0; raw.size < 8 && i < raw.size; i++)
-		bits |= load_u8(raw.data + i);
-	return !(bits & EACH_BYTE(0x80));
 }
 
 bool text_utf8(struct text *text, struct span raw)

@@ -479,12 +479,26 @@ static void unpack_stacks(struct batch *batch)
 	}
 }
 
+/* Most events need nothing but their name. Returns the first that needs more, or `end`. */
+static struct event *name_plain_events(struct annotator *annotator, struct event *event,
+				       const struct event *end, struct annotation *note)
+{
+	struct stream_state *streams = annotator->streams;
+	const uint8_t *duties = annotator->duties;
+
+	for (; event < end && !(duties[event->class->number] | (event->flags & EVENT_UNSELECTED));
+	     event++)
+		note++->name = name_of(&streams[event->stream->index], event->tid);
+	return event;
+}
+
 struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			  const struct merge *merge)
 {
 	const struct annotate_options *options = &annotator->options;
 	bool selects_late = annotator->selection->needs_names;
 	bool follows = options->follow_graph || options->follow_spaces || options->check_order;
+	bool is_plain = !selects_late && !follows && !annotator->folds;
 	struct event *end = batch->events + batch->count;
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
@@ -495,6 +509,12 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	if (annotator->running)
 		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
+		if (is_plain && kept == event) {
+			kept = event = name_plain_events(annotator, event, end, note);
+			note = batch->notes + (kept - batch->events);
+			if (event == end)
+				break;
+		}
 		struct stream_state *state = &annotator->streams[event->stream->index];
 		uint8_t duties = annotator->duties[event->class->number];
 

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "engine/batch_text.h"
 #include "engine/checkpoints.h"
+#include "engine/pull.h"
 
 #define DEFAULT_MEMORY (24 * MIB)
 /* Small enough that a batch and its text stay in a core's cache. */
@@ -56,6 +57,7 @@ struct pipeline {
 	struct job *job;
 	struct progress *progress;
 	struct cancel *cancel;
+	struct tl_error *(*lend)(const struct job *job, struct pipeline *pipeline); /* or NULL */
 	struct findings *listener;
 	struct annotator *annotator;
 	struct feed_plan plan;
@@ -379,27 +381,34 @@ static struct tl_error *deliver(const struct job *job, struct slot *slot)
 	return job->sink ? sink_flush(job->sink, &slot->text) : NULL;
 }
 
+static void close_first_slot(struct pipeline *pipeline)
+{
+	struct slot *slot = pipeline->first_slot;
+
+	pipeline->writing = false;
+	recycle(pipeline, slot->retired);
+	slot->retired = NULL;
+	slot->retired_bytes = 0;
+	pipeline->first_slot = slot->next;
+	slot->next = pipeline->spare_slots;
+	pipeline->spare_slots = slot;
+	pipeline->slots_in_use--;
+}
+
 /* Writes the batches whose turn has come, unless another thread is at it and will. */
 static void write_step(struct pipeline *pipeline)
 {
 	struct slot *slot;
 
-	while (!pipeline->writing && !pipeline->error && (slot = pipeline->first_slot) &&
-	       slot->processed) {
+	while (!pipeline->lend && !pipeline->writing && !pipeline->error &&
+	       (slot = pipeline->first_slot) && slot->processed) {
 		pipeline->writing = true;
 		pthread_mutex_unlock(&pipeline->lock);
 		struct tl_error *error = deliver(pipeline->job, slot);
 
 		pthread_mutex_lock(&pipeline->lock);
 		fail(pipeline, error);
-		pipeline->writing = false;
-		recycle(pipeline, slot->retired);
-		slot->retired = NULL;
-		slot->retired_bytes = 0;
-		pipeline->first_slot = slot->next;
-		slot->next = pipeline->spare_slots;
-		pipeline->spare_slots = slot;
-		pipeline->slots_in_use--;
+		close_first_slot(pipeline);
 	}
 	pthread_cond_broadcast(&pipeline->changed);
 }
@@ -419,22 +428,56 @@ static void batch_steps(struct pipeline *pipeline, struct worker *worker)
 	write_step(pipeline);
 }
 
+static void take_step(struct pipeline *pipeline, struct worker *worker)
+{
+	struct lane *lane;
+
+	if (!pipeline->merger && !pipeline->merged_all &&
+	    pipeline->slots_in_use < pipeline->threads + 2)
+		batch_steps(pipeline, worker);
+	else if ((lane = take_hungry(pipeline)))
+		read_step(pipeline, worker, lane);
+	else
+		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+}
+
+const struct batch *pipeline_pull(struct pipeline *pipeline)
+{
+	struct slot *slot;
+
+	pthread_mutex_lock(&pipeline->lock);
+	if (pipeline->writing) {
+		close_first_slot(pipeline);
+		pthread_cond_broadcast(&pipeline->changed);
+	}
+	while (!pipeline->error &&
+	       ((slot = pipeline->first_slot) ? !slot->processed : !pipeline->merged_all)) {
+		take_step(pipeline, pipeline->workers);
+		/* Even while it only waits, as a cancel may be for this thread alone to see. */
+		pthread_mutex_unlock(&pipeline->lock);
+		struct tl_error *error = cancel_check(pipeline->cancel);
+
+		pthread_mutex_lock(&pipeline->lock);
+		fail(pipeline, error);
+	}
+	slot = pipeline->error ? NULL : pipeline->first_slot;
+	pipeline->writing = slot;
+	pthread_mutex_unlock(&pipeline->lock);
+	return slot ? &slot->batch : NULL;
+}
+
 static void work(void *context, unsigned index)
 {
 	struct pipeline *pipeline = context;
-	struct worker *worker = &pipeline->workers[index];
-	struct lane *lane;
 
 	findings_divert(pipeline->listener);
+	struct tl_error *error =
+		pipeline->lend && !index ? pipeline->lend(pipeline->job, pipeline) : NULL;
+
 	pthread_mutex_lock(&pipeline->lock);
-	while (!pipeline->merged_all && !pipeline->error) {
-		if (!pipeline->merger && pipeline->slots_in_use < pipeline->threads + 2)
-			batch_steps(pipeline, worker);
-		else if ((lane = take_hungry(pipeline)))
-			read_step(pipeline, worker, lane);
-		else
-			pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-	}
+	fail(pipeline, error);
+	while (!pipeline->merged_all && !pipeline->error)
+		take_step(pipeline, &pipeline->workers[index]);
 	pthread_cond_broadcast(&pipeline->changed);
 	pthread_mutex_unlock(&pipeline->lock);
 }
@@ -560,8 +603,16 @@ static struct tl_error *run(struct pipeline *pipeline)
 struct tl_error *pipeline_run(struct job *job, const struct selection *selection,
 			      struct resources resources)
 {
+	return pipeline_lend(job, selection, resources, NULL);
+}
+
+struct tl_error *
+pipeline_lend(struct job *job, const struct selection *selection, struct resources resources,
+	      struct tl_error *(*lend)(const struct job *job, struct pipeline *pipeline))
+{
 	CLEANUP(tear_down) struct pipeline pipeline = pipeline_for(job, resources);
 
+	pipeline.lend = lend;
 	TRY(set_up(&pipeline, selection, &job->annotate, resources));
 	return run(&pipeline);
 }

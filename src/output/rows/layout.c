@@ -319,9 +319,8 @@ struct tl_error *row_layouts_init(struct row_layouts *layouts, const struct expo
 	const struct session *session = export->selection->session;
 
 	*layouts = (struct row_layouts){ session, .lock = PTHREAD_MUTEX_INITIALIZER };
-	job->annotate = (struct annotate_options){ .naming = NAMING_CURRENT,
-						   .follow_spaces = true,
-						   .attach_stacks = true };
+	job->annotate =
+		(struct annotate_options){ .naming = NAMING_CURRENT, .attach_stacks = true };
 	vector_each(trace, &session->traces) {
 		vector_each(instance, &(*trace)->instances) {
 			if ((*instance)->is_text)

@@ -1,5 +1,10 @@
 #include "output/rows/shred.h"
 
+#include "base/ascii.h"
+
+/* Strings up to this size are copied with a fixed size. */
+#define SHORT_STRING 32
+
 bool column_data_init(struct column_data *data, const struct row_column *column,
 		      struct arena *arena)
 {
@@ -113,9 +118,10 @@ static char *add_values(struct column_data *data, size_t count, size_t size)
 	return at;
 }
 
-static void append_plain(const struct field *field, struct picks picks, struct column_data *data)
+/* Little-endian numbers at a fixed place in the payload. */
+static void append_plain(size_t offset, struct picks picks, struct column_data *data)
 {
-	size_t size = field->element_size, offset = field->offset;
+	size_t size = data->column->size;
 	char *at = add_values(data, picks.count, size);
 
 	for (size_t i = 0; at && i < picks.count; i++)
@@ -150,7 +156,8 @@ static void append_no_lists(size_t count, struct column_data *data)
 	data->nulls += count;
 }
 
-static void append_ids(enum row_source source, struct picks picks, struct column_data *data)
+static ALWAYS_INLINE void append_ids(enum row_source source, struct picks picks,
+				     struct column_data *data)
 {
 	char *at = add_values(data, picks.count, sizeof(int32_t));
 	char *present = text_extend(&data->present, picks.count);
@@ -169,6 +176,166 @@ static void append_ids(enum row_source source, struct picks picks, struct column
 	data->nulls += nulls;
 }
 
+/* SHORT_STRING bytes can be read from where it starts, as they can in any payload. */
+static ALWAYS_INLINE void put_string(struct text *bytes, struct span raw)
+{
+	struct span string = span_to_nul(raw);
+
+	if (unlikely(string.size > SHORT_STRING)) {
+		text_span(bytes, string);
+	} else if (string.size) {
+		memcpy(text_room(bytes), string.data, SHORT_STRING);
+		bytes->size += string.size;
+	}
+}
+
+/* Of a member of one of the event's own structures. */
+static size_t offset_of_node(const struct ctf_node *node)
+{
+	return node->parent->offset + node->offset;
+}
+
+static ALWAYS_INLINE void put_value(struct row_reader *reader, const struct row_column *column,
+				    enum row_source source, const struct picks *picks, size_t index,
+				    struct text *bytes)
+{
+	const struct event *event = picked(picks, index);
+	size_t mark = bytes->size;
+
+	if (source == FROM_FIELD_STRING) {
+		put_string(bytes, field_bytes(column->field, event));
+	} else if (source == FROM_NODE) {
+		put_string(bytes, ctf_node_content(column->node, event->payload,
+						   event->payload + offset_of_node(column->node)));
+	} else {
+		row_reader_move(reader, picks->batch, picks->indexes[index]);
+		program_run(column->program, &reader->print);
+		text_chomp(bytes, mark);
+	}
+}
+
+static ALWAYS_INLINE void put_strings(struct row_reader *reader, const struct row_column *column,
+				      enum row_source source, struct picks picks,
+				      struct column_data *data)
+{
+	char *ends = add_values(data, picks.count, sizeof(uint32_t));
+
+	reader->print.tracing = picked(&picks, 0)->class->trace->tracing;
+	reader->print.out = &data->bytes;
+	for (size_t i = 0; ends && i < picks.count; i++) {
+		put_value(reader, column, source, &picks, i, &data->bytes);
+		store_little_u64(ends + i * sizeof(uint32_t), data->bytes.size);
+	}
+	reader->print.out = &reader->made;
+}
+
+/* One task causes many events in a row. */
+static void put_names(struct picks picks, struct column_data *data)
+{
+	char *ends = add_values(data, picks.count, sizeof(uint32_t));
+	char *present = text_extend(&data->present, picks.count);
+	char copy[SHORT_STRING] = "";
+	struct span name = { NULL };
+
+	for (size_t i = 0; ends && present && i < picks.count; i++) {
+		const char *own = picks.batch->notes[picks.indexes[i]].name;
+
+		if (own != name.data) {
+			name = (struct span){ own, own ? strlen(own) : 0 };
+			memcpy(copy, own ?: "", MIN(name.size, sizeof(copy)));
+		}
+		if (likely(name.size <= sizeof(copy))) {
+			memcpy(text_room(&data->bytes), copy, sizeof(copy));
+			data->bytes.size += name.size;
+		} else {
+			text_span(&data->bytes, name);
+		}
+		present[i] = (char)(own != NULL);
+		data->nulls += !own;
+		store_little_u64(ends + i * sizeof(uint32_t), data->bytes.size);
+	}
+}
+
+/* Copies them as they are. False, with nothing appended, unless they turn out to be ASCII. */
+static bool append_ascii(struct row_reader *reader, const struct row_column *column,
+			 struct picks picks, struct column_data *data)
+{
+	size_t count = data->count, nulls = data->nulls, mark = data->bytes.size;
+
+	if (column->source == FROM_COMM)
+		put_names(picks, data);
+	else if (column->source == FROM_FIELD_STRING)
+		put_strings(reader, column, FROM_FIELD_STRING, picks, data);
+	else if (column->source == FROM_NODE)
+		put_strings(reader, column, FROM_NODE, picks, data);
+	else
+		put_strings(reader, column, FROM_PRINT_FORMAT, picks, data);
+	if (likely(is_ascii(text_since(&data->bytes, mark))))
+		return true;
+	data->count = count;
+	data->nulls = nulls;
+	text_truncate(&data->present, count);
+	text_truncate(&data->values, count * sizeof(uint32_t));
+	text_truncate(&data->bytes, mark);
+	return false;
+}
+
+static bool append_node(struct row_reader *reader, const struct row_column *column,
+			struct picks picks, struct column_data *data)
+{
+	const struct ctf_node *node = column->node;
+
+	if (column->in_packet || node->parent->kind != CTF_STRUCT)
+		return false;
+	if (column->type == ROW_STRING)
+		return append_ascii(reader, column, picks, data);
+	if (column->type != ROW_INTEGER || node->swap || HOST_IS_BIG_ENDIAN ||
+	    node->size < column->size)
+		return false;
+	append_plain(offset_of_node(node), picks, data);
+	return true;
+}
+
+/* False if there is no shortcut. */
+static bool append_quickly(struct row_reader *reader, const struct row_column *column,
+			   struct picks picks, struct column_data *data)
+{
+	switch (column->source) {
+	case FROM_FIELD_NUMBER:
+		if (!column->field->is_plain || column->is_optional)
+			return false;
+		append_plain(column->field->offset, picks, data);
+		return true;
+	case FROM_FIELD_STRING:
+		return column->field->place != PLACE_COMPUTED && !column->is_optional &&
+		       append_ascii(reader, column, picks, data);
+	case FROM_COMM:
+	case FROM_PRINT_FORMAT:
+		return append_ascii(reader, column, picks, data);
+	case FROM_TIME:
+		append_times(picks, data);
+		return true;
+	case FROM_CPU:
+		append_ids(FROM_CPU, picks, data);
+		return true;
+	case FROM_PID:
+		append_ids(FROM_PID, picks, data);
+		return true;
+	case FROM_TID:
+		append_ids(FROM_TID, picks, data);
+		return true;
+	case FROM_STACK:
+		if (has_any_stack(&picks))
+			return false;
+		append_no_lists(picks.count, data);
+		return true;
+	case FROM_NODE:
+		return append_node(reader, column, picks, data);
+	default:
+		return false;
+	}
+}
+
 /* One column at a time, so that every branch goes the same way for long. */
 void shred_rows(struct row_reader *reader, const struct row_column *flat, const struct picks *picks,
 		struct column_data *rows)
@@ -180,16 +347,7 @@ void shred_rows(struct row_reader *reader, const struct row_column *flat, const 
 	{
 		if (column->source == FROM_CHILDREN)
 			shred_rows(reader, column, picks, data);
-		else if (column->source == FROM_FIELD_NUMBER && column->field->is_plain &&
-			 !column->is_optional)
-			append_plain(column->field, *picks, data);
-		else if (column->source == FROM_TIME)
-			append_times(*picks, data);
-		else if (column->source >= FROM_CPU && column->source <= FROM_TID)
-			append_ids(column->source, *picks, data);
-		else if (column->source == FROM_STACK && !has_any_stack(picks))
-			append_no_lists(picks->count, data);
-		else
+		else if (!append_quickly(reader, column, *picks, data))
 			append_each(reader, *column, picks, data);
 		data++;
 	}
