@@ -106,6 +106,18 @@ static void *run_thread(void *index)
 	return NULL;
 }
 
+static void notice_texts(const struct session *session)
+{
+	vector_each(trace, &session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			if ((*instance)->is_text)
+				findings_notice(&(*trace)->findings,
+						"a latency tracer's finished text is not listed; "
+						"'report' prints it");
+		}
+	}
+}
+
 struct tl_error *index_start(const struct selection *selection, struct resources resources,
 			     struct index_listener *listener, struct index **made)
 {
@@ -128,6 +140,7 @@ struct tl_error *index_start(const struct selection *selection, struct resources
 			 (struct annotate_options){ NAMING_CURRENT, FOLD_IN_INSTANCE,
 						    .guess_depths = true, .names_addresses = true,
 						    .mark_repeats = true });
+	notice_texts(selection->session);
 	TRY(census_init(&index->census, selection->session));
 	index->has_thread = !pthread_create(&index->thread, NULL, run_thread, index);
 	return index->has_thread ? NULL : error_failed("cannot start a thread for the index");

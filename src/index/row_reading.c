@@ -4,7 +4,8 @@
 #define RESTART_COST 8192
 /* A search reads ever longer stretches, as a run only goes forward. */
 #define FIRST_STRETCH 1024
-#define LONGEST_STRETCH (4 * 1024 * 1024)
+#define LONGEST_STRETCH ((uint64_t)1 << 22)
+#define LOWERED_AT_ONCE 16
 
 struct visit_job {
 	struct job job;
@@ -81,6 +82,9 @@ struct search_job {
 	struct job job;
 	struct row_list *list;
 	const struct row_search *search;
+	const struct row_printer *printer;
+	const char *text; /* in lower case */
+	unsigned columns;
 	uint64_t row; /* the nearest so far, or ALL_ROWS */
 };
 
@@ -90,20 +94,41 @@ struct search_worker {
 	uint64_t row;
 };
 
+/* Also ends the text with a NUL. In blocks of a fixed size, which compilers do all at once. */
+static void lower_case(struct text *text)
+{
+	size_t size = text->size;
+
+	text_fill(text, '\0', LOWERED_AT_ONCE);
+	for (char *at = text->data; at < text->data + size && !text->failed;
+	     at += LOWERED_AT_ONCE) {
+		for (int i = 0; i < LOWERED_AT_ONCE; i++)
+			at[i] = (char)(at[i] | (at[i] >= 'A' && at[i] <= 'Z' ? 'a' - 'A' : 0));
+	}
+}
+
 static bool has_text(const struct search_job *job, struct memo *memo, struct row row,
 		     struct text *scratch)
 {
-	const struct row_search *search = job->search;
-
 	scratch->size = 0;
-	for (enum row_column column = 0; column < ROW_COLUMNS; column++) {
-		if (column == search->column || search->column == ROW_COLUMNS) {
-			row_print(row_list_printer(job->list), memo, row, column, scratch);
-			text_char(scratch, '\n');
-		}
+	for (unsigned columns = job->columns; columns; columns &= columns - 1) {
+		row_print(job->printer, memo, row, (enum row_column)__builtin_ctz(columns),
+			  scratch);
+		text_char(scratch, '\n');
 	}
-	scratch->data[scratch->size - 1] = '\0';
-	return strcasestr(scratch->data, search->text);
+	lower_case(scratch);
+	return !scratch->failed && strstr(scratch->data, job->text);
+}
+
+/* A bit for each one that is asked for and could hold the text. */
+static unsigned columns_to_search(const struct row_search *search)
+{
+	unsigned numeric = 1U << ROW_CPU | 1U << ROW_TIME | 1U << ROW_TID | 1U << ROW_PID;
+	unsigned columns = 1U << search->column;
+
+	if (search->column == ROW_COLUMNS)
+		columns--;
+	return search->text[strspn(search->text, "0123456789.-")] ? columns & ~numeric : columns;
 }
 
 /* A worker gets its batches in rising order. */
@@ -142,19 +167,27 @@ static void collect_nearest(struct job *base, const void *state)
 struct tl_error *rows_search(struct row_list *list, const struct row_search *search, uint64_t from,
 			     uint64_t total, uint64_t *position)
 {
+	CLEANUP(text_free) struct text lowered = { 0 };
+
+	text_string(&lowered, search->text);
+	lower_case(&lowered);
+	TRY(text_error(&lowered));
 	struct search_job job = {
 		{ .worker_size = sizeof(struct search_worker),
 		  .process = search_batch,
 		  .collect = collect_nearest },
 		list,
 		search,
+		row_list_printer(list),
+		lowered.data,
+		columns_to_search(search),
 		ALL_ROWS,
 	};
 	/* What is left to search. */
 	uint64_t first = search->goes_back ? 0 : from;
 	uint64_t end = search->goes_back && from < total ? from + 1 : total;
 
-	for (uint64_t stretch = FIRST_STRETCH; first < end && job.row == ALL_ROWS;) {
+	for (uint64_t stretch = FIRST_STRETCH; first < end && job.columns && job.row == ALL_ROWS;) {
 		uint64_t size = MIN(stretch, end - first);
 		uint64_t start = search->goes_back ? end - size : first;
 
