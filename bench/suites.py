@@ -2,7 +2,9 @@
 
 from .figures import Suite
 from .library import library
+from .viewer import view
 
 SUITES: dict[str, Suite] = {
     "library": library,
+    "view": view,
 }

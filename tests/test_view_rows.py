@@ -268,7 +268,14 @@ def test_filters_that_are_dropped_while_they_scan(scheduled):
 @pytest.mark.parametrize("query", [{}, {"cpu": "0,2"}], ids=str)
 @pytest.mark.parametrize(
     ("column", "text"),
-    [("any", "rARE"), ("info", "n=2222"), ("task", "t17"), ("event", "new"), ("cpu", "2"), ("cpu", "t")],
+    [
+        ("any", "rARE"),
+        ("info", "n=2222"),
+        ("task", "t17"),
+        ("event", "new"),
+        ("cpu", "2"),
+        ("cpu", "t"),
+    ],
 )
 def test_search(scheduled, query, column, text):
     viewer, rows, _ = scheduled
