@@ -6,31 +6,6 @@ void pairing_free(struct pairing *pairing)
 	arena_free(&pairing->arena);
 }
 
-/* Completes the key. */
-static uint64_t hash_key(const struct pairing *pairing, struct pair_key *key,
-			 const struct event *event)
-{
-	key->machine = scan_machine(pairing->scan, event);
-	uint64_t hash = (uint64_t)key->machine << 32 | key->kind;
-
-	array_each(value, key->values)
-		hash = hash_integer(hash ^ hash >> 32) + *value;
-	return hash;
-}
-
-static struct opening *find_in(struct opening *list, const struct pair_key *key)
-{
-	while (list && memcmp(&list->key, key, sizeof(*key)) != 0)
-		list = list->next;
-	return list;
-}
-
-struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
-			     const struct event *event)
-{
-	return find_in(map_get(&pairing->open, hash_key(pairing, &key, event)), &key);
-}
-
 static bool passes_tests(const struct selection *selection, const struct event *event,
 			 const struct annotation *note)
 {
@@ -45,27 +20,37 @@ static void abandon(struct pairing *pairing, const struct opening *start)
 		selection_in_window(pairing->scan->selection, start->time);
 }
 
+static NO_INLINE struct opening *add_opening(struct pairing *pairing, const struct pair_key *key)
+{
+	uint64_t hash = pair_key_hash(key);
+	struct opening *list = map_get(&pairing->open, hash);
+	struct opening *start = pairing->spare ?: arena_new(&pairing->arena, struct opening);
+
+	if (!start || !map_put(&pairing->open, hash, start))
+		return NULL;
+	pairing->spare = start->next;
+	start->key = *key;
+	start->next = list;
+	return start;
+}
+
 struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
 			      const struct event *event, const struct annotation *note)
 {
-	uint64_t hash = hash_key(pairing, &key, event);
-	struct opening *list = map_get(&pairing->open, hash), *start = find_in(list, &key);
+	struct opening *start = pairing_look_up(pairing, &key, event) ?: add_opening(pairing, &key);
 
-	if (start) {
+	if (!start)
+		return NULL;
+	if (start->is_open)
 		abandon(pairing, start);
-		list = start->next;
-	} else {
-		start = pairing->spare ? pairing->spare :
-					 arena_new(&pairing->arena, struct opening);
-		if (!start || !map_put(&pairing->open, hash, start))
-			return NULL;
-		pairing->spare = start->next;
-	}
-	*start = (struct opening){ key,         event->class,
-				   event->time, event->cpu,
-				   event->tid,  event->pid,
-				   note->name,  passes_tests(pairing->scan->selection, event, note),
-				   .next = list };
+	pairing_assign(pairing, start, event, note);
+	start->time = event->time;
+	start->cpu = event->cpu;
+	start->is_open = true;
+	start->is_optional = false;
+	start->name = NULL;
+	start->number = 0;
+	start->extra = NO_CELL;
 	return start;
 }
 
@@ -79,13 +64,11 @@ void pairing_assign(const struct pairing *pairing, struct opening *start, const 
 	start->is_selected = passes_tests(pairing->scan->selection, event, note);
 }
 
-static struct opening *take(struct pairing *pairing, struct pair_key key, const struct event *event)
+static void remove_opening(struct pairing *pairing, struct opening *start)
 {
-	uint64_t hash = hash_key(pairing, &key, event);
-	struct opening *list = map_get(&pairing->open, hash), *start = find_in(list, &key);
+	uint64_t hash = pair_key_hash(&start->key);
+	struct opening *list = map_get(&pairing->open, hash);
 
-	if (!start)
-		return NULL;
 	if (start != list) {
 		while (list->next != start)
 			list = list->next;
@@ -96,12 +79,29 @@ static struct opening *take(struct pairing *pairing, struct pair_key key, const 
 		map_remove(&pairing->open, hash);
 	}
 	start->next = pairing->spare;
-	return pairing->spare = start;
+	pairing->spare = start;
 }
 
-static struct opening *vouched(struct pairing *pairing, struct opening *start,
+static NO_INLINE void keep(struct pairing *pairing, struct opening *start)
+{
+	struct opening **place = &pairing->kept[pairing->next_kept++ % KEPT_OPENINGS];
+	struct opening *oldest = *place;
+
+	start->is_kept = true;
+	*place = start;
+	if (!oldest)
+		return;
+	oldest->is_kept = false;
+	if (!oldest->is_open)
+		remove_opening(pairing, oldest);
+}
+
+struct opening *pairing_close(struct pairing *pairing, struct opening *start,
 			       const struct event *stop, int cpu)
 {
+	start->is_open = false;
+	if (!start->is_kept)
+		keep(pairing, start);
 	if (likely(stop->time >= start->time &&
 		   scan_vouches(pairing->scan, stop, cpu, start->time)))
 		return start;
@@ -116,9 +116,9 @@ static struct opening *vouched(struct pairing *pairing, struct opening *start,
 struct opening *pairing_stop(struct pairing *pairing, struct pair_key key,
 			     const struct event *event, int cpu)
 {
-	struct opening *start = take(pairing, key, event);
+	struct opening *start = pairing_find(pairing, key, event);
 
-	return start ? vouched(pairing, start, event, cpu) : NULL;
+	return start ? pairing_close(pairing, start, event, cpu) : NULL;
 }
 
 void pairing_miss(struct pairing *pairing, const struct event *event, const struct annotation *note)
@@ -130,11 +130,11 @@ struct opening *pairing_stop_or_miss(struct pairing *pairing, struct pair_key ke
 				     const struct event *event, const struct annotation *note,
 				     int cpu)
 {
-	struct opening *start = take(pairing, key, event);
+	struct opening *start = pairing_find(pairing, key, event);
 
 	if (!start)
 		pairing_miss(pairing, event, note);
-	return start ? vouched(pairing, start, event, cpu) : NULL;
+	return start ? pairing_close(pairing, start, event, cpu) : NULL;
 }
 
 static bool is_selected(const struct selection *selection, const struct opening *start,
@@ -176,8 +176,10 @@ struct tl_error *pairing_end(void *state)
 
 	for (size_t i = 0; i < pairing->open.capacity; i++) {
 		for (const struct opening *start = pairing->open.slots[i].value; start;
-		     start = start->next)
-			abandon(pairing, start);
+		     start = start->next) {
+			if (start->is_open)
+				abandon(pairing, start);
+		}
 	}
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "analysis/intervals.h"
 
 #define KEY_VALUES 4
+#define KEPT_OPENINGS 256
 
 struct pair_key {
 	uint32_t kind;
@@ -25,6 +26,7 @@ struct opening {
 	uint64_t number;
 	struct cell extra;
 
+	bool is_open, is_kept;
 	struct opening *next; /* with the same hash, or among the spare ones */
 };
 
@@ -33,6 +35,9 @@ struct pairing {
 	struct scan *scan;
 	struct interval_sink *sink;
 	struct map open;
+	/* Keys come back, as a thread's does, so the latest that were stopped stay in the map. */
+	struct opening *kept[KEPT_OPENINGS];
+	size_t next_kept;
 	struct opening *spare;
 	struct arena arena;
 };
@@ -45,15 +50,48 @@ struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
 /* Makes the start belong to the task of `event`. */
 void pairing_assign(const struct pairing *pairing, struct opening *start, const struct event *event,
 		    const struct annotation *note);
+
+static ALWAYS_INLINE uint64_t pair_key_hash(const struct pair_key *key)
+{
+	const uint64_t *values = key->values;
+
+	return ((uint64_t)key->machine << 8 ^ key->kind) * 0xff51afd7ed558ccd + values[0] +
+	       values[1] * 0xc4ceb9fe1a85ec53 + values[2] * 0xbf58476d1ce4e5b9 +
+	       values[3] * 0x94d049bb133111eb;
+}
+
+/* Open or not. Completes the key. */
+static ALWAYS_INLINE struct opening *pairing_look_up(const struct pairing *pairing,
+						     struct pair_key *key, const struct event *event)
+{
+	key->machine = scan_machine(pairing->scan, event);
+	struct opening *list = map_get(&pairing->open, pair_key_hash(key));
+
+	while (list && (list->key.kind != key->kind || list->key.machine != key->machine ||
+			list->key.values[0] != key->values[0] || list->key.values[1] != key->values[1] ||
+			list->key.values[2] != key->values[2] || list->key.values[3] != key->values[3]))
+		list = list->next;
+	return list;
+}
+
 /* NULL if no start with that key waits. `event` only tells the machine. */
-struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
-			     const struct event *event);
+static ALWAYS_INLINE struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
+			     const struct event *event)
+{
+	struct opening *start = pairing_look_up(pairing, &key, event);
+
+	return start && start->is_open ? start : NULL;
+}
+
 /*
  * Removes the start, and returns it unless events were lost since on `cpu`, which may be ANY_CPU.
  * It lasts until the next start.
  */
 struct opening *pairing_stop(struct pairing *pairing, struct pair_key key,
 			     const struct event *event, int cpu);
+/* The same for a start that pairing_find() gave. */
+struct opening *pairing_close(struct pairing *pairing, struct opening *start,
+			      const struct event *stop, int cpu);
 /* Counts a stop for which pairing_find() has no start. */
 void pairing_miss(struct pairing *pairing, const struct event *event,
 		  const struct annotation *note);

@@ -157,7 +157,7 @@ static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char
 	if (twin && kind == NAMED && !twin->number++)
 		return NULL;
 	if (twin)
-		pairing_stop(pairing, twin->key, event, ANY_CPU);
+		pairing_close(pairing, twin, event, ANY_CPU);
 	struct opening *start = pairing_start(pairing, key_of(kind, event), event, note);
 
 	if (!start)
@@ -177,7 +177,7 @@ static struct tl_error *leave(struct syscalls *calls, enum kind kind, const char
 			      const struct event *event, const struct annotation *note)
 {
 	struct pairing *pairing = &calls->pairing;
-	const struct opening *start = pairing_find(pairing, key_of(kind, event), event);
+	struct opening *start = pairing_find(pairing, key_of(kind, event), event);
 	int64_t result = (int64_t)event_part(event, PART_RESULT);
 	struct cell row[SYSCALL_COLUMNS];
 
@@ -186,7 +186,7 @@ static struct tl_error *leave(struct syscalls *calls, enum kind kind, const char
 			pairing_miss(pairing, event, note);
 		return NULL;
 	}
-	if (!(start = pairing_stop(pairing, key_of(kind, event), event, ANY_CPU)))
+	if (!pairing_close(pairing, start, event, ANY_CPU))
 		return NULL;
 	row[SYSCALL_RESULT] = event->class->parts[PART_RESULT] ? cell_integer(result) : NO_CELL;
 	row[SYSCALL_ERROR] = NO_CELL;

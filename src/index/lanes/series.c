@@ -128,7 +128,6 @@ static void complete_levels(struct series *series)
 
 static NO_INLINE bool seal_tail(struct series *series)
 {
-	struct item items[SERIES_BLOCK];
 	struct series_tree *tree = series->tree ?: calloc(1, sizeof(*tree));
 
 	if (!(series->tree = tree) || !vector_reserve(&tree->blocks, tree->blocks.count + 1) ||
@@ -139,10 +138,8 @@ static NO_INLINE bool seal_tail(struct series *series)
 	if (!block)
 		return false;
 	memcpy(block, series->tail, series->tail_size + SLACK);
-	unpack(block, series->tail_begin, SERIES_BLOCK, items);
 	tree->blocks.items[tree->blocks.count++] = block;
-	tree->levels[0].items[tree->levels[0].count++] =
-		sum_items(series->kind, items, SERIES_BLOCK);
+	tree->levels[0].items[tree->levels[0].count++] = series->tail_sum;
 	series->tail_count = series->tail_size = 0;
 	complete_levels(series);
 	return true;
@@ -161,10 +158,27 @@ static NO_INLINE bool grow_tail(struct series *series)
 	return true;
 }
 
-bool series_add(struct series *series, struct item item)
+static ALWAYS_INLINE void pack(struct series *series, const struct item *item)
 {
+	uint64_t gap = series->tail_count ? time_between(series->tail_sum.end, item->begin) : 0;
+	uint64_t length = time_between(item->begin, item->end);
+	unsigned gap_code = MIN(bytes_needed(gap), 7), length_code = MIN(bytes_needed(length), 7);
+	unsigned value_code = MIN(bytes_needed(item->value | 1) - 1, 3);
+	char *at = series->tail + series->tail_size;
+
+	*at++ = (char)(gap_code | length_code << 3 | value_code << 6);
+	at = put(at, gap, time_sizes[gap_code]);
+	at = put(at, length, time_sizes[length_code]);
+	at = put(at, item->value, value_sizes[value_code]);
+	series->tail_size = (uint16_t)(at - series->tail);
+}
+
+bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t value)
+{
+	struct item item = { begin, end, value };
+
 	if (likely(!series_is_empty(series)))
-		item.begin = MAX(item.begin, series->end);
+		item.begin = MAX(item.begin, series->tail_sum.end);
 	if (unlikely(item.end < item.begin))
 		return true;
 	if (unlikely(series->tail_count == SERIES_BLOCK) && !seal_tail(series))
@@ -172,20 +186,13 @@ bool series_add(struct series *series, struct item item)
 	if (unlikely(series->tail_size + LONGEST_ITEM + SLACK > series->tail_capacity) &&
 	    !grow_tail(series))
 		return false;
-	if (!series->tail_count++)
-		series->tail_begin = series->end = item.begin;
-	uint64_t gap = time_between(series->end, item.begin);
-	uint64_t length = time_between(item.begin, item.end);
-	unsigned gap_code = MIN(bytes_needed(gap), 7), length_code = MIN(bytes_needed(length), 7);
-	unsigned value_code = MIN(bytes_needed(item.value | 1) - 1, 3);
-	char *at = series->tail + series->tail_size;
+	struct summary next = summary_of(series->kind, &item);
 
-	*at++ = (char)(gap_code | length_code << 3 | value_code << 6);
-	at = put(at, gap, time_sizes[gap_code]);
-	at = put(at, length, time_sizes[length_code]);
-	at = put(at, item.value, value_sizes[value_code]);
-	series->tail_size = (uint16_t)(at - series->tail);
-	series->end = item.end;
+	pack(series, &item);
+	if (series->tail_count++)
+		extend_summary(series->kind, &series->tail_sum, &next);
+	else
+		series->tail_sum = next;
 	return true;
 }
 
@@ -227,7 +234,7 @@ static size_t find_block(const struct series *series, int64_t time)
 static size_t unpack_block(const struct series *series, size_t block, struct item *items)
 {
 	if (block == sealed_blocks(series)) {
-		unpack(series->tail, series->tail_begin, series->tail_count, items);
+		unpack(series->tail, series->tail_sum.begin, series->tail_count, items);
 		return series->tail_count;
 	}
 	unpack(series->tree->blocks.items[block], series->tree->levels[0].items[block].begin,

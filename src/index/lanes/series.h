@@ -40,14 +40,14 @@ struct summary {
 struct series {
 	struct series_tree *tree;
 	char *tail;              /* the block that is being filled */
-	int64_t tail_begin, end; /* of its first item, and of the last */
+	struct summary tail_sum;
 	uint16_t tail_size, tail_capacity;
 	uint8_t tail_count;
 	uint8_t kind;
 };
 
 /* Leaves out what lies before the end of the last item. False if there is no memory. */
-bool series_add(struct series *series, struct item item);
+bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t value);
 /* Leaves it empty. */
 void series_clear(struct series *series);
 

@@ -203,7 +203,7 @@ void store_name_task(struct lane_store *store, struct lane *task, const char *na
 	task->name = name && task->label ? store->labels.items[task->label]->text : NULL;
 }
 
-static NO_INLINE bool add_rows(struct lane *lane, size_t count)
+bool lane_add_rows(struct lane *lane, size_t count)
 {
 	struct series *rows = reallocarray(lane->rows, count, sizeof(*rows));
 
@@ -212,14 +212,6 @@ static NO_INLINE bool add_rows(struct lane *lane, size_t count)
 	for (lane->rows = rows; lane->row_count < count; lane->row_count++)
 		rows[lane->row_count] = (struct series){ .kind = lane_types[lane->kind].series };
 	return true;
-}
-
-void store_add(struct lane_store *store, struct lane *lane, size_t row, struct item item)
-{
-	if (unlikely(row >= MOST_LANE_ROWS || store->failed))
-		return;
-	store->failed = (row >= lane->row_count && !add_rows(lane, row + 1)) ||
-			!series_add(&lane->rows[row], item);
 }
 
 size_t lane_blind(const struct lane_store *store, const struct lane *lane,

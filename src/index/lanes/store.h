@@ -115,8 +115,17 @@ uint32_t store_label(struct lane_store *store, enum span_kind kind, struct span 
 uint32_t store_task_label(struct lane_store *store, int32_t tid, const char *name);
 void store_name_task(struct lane_store *store, struct lane *task, const char *name);
 
+bool lane_add_rows(struct lane *lane, size_t count);
+
 /* Rows beyond the limit are left out. */
-void store_add(struct lane_store *store, struct lane *lane, size_t row, struct item item);
+static ALWAYS_INLINE void store_add(struct lane_store *store, struct lane *lane, size_t row, struct item item)
+{
+	if (unlikely(row >= MOST_LANE_ROWS || store->failed))
+		return;
+	store->failed = (row >= lane->row_count && !lane_add_rows(lane, row + 1)) ||
+			!series_add(&lane->rows[row], item.begin, item.end, item.value);
+}
+
 void lane_clear(struct lane *lane);
 /* A counter has this level from now on, until events are lost. */
 void store_set_level(struct lane_store *store, struct lane *lane, int64_t time, double level);

@@ -34,6 +34,7 @@ struct tracker {
 	bool *has_switches; /* by machine */
 	size_t guessing;    /* how many machines have none */
 	const struct event *event;
+	struct processor **processors; /* by stream index: that of its last event */
 
 	struct threads threads;
 	struct call_tree functions;
@@ -141,11 +142,12 @@ static struct tl_error *guess_task(struct tracker *tracker, const struct event *
 	if (tracker->has_switches[scan_machine(tracker->scan, event)] ||
 	    class_is_remark(event->class) || event->class->is_side)
 		return NULL;
-	struct processor *processor = threads_processor(&tracker->threads, event, event->cpu);
+	struct processor **processor = &tracker->processors[event->stream->index];
 
-	if (!processor)
+	if (unlikely(!*processor || (*processor)->number != event->cpu) &&
+	    !(*processor = threads_processor(&tracker->threads, event, event->cpu)))
 		return error_no_memory();
-	struct guess *guess = (void *)processor->data;
+	struct guess *guess = (void *)(*processor)->data;
 
 	if (guess->task && guess->task->number == event->tid && guess->name == note->name &&
 	    time_between(guess->end, event->time) <= LONGEST_GUESS &&
@@ -240,9 +242,13 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 		thread->own = store_lane_of(
 			tracker->store, role == ROLE_USER_CALL_EXIT ? LANE_USER_CALLS : LANE_CALLS,
 			LANE_IDLE_CALLS, event, note->name);
+	if (unlikely(!call.function->own))
+		call.function->own = (void *)label_of(tracker, SPAN_FUNCTION, call.function->name);
+	const struct span_label *label = call.function->own;
+
 	store_add(tracker->store, thread->own, (uint32_t)call.depth,
 		  (struct item){ call.start, end,
-				 label_of(tracker, SPAN_FUNCTION, call.function->name)->index });
+				 label->index });
 	return NULL;
 }
 
@@ -299,9 +305,11 @@ static struct tl_error *follow(struct tracker *tracker, enum follower follower,
 
 struct tl_error *tracker_follow(struct tracker *tracker, const struct batch *batch)
 {
+	const uint8_t *followers = tracker->followers;
+
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
-		enum follower follower = tracker->followers[event->class->number];
+		enum follower follower = followers[event->class->number];
 
 		if (tracker->guessing)
 			TRY(guess_task(tracker, event, &batch->notes[i]));
@@ -372,7 +380,8 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 	tracker->syscall_sink.take = take_syscall;
 	tracker->followers = arena_array(&tracker->arena, uint8_t, session->class_count);
 	tracker->has_switches = arena_array(&tracker->arena, bool, scan->machines.count);
-	if (!tracker->followers || !tracker->has_switches)
+	tracker->processors = arena_array(&tracker->arena, struct processor *, session->streams.count);
+	if (!tracker->followers || !tracker->has_switches || !tracker->processors)
 		return error_no_memory();
 	TRY(call_tree_init(&tracker->functions, session, NULL));
 	TRY(irq_follow(scan, &tracker->irq_sink, &tracker->irqs));
