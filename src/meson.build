@@ -193,6 +193,7 @@ core_sources = files(
   'index/lanes/raster.c',
   'index/lanes/runs.c',
   'index/lanes/series.c',
+  'index/lanes/shelf.c',
   'index/lanes/store.c',
   'index/lanes/tracker.c',
   'index/row_cache.c',

@@ -86,6 +86,8 @@ static struct tl_error *await_rest(struct pairing *pairing, struct opening whole
 		return error_no_memory();
 	whole.key = rest->key;
 	whole.next = rest->next;
+	whole.is_open = true;
+	whole.is_kept = rest->is_kept;
 	whole.number -= step.sectors;
 	*rest = whole;
 	return NULL;

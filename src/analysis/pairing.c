@@ -97,7 +97,7 @@ static NO_INLINE void keep(struct pairing *pairing, struct opening *start)
 }
 
 struct opening *pairing_close(struct pairing *pairing, struct opening *start,
-			       const struct event *stop, int cpu)
+			      const struct event *stop, int cpu)
 {
 	start->is_open = false;
 	if (!start->is_kept)

@@ -61,22 +61,23 @@ static ALWAYS_INLINE uint64_t pair_key_hash(const struct pair_key *key)
 }
 
 /* Open or not. Completes the key. */
-static ALWAYS_INLINE struct opening *pairing_look_up(const struct pairing *pairing,
-						     struct pair_key *key, const struct event *event)
+static ALWAYS_INLINE struct opening *
+pairing_look_up(const struct pairing *pairing, struct pair_key *key, const struct event *event)
 {
 	key->machine = scan_machine(pairing->scan, event);
 	struct opening *list = map_get(&pairing->open, pair_key_hash(key));
 
-	while (list && (list->key.kind != key->kind || list->key.machine != key->machine ||
-			list->key.values[0] != key->values[0] || list->key.values[1] != key->values[1] ||
-			list->key.values[2] != key->values[2] || list->key.values[3] != key->values[3]))
+	while (list &&
+	       (list->key.kind != key->kind || list->key.machine != key->machine ||
+		list->key.values[0] != key->values[0] || list->key.values[1] != key->values[1] ||
+		list->key.values[2] != key->values[2] || list->key.values[3] != key->values[3]))
 		list = list->next;
 	return list;
 }
 
 /* NULL if no start with that key waits. `event` only tells the machine. */
-static ALWAYS_INLINE struct opening *pairing_find(const struct pairing *pairing, struct pair_key key,
-			     const struct event *event)
+static ALWAYS_INLINE struct opening *pairing_find(const struct pairing *pairing,
+						  struct pair_key key, const struct event *event)
 {
 	struct opening *start = pairing_look_up(pairing, &key, event);
 

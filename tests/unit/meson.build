@@ -2,7 +2,7 @@
 cmocka = dependency('cmocka', method: 'pkg-config', required: false)
 
 if cmocka.found()
-  foreach topic : ['digits', 'kallsyms', 'merge', 'roles', 'span', 'tables', 'text', 'window']
+  foreach topic : ['digits', 'kallsyms', 'merge', 'roles', 'series', 'span', 'tables', 'text', 'window']
     program = executable(
       'test_' + topic,
       'test_' + topic + '.c',

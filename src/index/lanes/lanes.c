@@ -90,6 +90,8 @@ static void complete(struct lanes *lanes, struct tl_error *error)
 {
 	lanes->error = error ?: lanes->tracker ? tracker_finish(lanes->tracker) : NULL;
 	lanes->is_complete = true;
+	/* The passes for fields must not start afresh at a loss that the selection left out. */
+	lanes->scan.has_losses = true;
 	tracker_free(lanes->tracker);
 	lanes->tracker = NULL;
 }

@@ -10,13 +10,12 @@
  * varints, this is read without a branch: eight bytes at a time, hence the slack after a block.
  */
 #define LONGEST_ITEM (1 + 3 * sizeof(uint64_t))
-#define SLACK sizeof(uint64_t)
 #define EXACT_WHOLE_NUMBERS 0x1p53
 
 typedef VECTOR(struct summary) summary_vector;
 
 struct series_tree {
-	VECTOR(char *) blocks;
+	VECTOR(const char *) blocks;
 	summary_vector levels[MOST_LEVELS]; /* the first has one for each block */
 };
 
@@ -126,18 +125,17 @@ static void complete_levels(struct series *series)
 	}
 }
 
-static NO_INLINE bool seal_tail(struct series *series)
+static NO_INLINE bool seal_tail(struct series *series, struct shelf *shelf)
 {
 	struct series_tree *tree = series->tree ?: calloc(1, sizeof(*tree));
 
 	if (!(series->tree = tree) || !vector_reserve(&tree->blocks, tree->blocks.count + 1) ||
 	    !vector_reserve(&tree->levels[0], tree->blocks.count + 1))
 		return false;
-	char *block = malloc(series->tail_size + SLACK);
+	const char *block = shelf_keep(shelf, (struct span){ series->tail, series->tail_size });
 
 	if (!block)
 		return false;
-	memcpy(block, series->tail, series->tail_size + SLACK);
 	tree->blocks.items[tree->blocks.count++] = block;
 	tree->levels[0].items[tree->levels[0].count++] = series->tail_sum;
 	series->tail_count = series->tail_size = 0;
@@ -147,7 +145,7 @@ static NO_INLINE bool seal_tail(struct series *series)
 
 static NO_INLINE bool grow_tail(struct series *series)
 {
-	size_t capacity = series->tail_capacity * 3 / 2 + LONGEST_ITEM + SLACK;
+	size_t capacity = series->tail_capacity * 3 / 2 + LONGEST_ITEM + SHELF_SLACK;
 	char *tail = realloc(series->tail, capacity);
 
 	if (!tail)
@@ -173,7 +171,8 @@ static ALWAYS_INLINE void pack(struct series *series, const struct item *item)
 	series->tail_size = (uint16_t)(at - series->tail);
 }
 
-bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t value)
+bool series_add(struct series *series, struct shelf *shelf, int64_t begin, int64_t end,
+		uint64_t value)
 {
 	struct item item = { begin, end, value };
 
@@ -181,9 +180,9 @@ bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t valu
 		item.begin = MAX(item.begin, series->tail_sum.end);
 	if (unlikely(item.end < item.begin))
 		return true;
-	if (unlikely(series->tail_count == SERIES_BLOCK) && !seal_tail(series))
+	if (unlikely(series->tail_count == SERIES_BLOCK) && !seal_tail(series, shelf))
 		return false;
-	if (unlikely(series->tail_size + LONGEST_ITEM + SLACK > series->tail_capacity) &&
+	if (unlikely(series->tail_size + LONGEST_ITEM + SHELF_SLACK > series->tail_capacity) &&
 	    !grow_tail(series))
 		return false;
 	struct summary next = summary_of(series->kind, &item);
@@ -199,8 +198,6 @@ bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t valu
 void series_clear(struct series *series)
 {
 	if (series->tree) {
-		vector_each(block, &series->tree->blocks)
-			free(*block);
 		vector_free(&series->tree->blocks);
 		array_each(level, series->tree->levels)
 			vector_free(level);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "index/lanes/shelf.h"
 #include "model/clock.h"
 
 #define SERIES_BLOCK 64
@@ -39,7 +40,7 @@ struct summary {
 /* Starts zeroed, but for its kind. */
 struct series {
 	struct series_tree *tree;
-	char *tail;              /* the block that is being filled */
+	char *tail; /* the block that is being filled */
 	struct summary tail_sum;
 	uint16_t tail_size, tail_capacity;
 	uint8_t tail_count;
@@ -47,8 +48,9 @@ struct series {
 };
 
 /* Leaves out what lies before the end of the last item. False if there is no memory. */
-bool series_add(struct series *series, int64_t begin, int64_t end, uint64_t value);
-/* Leaves it empty. */
+bool series_add(struct series *series, struct shelf *shelf, int64_t begin, int64_t end,
+		uint64_t value);
+/* Leaves it empty, but its full blocks stay on their shelf. */
 void series_clear(struct series *series);
 
 static inline bool series_is_empty(const struct series *series)

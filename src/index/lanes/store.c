@@ -3,6 +3,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#define EVENTS_IN_MEMORY (96 * MIB)
+#define SPANS_IN_MEMORY (256 * MIB)
+
 _Static_assert(STATE_SLEEPING == THREAD_SLEEPING && THREAD_STATES <= STATE_MASK + 1,
 	       "series know the states by number");
 
@@ -29,7 +32,8 @@ const struct lane_type lane_types[LANE_KINDS] = {
 
 void store_init(struct lane_store *store, const struct scan *scan)
 {
-	*store = (struct lane_store){ scan };
+	*store = (struct lane_store){ scan, .events.budget = EVENTS_IN_MEMORY,
+				      .spans.budget = SPANS_IN_MEMORY };
 	for (unsigned state = 0; state < THREAD_STATES; state++)
 		store_label(store, SPAN_STATE, span_of(thread_state_name(state)), UNKNOWN_ID);
 }
@@ -61,11 +65,14 @@ static void clear_all_but(struct lane_store *store, enum lane_kind kept)
 void store_forget_spans(struct lane_store *store)
 {
 	clear_all_but(store, LANE_EVENTS);
+	shelf_clear(&store->spans);
 }
 
 void store_free(struct lane_store *store)
 {
 	clear_all_but(store, LANE_KINDS);
+	shelf_clear(&store->events);
+	shelf_clear(&store->spans);
 	vector_free(&store->tops);
 	vector_free(&store->cpus);
 	vector_free(&store->labels);

@@ -80,6 +80,7 @@ struct lane_store {
 	VECTOR(struct span_label *) labels; /* those of the states come first */
 	struct map tops_by_key, labels_by_key;
 	struct intern_table texts;
+	struct shelf events, spans;
 	struct arena arena;
 	bool failed;
 	struct lane spare;
@@ -118,12 +119,15 @@ void store_name_task(struct lane_store *store, struct lane *task, const char *na
 bool lane_add_rows(struct lane *lane, size_t count);
 
 /* Rows beyond the limit are left out. */
-static ALWAYS_INLINE void store_add(struct lane_store *store, struct lane *lane, size_t row, struct item item)
+static ALWAYS_INLINE void store_add(struct lane_store *store, struct lane *lane, size_t row,
+				    struct item item)
 {
 	if (unlikely(row >= MOST_LANE_ROWS || store->failed))
 		return;
 	store->failed = (row >= lane->row_count && !lane_add_rows(lane, row + 1)) ||
-			!series_add(&lane->rows[row], item.begin, item.end, item.value);
+			!series_add(&lane->rows[row],
+				    lane->kind == LANE_EVENTS ? &store->events : &store->spans,
+				    item.begin, item.end, item.value);
 }
 
 void lane_clear(struct lane *lane);

@@ -247,8 +247,7 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 	const struct span_label *label = call.function->own;
 
 	store_add(tracker->store, thread->own, (uint32_t)call.depth,
-		  (struct item){ call.start, end,
-				 label->index });
+		  (struct item){ call.start, end, label->index });
 	return NULL;
 }
 
@@ -380,7 +379,8 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 	tracker->syscall_sink.take = take_syscall;
 	tracker->followers = arena_array(&tracker->arena, uint8_t, session->class_count);
 	tracker->has_switches = arena_array(&tracker->arena, bool, scan->machines.count);
-	tracker->processors = arena_array(&tracker->arena, struct processor *, session->streams.count);
+	tracker->processors =
+		arena_array(&tracker->arena, struct processor *, session->streams.count);
 	if (!tracker->followers || !tracker->has_switches || !tracker->processors)
 		return error_no_memory();
 	TRY(call_tree_init(&tracker->functions, session, NULL));
