@@ -1,0 +1,61 @@
+#include "record/occupants.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+
+/* Whether the link of a descriptor leads to a file that consumes the instance's events. */
+static bool drains(const char *link, const struct tracing_dir *dir)
+{
+	char target[PATH_MAX];
+	ssize_t size = readlink(link, target, sizeof(target));
+	struct span rest = { target, size < 0 ? 0 : (size_t)size };
+
+	/* tracefs may be mounted in several places, such as below debugfs. */
+	if (!span_ends(rest, "/trace_pipe") && !span_ends(rest, "/trace_pipe_raw"))
+		return false;
+	return span_is(span_seek(&rest, "/instances/") ? span_split(&rest, '/') : SPAN(""),
+		       dir->name);
+}
+
+/* 0 if there is none. */
+static uint64_t find_reader(const struct tracing_dir *dir)
+{
+	glob_t links = { 0 };
+	uint64_t pid = 0;
+
+	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+	for (size_t i = 0; i < links.gl_pathc && !pid; i++) {
+		if (drains(links.gl_pathv[i], dir))
+			span_number_after(span_of(links.gl_pathv[i]), "/proc/", &pid);
+	}
+	globfree(&links);
+	return pid;
+}
+
+struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance)
+{
+	const struct tracing_dir *dir = &instance->dir;
+	const char *advice = "wait for it, or trace beside it with -B NAME";
+	const char *on, *tracer, *events;
+
+	TRY(tracing_open(dir, ".", O_RDONLY | O_DIRECTORY, &instance->lock));
+	if (flock(instance->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return error_failed("another tracelathe is recording from %s; %s", dir->path,
+				    advice);
+	TRY(tracing_get(dir, "tracing_on", &setup->arena, &on));
+	TRY(tracing_get(dir, "current_tracer", &setup->arena, &tracer));
+	TRY(tracing_get(dir, "set_event", &setup->arena, &events));
+	if (!strcmp(tracer, "nop") && !*events)
+		return NULL;
+	uint64_t reader = find_reader(dir);
+
+	if (reader)
+		return error_failed("process %llu is reading a trace from %s; %s",
+				    (unsigned long long)reader, dir->path, advice);
+	instance->was_running = !strcmp(on, "1");
+	return NULL;
+}

@@ -1,0 +1,10 @@
+/* Finds out whether somebody else is using an instance. */
+#pragma once
+
+#include "record/setup.h"
+
+/*
+ * Fails if another process records from the instance, and sets `was_running`.
+ * Other runs of tracelathe are then kept out until `instance->lock` is closed.
+ */
+struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance);
