@@ -43,3 +43,8 @@ static inline void byte_vector_free(byte_vector *bytes)
 {
 	vector_free(bytes);
 }
+
+static inline void string_vector_free(string_vector *strings)
+{
+	vector_free(strings);
+}

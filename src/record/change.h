@@ -30,3 +30,8 @@ PRINTF_LIKE(2, 3) struct tl_error *setup_notice(struct setup *setup, const char 
 /* The parts of a set-up that have files of their own. */
 struct tl_error *change_events(const struct change *change);
 struct tl_error *change_functions(const struct change *change);
+struct tl_error *check_settings(const struct change *change);
+struct tl_error *change_options(const struct change *change);
+struct tl_error *change_sizes(const struct change *change);
+/* And the clock. */
+struct tl_error *change_tracer(const struct change *change);

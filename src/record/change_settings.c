@@ -39,7 +39,7 @@ struct tl_error *check_settings(const struct change *change)
 	return NULL;
 }
 
-struct tl_error *change_option(const struct change *change, const char *option)
+static struct tl_error *change_option(const struct change *change, const char *option)
 {
 	CLEANUP(string_vector_free) string_vector known = { 0 };
 	struct span name = span_of(option);

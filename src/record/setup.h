@@ -15,7 +15,8 @@
 struct setup_instance {
 	const struct instance_plan *plan;
 	struct tracing_dir dir;
-	bool created;
+	bool created, was_running;
+	int lock; /* keeps other runs out, or is -1 */
 };
 
 /* Starts zeroed. */
@@ -42,7 +43,7 @@ struct tl_error *setup_amend(struct setup *setup, const struct plan *plan);
 
 /* Narrows all instances to this task, beside those of -P. For -F, before the command's exec. */
 struct tl_error *setup_follow(struct setup *setup, pid_t pid);
-/* Leaves a thread of the recorder out of the trace, if the kernel can. */
+/* Leaves a thread of the recorder out of the trace, if the kernel can. With -c, later children too. */
 struct tl_error *setup_exclude(struct setup *setup, pid_t tid);
 struct tl_error *setup_switch(const struct setup *setup, bool on);
 /* A sentence for the next run to say if this one is killed, such as how to recover its data. */

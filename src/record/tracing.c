@@ -38,6 +38,15 @@ struct tl_error *tracing_find(struct tracing_dir *top)
 	return errno == EACCES ? explain_no_rights() : error_system("cannot use %s", path);
 }
 
+struct tl_error *tracing_check_rights(const struct tracing_dir *top)
+{
+	int fd;
+
+	TRY(tracing_open(top, "tracing_on", O_WRONLY, &fd));
+	close(fd);
+	return NULL;
+}
+
 struct tl_error *tracing_locate(const struct tracing_dir *top, const char *name,
 				struct tracing_dir *instance)
 {
@@ -79,11 +88,20 @@ struct tl_error *error_unknown(const char *kind, const char *name, const string_
 	return error_failed("this kernel has no %s '%s'; see 'tracelathe %s'", kind, name, listing);
 }
 
-static struct tl_error *push_copy(struct arena *arena, string_vector *strings, struct span text)
+struct tl_error *strings_add_copy(string_vector *strings, struct arena *arena, struct span text)
 {
 	const char *copy = arena_string(arena, text);
 
 	return copy && vector_push(strings, copy) ? NULL : error_no_memory();
+}
+
+bool strings_have(const string_vector *strings, const char *wanted)
+{
+	vector_each(string, strings) {
+		if (!strcmp(*string, wanted))
+			return true;
+	}
+	return false;
 }
 
 /* Takes over a list of the library's. */
@@ -93,7 +111,7 @@ static struct tl_error *copy_list(const struct libtracefs *library, char **list,
 	struct tl_error *error = NULL;
 
 	for (char **name = list; name && *name && !error; name++)
-		error = push_copy(arena, names, span_of(*name));
+		error = strings_add_copy(names, arena, span_of(*name));
 	library->list_free(list);
 	return error;
 }
@@ -199,7 +217,7 @@ static struct tl_error *read_items(const struct tracing_dir *dir, const char *fi
 		if (span_starts(item, "[") && span_ends(item, "]"))
 			item = (struct span){ item.data + 1, item.size - 2 };
 		if (item.size && *item.data != '#')
-			TRY(push_copy(arena, items, item));
+			TRY(strings_add_copy(items, arena, item));
 	}
 	return NULL;
 }
@@ -227,7 +245,7 @@ struct tl_error *tracing_entries(const struct tracing_dir *dir, const char *fold
 		return fail(dir, folder, "list");
 	for (struct dirent *entry; !error && (entry = readdir(stream));) {
 		if (entry->d_name[0] != '.')
-			error = push_copy(arena, names, span_of(entry->d_name));
+			error = strings_add_copy(names, arena, span_of(entry->d_name));
 	}
 	closedir(stream);
 	return error;
@@ -266,4 +284,33 @@ struct tl_error *tracing_clock(const struct tracing_dir *dir, struct arena *aren
 	span_seek(&rest, "[");
 	*clock = arena_string(arena, span_split(&rest, ']'));
 	return *clock ? NULL : error_no_memory();
+}
+
+struct tl_error *tracing_resize(const struct tracing_dir *dir, uint64_t kb)
+{
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "%llu", (unsigned long long)kb);
+	struct tl_error *error = tracing_write(dir, "buffer_size_kb", digits);
+
+	if (!error || errno != ENOMEM)
+		return error;
+	error_free(error);
+	return error_failed("there is no memory for %s KiB on each CPU; give a smaller -b", digits);
+}
+
+struct tl_error *tracing_all_cpus(const struct tracing_dir *dir, struct text *mask)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	CLEANUP(string_vector_free) string_vector cpus = { 0 };
+
+	TRY(tracing_entries(dir, "per_cpu", &arena, &cpus));
+	for (size_t left = cpus.count; left;) {
+		unsigned bits = (left - 1) % 32 + 1;
+
+		left -= bits;
+		text_hex(mask, UINT32_MAX >> (32 - bits), 1);
+		text_string(mask, left ? "," : "");
+	}
+	return text_error(mask);
 }
