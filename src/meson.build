@@ -325,6 +325,20 @@ core_sources = files(
   'tracepoint/tracing_data.c',
 )
 
+record_sources = files(
+  'record/change.c',
+  'record/change_events.c',
+  'record/change_functions.c',
+  'record/change_settings.c',
+  'record/events.c',
+  'record/journal.c',
+  'record/libtracefs.c',
+  'record/occupants.c',
+  'record/plan.c',
+  'record/setup.c',
+  'record/tracing.c',
+)
+
 server_sources = files(
   'server/exchange.c',
   'server/gate.c',

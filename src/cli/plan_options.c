@@ -18,7 +18,8 @@
 static struct tl_error *take_size(void *target, const char *argument)
 {
 	TRY(take_positive(target, argument));
-	return *(uint64_t *)target > LARGEST_NUMBER ? error_usage("%s is too large", argument) : NULL;
+	return *(uint64_t *)target > LARGEST_NUMBER ? error_usage("%s is too large", argument) :
+						      NULL;
 }
 
 /* 0 means no limit. */
@@ -176,10 +177,12 @@ const struct option_spec plan_options[] = {
 	{ 'c', NULL, NULL, "with -F or -P, their new children and threads too", take_children },
 	{ 'M', NULL, "MASK", "trace only the CPUs of this hexadecimal mask", take_cpus },
 	{ 'b', NULL, "KIB", "the size of each CPU's buffer", take_buffer_size },
-	{ 0, "subbuf-size", "KIB", "the size of the buffer's pages (Linux 6.8)", take_subbuffer_size },
+	{ 0, "subbuf-size", "KIB", "the size of the buffer's pages (Linux 6.8)",
+	  take_subbuffer_size },
 	{ 'C', NULL, "CLOCK", "one of 'list -C'", take_clock },
 	{ 0, "cmdlines-size", "N", "how many names of tasks the kernel keeps", take_cmdlines_size },
-	{ 'B', NULL, "NAME", "later options are for this instance, made if need be", take_instance },
+	{ 'B', NULL, "NAME", "later options are for this instance, made if need be",
+	  take_instance },
 	{ 'N', NULL, "HOST", NULL, take_refused },
 	{ 'V', NULL, "HOST", NULL, take_refused },
 	{ 'H', NULL, "HOOK", NULL, take_refused },

@@ -8,7 +8,8 @@
 typedef struct tl_error *target_visitor(const struct change *change,
 					const struct kernel_event *target, void *context);
 
-/* The kernel waits for all CPUs at each write, so a system that matches as a whole gets just one. */
+/* The kernel waits for all CPUs at each write, so a system that matches as a whole gets just one.
+ */
 static struct tl_error *each_target(const struct change *change, const kernel_events *events,
 				    target_visitor *visit, void *context)
 {

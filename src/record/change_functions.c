@@ -13,8 +13,7 @@ static struct tl_error *reject_function(const char *pattern)
 				    "command",
 				    pattern);
 	TRY(tracing_match_functions("*", &arena, &known));
-	return error_unknown("traceable function", pattern,
-			     &known, "list -f");
+	return error_unknown("traceable function", pattern, &known, "list -f");
 }
 
 /* The kernel knows globs only, so a regular expression is spelled out for it. */

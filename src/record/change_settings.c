@@ -105,7 +105,8 @@ struct tl_error *change_options(const struct change *change)
 		TRY(change_option(change, "func_stack_trace"));
 	if (plan->no_functions || plan->no_functions_at_all)
 		TRY(change_option(change, "nofunction-trace"));
-	if ((plan->no_functions_at_all || needs_functions) && tracing_has(change->dir, FTRACE_ENABLED))
+	if ((plan->no_functions_at_all || needs_functions) &&
+	    tracing_has(change->dir, FTRACE_ENABLED))
 		TRY(change_value(change, FTRACE_ENABLED, plan->no_functions_at_all ? "0" : "1"));
 	if (plan->cpu_mask)
 		TRY(change_cpus(change, span_of(plan->cpu_mask)));

@@ -57,9 +57,9 @@ struct tl_error *kernel_events_reject(const kernel_events *events, const char *p
 	const char *separator = strpbrk(pattern, ":/");
 
 	vector_each(event, events) {
-		const char *name = separator ?
-					   arena_printf(&arena, "%s:%s", event->system, event->name) :
-					   event->name;
+		const char *name =
+			separator ? arena_printf(&arena, "%s:%s", event->system, event->name) :
+				    event->name;
 
 		if (separator && !strcmp(separator + 1, event->name))
 			return error_failed("this kernel has no event '%s'; did you mean %s:%s?",

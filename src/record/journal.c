@@ -132,9 +132,10 @@ static struct tl_error *settle(struct journal *journal, bool undo, struct arena 
 {
 	TRY(tracing_read(&anywhere, journal->path, &journal->steps));
 	struct span rest = text_since(&journal->steps, 0);
-	const char *notice = undo ? "put back the tracing state that a killed recording had changed" :
-				    "an earlier recording was killed and left its tracing state "
-				    "behind; 'tracelathe reset --killed' puts the old state back";
+	const char *notice =
+		undo ? "put back the tracing state that a killed recording had changed" :
+		       "an earlier recording was killed and left its tracing state "
+		       "behind; 'tracelathe reset --killed' puts the old state back";
 
 	/* Its process may be just about to lock it. */
 	if (!rest.size)

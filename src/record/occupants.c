@@ -6,7 +6,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-
 /* Whether the link of a descriptor leads to a file that consumes the instance's events. */
 static bool drains(const char *link, const struct tracing_dir *dir)
 {

@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-#define SCHEDULING                                                                       \
+#define SCHEDULING                                                                         \
 	"sched:sched_switch sched:sched_waking sched:sched_wakeup sched:sched_wakeup_new " \
 	"sched:sched_migrate_task " NAMING
 #define NAMING "sched:sched_process_fork sched:sched_process_exec task:task_rename "
-#define INTERRUPTS                                                                          \
-	"irq:irq_handler_entry irq:irq_handler_exit irq:softirq_raise irq:softirq_entry "   \
-	"irq:softirq_exit timer:hrtimer_expire_entry timer:hrtimer_expire_exit "            \
+#define INTERRUPTS                                                                        \
+	"irq:irq_handler_entry irq:irq_handler_exit irq:softirq_raise irq:softirq_entry " \
+	"irq:softirq_exit timer:hrtimer_expire_entry timer:hrtimer_expire_exit "          \
 	"timer:timer_expire_entry timer:timer_expire_exit "
 #define REQUESTS "block:block_rq_issue block:block_rq_complete "
 
@@ -89,7 +89,8 @@ bool instance_plan_traces(const struct instance_plan *instance)
 	return instance->events.count || instance->tracer;
 }
 
-static struct tl_error *check_instance(const struct plan *plan, const struct instance_plan *instance)
+static struct tl_error *check_instance(const struct plan *plan,
+				       const struct instance_plan *instance)
 {
 	if (instance->children && !instance->pids.count && !plan->follow_command)
 		return error_usage("-c needs -F or -P, to say whose children");
@@ -108,7 +109,8 @@ struct tl_error *plan_check(const struct plan *plan, bool amending)
 	vector_each(instance, &plan->instances) {
 		traces |= instance_plan_traces(*instance);
 		if ((*instance)->removed && !amending)
-			return error_usage("-v before -B removes an instance, which only 'set' does");
+			return error_usage(
+				"-v before -B removes an instance, which only 'set' does");
 		TRY(amending ? NULL : check_instance(plan, *instance));
 	}
 	return traces ? NULL :

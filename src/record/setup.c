@@ -83,7 +83,8 @@ static struct tl_error *change_pids(const struct change *change)
 	}
 	vector_each(pid, &change->plan->pids) {
 		if (*pid && kill((pid_t)*pid, 0) && errno == ESRCH)
-			TRY(setup_notice(change->setup, "no task has the id %" PRIu64 " now", *pid));
+			TRY(setup_notice(change->setup, "no task has the id %" PRIu64 " now",
+					 *pid));
 		TRY(add_pid(change, followed_files, *pid));
 	}
 	return NULL;
@@ -164,10 +165,11 @@ static struct tl_error *take_steps(struct setup *setup, const struct plan *plan,
 	}
 	vector_each(instance, &setup->instances) {
 		if (instance->was_running)
-			TRY(setup_notice(setup,
-					 "a trace was running in %s, and its events are dropped; -B "
-					 "NAME would have traced beside it",
-					 instance->dir.path));
+			TRY(setup_notice(
+				setup,
+				"a trace was running in %s, and its events are dropped; -B "
+				"NAME would have traced beside it",
+				instance->dir.path));
 	}
 	return NULL;
 }

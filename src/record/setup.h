@@ -43,7 +43,8 @@ struct tl_error *setup_amend(struct setup *setup, const struct plan *plan);
 
 /* Narrows all instances to this task, beside those of -P. For -F, before the command's exec. */
 struct tl_error *setup_follow(struct setup *setup, pid_t pid);
-/* Leaves a thread of the recorder out of the trace, if the kernel can. With -c, later children too. */
+/* Leaves a thread of the recorder out of the trace, if the kernel can. With -c, later children too.
+ */
 struct tl_error *setup_exclude(struct setup *setup, pid_t tid);
 struct tl_error *setup_switch(const struct setup *setup, bool on);
 /* A sentence for the next run to say if this one is killed, such as how to recover its data. */

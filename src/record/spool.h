@@ -1,6 +1,7 @@
 /*
  * The folder OUTPUT.parts, where pages wait until they become the file OUTPUT. Both are private to
- * the user, under sudo the one who ran it. A recorder that is killed leaves the folder to `restore`.
+ * the user, under sudo the one who ran it. A recorder that is killed leaves the folder to
+ * `restore`.
  */
 #pragma once
 

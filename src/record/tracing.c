@@ -26,8 +26,9 @@ struct tl_error *tracing_find(struct tracing_dir *top)
 	const char *path = library.tracing_dir();
 
 	if (!path && access(USUAL_PLACE, F_OK) && errno == ENOENT)
-		return error_failed("there is no tracefs here: it takes a kernel with CONFIG_FTRACE, "
-				    "and a container must be given " USUAL_PLACE);
+		return error_failed(
+			"there is no tracefs here: it takes a kernel with CONFIG_FTRACE, "
+			"and a container must be given " USUAL_PLACE);
 	if (!path)
 		return error_failed("tracefs is not mounted; as root, run: mount -t tracefs "
 				    "nodev " USUAL_PLACE);
@@ -155,9 +156,9 @@ static struct tl_error *fail(const struct tracing_dir *dir, const char *file, co
 {
 	int reason = errno;
 	char path[PATH_MAX];
-	struct tl_error *error =
-		reason == EACCES ? explain_no_rights() :
-				   error_system("cannot %s %s", verb, tracing_path(dir, file, path));
+	struct tl_error *error = reason == EACCES ? explain_no_rights() :
+						    error_system("cannot %s %s", verb,
+								 tracing_path(dir, file, path));
 
 	errno = reason;
 	return error;
