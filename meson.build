@@ -46,6 +46,6 @@ libraries = [
 subdir('viewer')
 subdir('src')
 
-executable('tracelathe', cli_sources, dependencies: server, install: true)
+executable('tracelathe', cli_sources, dependencies: [record, server], install: true)
 
 subdir('tests/unit')

@@ -387,6 +387,7 @@ cli_sources = files(
   'cli/info.c',
   'cli/main.c',
   'cli/options.c',
+  'cli/plan_options.c',
   'cli/printing.c',
   'cli/progress.c',
   'cli/reading.c',
@@ -404,6 +405,18 @@ core = declare_dependency(
 )
 
 subdir('api')
+
+# Loaded only by the commands that trace. Without it, they say so.
+tracefs = dependency('libtracefs', version: '>= 1.3', required: get_option('record'))
+record = declare_dependency(
+  link_with: static_library(
+    'record',
+    record_sources,
+    c_args: tracefs.found() ? ['-DHAVE_LIBTRACEFS'] : [],
+    dependencies: [core, tracefs.partial_dependency(compile_args: true, includes: true)],
+  ),
+  dependencies: core,
+)
 
 # Loaded only by `view`.
 microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71', required: get_option('viewer'))

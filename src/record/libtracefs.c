@@ -2,21 +2,24 @@
 
 #ifdef HAVE_LIBTRACEFS
 
-#include <dlfcn.h>
 #include <tracefs.h>
 
-#define SONAME "libtracefs.so.1"
-/* The cast lets the compiler check our declaration against the library's. */
-#define LOAD(name) (library->name = (__typeof__(tracefs_##name) *)dlsym(handle, "tracefs_" #name))
+#include "base/loader.h"
+
+/* A member whose type differs from the library's function does not compile. */
+#define IMPORT(name)                                                                  \
+	{                                                                             \
+		"tracefs_" #name, _Generic(&tracefs_##name, __typeof__(library->name) \
+					   : &library->name)                          \
+	}
 
 struct tl_error *libtracefs_load(struct libtracefs *library)
 {
-	void *handle = dlopen(SONAME, RTLD_LAZY);
+	const struct import imports[] = { IMPORT(tracing_dir), IMPORT(instances),
+					  IMPORT(filter_functions), IMPORT(list_free) };
 
-	if (handle && LOAD(tracing_dir) && LOAD(instances) && LOAD(filter_functions) &&
-	    LOAD(list_free))
-		return NULL;
-	return error_failed("this command needs libtracefs 1.3 or later: %s", dlerror());
+	return library_import("libtracefs.so.1", "tracing needs libtracefs", imports,
+			      ARRAY_SIZE(imports));
 }
 
 #else

@@ -10,14 +10,14 @@
 	"irq:irq_handler_entry irq:irq_handler_exit irq:softirq_raise irq:softirq_entry " \
 	"irq:softirq_exit timer:hrtimer_expire_entry timer:hrtimer_expire_exit "          \
 	"timer:timer_expire_entry timer:timer_expire_exit "
-#define REQUESTS "block:block_rq_issue block:block_rq_complete "
 
 /* The events whose roles the analyses ask for: see tracepoint/roles.c. */
 static const struct preset {
 	const char *name, *events;
 } presets[] = {
-	{ "latency", SCHEDULING INTERRUPTS REQUESTS },
-	{ "io", NAMING REQUESTS "block:block_getrq block:block_rq_insert" },
+	{ "latency", SCHEDULING INTERRUPTS },
+	{ "io", NAMING "block:block_rq_issue block:block_rq_complete "
+		       "block:block_getrq block:block_rq_insert" },
 	{ "memory", NAMING "kmem:kmalloc kmem:kmalloc_node kmem:kmem_cache_alloc "
 			   "kmem:kmem_cache_alloc_node kmem:kfree kmem:kmem_cache_free" },
 	{ "syscalls", NAMING "raw_syscalls:sys_enter raw_syscalls:sys_exit" },
