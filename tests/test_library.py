@@ -242,6 +242,17 @@ def test_a_stream_outlives_its_trace_and_starts_afresh():
     assert tables("table", "sched_switch", trace, "+end-ns=0") == {"sched_switch": []}
 
 
+def test_a_table_is_not_confused_by_longer_names(tmp_path):
+    (tmp_path / "metadata").write_text("""/* CTF 1.8 */
+        typealias integer { size = 8; } := byte;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { event.header := struct { byte id; }; };
+        event { name = wakeup; id = 0; fields := struct { byte a; }; };
+        event { name = wakeup_new; id = 1; fields := struct { byte b; }; };""")
+    (tmp_path / "stream").write_bytes(bytes([0, 7, 1, 8, 0, 9]))
+    assert [row["a"] for row in tables("table", "wakeup", tmp_path)["wakeup"]] == [7, 9]
+
+
 def test_pyarrow_finds_the_columns_of_convert(tmp_path):
     python = tables_python() or pytest.skip(MISSING)
     if sanitizers():
@@ -271,6 +282,18 @@ def test_analyses_give_the_commands_tables_and_text(command):
     assert found == {key: [pytest.approx(row) for row in rows] for key, rows in expected.items()}
     if not options:
         assert user()("text", name, hog, "+text").out == tracelathe(name, hog).out
+
+
+def test_diff_and_flame_graph():
+    hog = EXAMPLES / "hog.dat"
+    found = tables("diff", "latency", hog, "+fail-over=count=0")
+    for side, half in (("before", "+end=50%"), ("after", "+begin=50%")):
+        rows = tables("result", "latency", hog, half)["tasks"]
+        total = sum(row[f"{side}_count"] or 0 for row in found["tasks"])
+        assert total == sum(row["count"] for row in rows) > 0
+    assert "exceeded" in found
+    stacks = recording("event-stacks")
+    assert user()("text", "flame", stacks, "+svg").out == tracelathe("flame", stacks, "-o-").out
 
 
 def test_sql_in_many_batches_with_mixed_columns():

@@ -67,7 +67,11 @@ def test_recordings_have_the_spans_of_the_analyses(name, queries):
 def test_other_formats_have_them_too(tmp_path):
     text = tmp_path / "trace.txt"
     text.write_text(trace_cmd_text("-t v6.dat"))
-    for path in text, ctf_fixtures.session("lttng-snapshot/snapshot-1-20270102-123430-0"), perf_fixtures.recording("sched.perf"):
+    for path in (
+        text,
+        ctf_fixtures.session("lttng-snapshot/snapshot-1-20270102-123430-0"),
+        perf_fixtures.recording("sched.perf"),
+    ):
         with timeline(path) as lanes:
             check_scheduling(lanes, path)
 
@@ -154,7 +158,9 @@ def test_pixels_shorter_than_a_nanosecond(wakeups):
 
 
 def test_the_widest_window(wakeups):
-    assert [run[:3] for run in wakeups.rows("cpu.0.0", -(2**63), 2**63 - 1, 10)[0]] == [(5, 1, "t1")]
+    assert [run[:3] for run in wakeups.rows("cpu.0.0", -(2**63), 2**63 - 1, 10)[0]] == [
+        (5, 1, "t1")
+    ]
     assert wakeups.span("events.0.0", 2**63 - 1, within=2**64 - 1)["begin"] == str(at(100))
 
 

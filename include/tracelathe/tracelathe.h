@@ -139,7 +139,7 @@ bool tl_field_is_common(const tl_field *field);
 
 /* Events, in time order */
 
-/* Also takes "stacks", "remarks", "style" and the options for styles. */
+/* Also takes "stacks", "remarks", "saved-names", "style" and the options for styles. */
 tl_error *tl_cursor_open(tl_trace *trace, const char *const *options, tl_cursor **cursor);
 void tl_cursor_free(tl_cursor *cursor);
 /* Gives NULL at the end. An event and its strings last until the cursor next moves. */
@@ -205,6 +205,9 @@ const char *tl_analysis_summary(size_t index);
  * is made for the text of tl_result_format(), and may lack rows. */
 tl_error *tl_analyse(tl_trace *trace, const char *name, const char *const *options,
 		     tl_result **result);
+/* Compares two results of one analysis. With "fail-over", the table "exceeded" is added. */
+tl_error *tl_diff(tl_result *before, tl_result *after, const char *const *options,
+		  tl_result **diff);
 /* Gives the tables "result" and "quality"; or for a NULL query, "tables" in place of the first. */
 tl_error *tl_sql(tl_trace *trace, const char *query, const char *const *options,
 		 tl_result **result);

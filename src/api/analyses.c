@@ -9,7 +9,7 @@ struct analysis_call {
 	const struct analysis *analysis;
 	struct request request;
 	struct table_options arrangement;
-	bool wants_text;
+	bool wants_text, wants_svg;
 	const char *query;
 };
 
@@ -18,6 +18,7 @@ struct analysis_call {
 static const struct option_spec arrangement_options[] = {
 	{ 0, "sort", "COLUMN", NULL, take_string, AT(arrangement.sort) },
 	{ 0, "top", "N", NULL, take_positive, AT(arrangement.top) },
+	{ 0, "svg", NULL, NULL, take_flag, AT(wants_svg) },
 	{ 0, "text", NULL, NULL, take_flag, AT(wants_text) },
 	{ 0 },
 };
@@ -70,10 +71,13 @@ static struct tl_error *analyse(struct call *call)
 	struct reading *reading = &call->reading;
 	struct quality quality;
 
+	if (own->wants_svg && !own->analysis->draws)
+		return error_usage("%s draws no picture", own->analysis->name);
+	own->request.output = own->wants_svg ? "-" : NULL;
 	own->request.inputs = reading_shell_words(reading);
 	own->request.worst_cases = own->request.top = own->arrangement.top;
 	own->request.symbols = &reading->symbols;
-	own->request.wants_tables = !own->wants_text;
+	own->request.wants_tables = !own->wants_text && !own->wants_svg;
 	TRY(call_select(call));
 	TRY(analysis_run(own->analysis, own->request, &reading->selection, reading->resources,
 			 &own->base.result->result, &quality));

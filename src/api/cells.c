@@ -1,4 +1,5 @@
 /* The tables of analyses and queries: their single values, and their rows as columns. */
+#include "api/plain_locale.h"
 #include "api/result.h"
 #include "output/rows/shred.h"
 
@@ -88,21 +89,12 @@ struct tl_error *result_publish_cells(tl_result *result)
 
 static void append_as_text(struct text *bytes, struct cell cell)
 {
-	size_t mark = bytes->size;
-
-	if (cell.kind == CELL_TEXT) {
+	if (cell.kind == CELL_TEXT)
 		text_utf8(bytes, span_of(cell.text));
-	} else if (cell.kind == CELL_INTEGER) {
+	else if (cell.kind == CELL_INTEGER)
 		text_signed(bytes, cell.integer);
-	} else if (cell.kind == CELL_REAL) {
-		/* This runs in the host's locale. */
+	else if (cell.kind == CELL_REAL)
 		text_printf(bytes, "%.15g", cell.real);
-		char *comma = memchr(bytes->data + MIN(mark, bytes->size), ',',
-				     text_since(bytes, mark).size);
-
-		if (comma)
-			*comma = '.';
-	}
 }
 
 static void append(struct column_data *data, struct cell cell)
@@ -135,6 +127,7 @@ static bool fill(struct column_data *rows, const struct table *cells, size_t *ne
 
 struct tl_error *cells_to_batch(const tl_table *table, size_t *first, struct arrow_batch **batch)
 {
+	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct column_data rows = { 0 };
 	bool is_whole = column_data_init(&rows, &table->cell_columns, &arena) &&

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "api/event.h"
+#include "api/plain_locale.h"
 #include "api/printing.h"
 #include "engine/batch_text.h"
 #include "engine/pull.h"
@@ -273,6 +274,7 @@ static struct batch isolate(const struct batch *batch, size_t index)
 
 tl_error *tl_event_format(tl_cursor *cursor, const tl_event *event, const char **text, size_t *size)
 {
+	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
 	struct batch single = isolate(cursor->batch, index_of(cursor, event));
 
 	*text = NULL;

@@ -14,7 +14,7 @@ const tl_class *tl_class_at(const tl_trace *trace, size_t index)
 		       NULL;
 }
 
-static bool is_called(const struct event_class *class, struct span name)
+bool class_is_called(const struct event_class *class, struct span name)
 {
 	struct span rest = name;
 
@@ -28,7 +28,7 @@ tl_error *tl_class_find(const tl_trace *trace, const char *name, const tl_class 
 {
 	vector_each(class, &trace->opened->classes) {
 		*type = (const tl_class *)*class;
-		if (is_called(*class, span_of(name)))
+		if (class_is_called(*class, span_of(name)))
 			return NULL;
 	}
 	*type = NULL;

@@ -17,3 +17,6 @@ static inline const struct field *field_of(const tl_field *field)
 {
 	return (const struct field *)field;
 }
+
+/* Exactly: by "name" or "system:name". */
+bool class_is_called(const struct event_class *class, struct span name);

@@ -1,4 +1,5 @@
 /* Events as tables: one kind batch by batch, or all kinds at once. */
+#include "api/event.h"
 #include "api/result.h"
 
 /* For the rows that are not yet part of a batch. */
@@ -95,6 +96,20 @@ tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result
 	return result_call_finish(&scan.base, scan_init(&scan, trace, options), keep_all, result);
 }
 
+/* As --event, LTTng's "sched_wakeup" would also be the system of "sched_wakeup_new". */
+static void prefer_exact_name(struct event_scan *scan)
+{
+	struct class_rule *rules = scan->base.call.reading.selection.rules;
+	const struct opened *opened = scan->base.call.trace->opened;
+	struct span name = span_of(scan->event);
+	bool has_exact = false;
+
+	vector_each(class, &opened->classes)
+		has_exact |= class_is_called(*class, name);
+	vector_each(class, &opened->classes)
+		rules[(*class)->number].is_listed &= !has_exact || class_is_called(*class, name);
+}
+
 static struct tl_error *describe(struct event_scan *scan, struct row_layouts *layouts)
 {
 	struct call *call = &scan->base.call;
@@ -106,7 +121,8 @@ static struct tl_error *describe(struct event_scan *scan, struct row_layouts *la
 				   scan->event);
 	tl_table *table = result_add(scan->base.result, class->name);
 
-	if (!table)
+	if (!table ||
+	    !(table->event = arena_string(&table->owner->result.arena, span_of(scan->event))))
 		return error_no_memory();
 	table->rows = -1;
 	table->source = call->trace;
@@ -133,6 +149,7 @@ static struct tl_error *plan_table(struct call *call)
 	struct export export = export_of(call);
 
 	TRY(call_select_leniently(call));
+	prefer_exact_name(scan);
 	TRY(row_layouts_init(&layouts, &export, &(struct job){ 0 }));
 	TRY(describe(scan, &layouts));
 	return remember_options(scan->base.result->tables.items[0], scan->given);
@@ -179,6 +196,7 @@ static struct tl_error *offer_all(struct call *call)
 							.write_group = offer_group };
 
 	TRY(call_select(call));
+	prefer_exact_name(scan_of(call));
 	return gather(call, &format, true);
 }
 
@@ -186,6 +204,7 @@ struct tl_error *event_scan_start(const tl_table *table, struct event_scan **sca
 {
 	if (!(*scan = calloc(1, sizeof(**scan))))
 		return error_no_memory();
+	(*scan)->event = table->event;
 	TRY(scan_init(*scan, table->source, table->options.items));
 	return call_start(&(*scan)->base.call, offer_all);
 }

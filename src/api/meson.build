@@ -6,6 +6,7 @@ api_sources = files(
   'cells.c',
   'cursor.c',
   'dictionary.c',
+  'diff.c',
   'event.c',
   'event_tables.c',
   'messages.c',

@@ -1,11 +1,11 @@
 #include "api/relay.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "api/plain_locale.h"
 #include "base/pool.h"
 
 #define POLL_INTERVAL (50 * (int64_t)NS_PER_MS)
@@ -18,14 +18,9 @@ static struct tl_error *cancelled(void)
 static void *run(void *context)
 {
 	struct relay *relay = context;
-	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	struct tl_error *error = relay->work(relay->context);
 
-	uselocale(plain);
-	struct tl_error *error = plain ? relay->work(relay->context) : error_no_memory();
-
-	uselocale(LC_GLOBAL_LOCALE);
-	if (plain)
-		freelocale(plain);
 	pthread_mutex_lock(&relay->lock);
 	relay->error = error;
 	relay->is_done = true;
@@ -158,6 +153,8 @@ struct tl_error *relay_take(struct relay *relay, void **item)
 			return cancelled();
 		}
 	} while (!await(relay, item));
+	/* It may exit, and a thread of the work then get its id. */
+	relay->caller = (pthread_t)0;
 	if ((relay->is_taken = *item))
 		return NULL;
 	struct tl_error *error = relay->error;

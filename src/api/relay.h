@@ -15,7 +15,7 @@ struct relay {
 	void *context;
 	const tl_trace *trace; /* whose cancel and poll apply; or NULL */
 	pthread_t thread;
-	_Atomic pthread_t caller; /* the thread that last came for an item */
+	_Atomic pthread_t caller; /* the thread that waits or helps */
 	pid_t process;            /* in which the thread runs; 0 if there is none */
 	int64_t next_poll;
 	struct cancel stop; /* for the work to obey */

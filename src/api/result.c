@@ -1,5 +1,6 @@
 #include "api/result.h"
 
+#include "api/plain_locale.h"
 #include "output/tables.h"
 
 void tl_result_free(tl_result *result)
@@ -20,6 +21,7 @@ void tl_result_free(tl_result *result)
 	vector_free(&result->tables);
 	result_free(&result->result);
 	tl_trace_free(result->trace);
+	tl_result_free(result->basis);
 	arena_free(&result->option_texts);
 	free(result);
 }
@@ -91,30 +93,16 @@ static struct tl_error *print(tl_result *result, const char *const *options, str
 	return NULL;
 }
 
-struct format_call {
-	tl_result *result;
-	const char *const *options;
-	struct text out;
-};
-
-static struct tl_error *format(void *context)
-{
-	struct format_call *call = context;
-
-	TRY(print(call->result, call->options, &call->out));
-	text_char(&call->out, '\0');
-	return text_error(&call->out);
-}
-
-/* On a thread of ours, so that the host's locale cannot change the decimal point. */
 tl_error *tl_result_format(tl_result *result, const char *const *options, char **text)
 {
-	struct format_call call = { result, options };
-	struct tl_error *error = relay_run(&(struct relay){ 0 }, NULL, format, &call);
+	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	struct text out = { 0 };
+	struct tl_error *error = print(result, options, &out);
 
-	if (error)
-		text_free(&call.out);
-	*text = call.out.data;
+	text_char(&out, '\0');
+	if ((error = error ?: text_error(&out)))
+		text_free(&out);
+	*text = out.data;
 	return error;
 }
 

@@ -16,7 +16,8 @@ struct tl_table {
 	const struct table *cells;
 	struct row_column cell_columns;
 	VECTOR(struct arrow_batch *) batches;
-	tl_trace *source; /* reports a cancel, and is read with `options` */
+	tl_trace *source; /* is read with the next two */
+	const char *event;
 	string_vector options;
 };
 
@@ -25,7 +26,8 @@ struct tl_result {
 	struct result result; /* its arena holds the tables too */
 	VECTOR(tl_table *) tables;
 	const char *json; /* unless NULL, what that format gives in place of the tables */
-	/* Names in `result` may point into these two. */
+	/* Names in `result` may point into these three. */
+	tl_result *basis;
 	tl_trace *trace;
 	struct arena option_texts;
 };

@@ -303,6 +303,23 @@ static bool text(void)
 	return is_fine;
 }
 
+/* The first half of the trace against the second. */
+static bool diff(void)
+{
+	const char *first[] = { "end=50%", NULL }, *second[] = { "begin=50%", NULL };
+	tl_result *before = NULL, *after = NULL, *both = NULL;
+	bool is_fine = fine(tl_analyse(trace, word, first, &before)) &&
+		       fine(tl_analyse(trace, word, second, &after)) &&
+		       fine(tl_diff(before, after, options, &both));
+
+	tl_result_free(before);
+	tl_result_free(after);
+	for (size_t i = 0; is_fine && i < tl_result_count(both); i++)
+		is_fine = put_table(tl_result_table(both, i));
+	tl_result_free(both);
+	return is_fine;
+}
+
 static bool report(void)
 {
 	int ends[2] = { -1, STDOUT_FILENO };
@@ -437,11 +454,13 @@ static const struct {
 	const char *name;
 	bool (*run)(void);
 } commands[] = {
-	{ "events", events },   { "seek", seek },       { "fields", fields },
-	{ "table", table },     { "result", result },   { "text", text },
-	{ "report", report },   { "convert", convert }, { "cut", cut },
-	{ "threads", threads }, { "cancel", cancel },   { "interrupt", interrupt },
-	{ "fork", forked },
+	{ "events", events },       { "seek", seek },
+	{ "fields", fields },       { "table", table },
+	{ "result", result },       { "text", text },
+	{ "diff", diff },           { "report", report },
+	{ "convert", convert },     { "cut", cut },
+	{ "threads", threads },     { "cancel", cancel },
+	{ "interrupt", interrupt }, { "fork", forked },
 };
 
 int main(int argc, char **argv)

@@ -29,7 +29,9 @@ class Timeline:
         return [lane["id"] for lane in self.get("lanes", **parameters)["lanes"]]
 
     def picture(self, lanes: Sequence[str], begin: int, end: int, width: int, **more: Any) -> Any:
-        return self.get("timeline", lanes=",".join(lanes), begin=begin, end=end, width=width, **more)
+        return self.get(
+            "timeline", lanes=",".join(lanes), begin=begin, end=end, width=width, **more
+        )
 
     def lane(self, lane: str, begin: int, end: int, width: int) -> Any:
         return self.picture([lane], begin, end, width)["lanes"][0]
