@@ -298,7 +298,8 @@ def test_diff_and_flame_graph():
 
 def test_sql_in_many_batches_with_mixed_columns():
     query = """WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 65540)
-        SELECT i, CASE i % 3 WHEN 0 THEN 'é' WHEN 1 THEN i END AS mixed, iif(i, 0.5, 2) AS x FROM n"""
+        SELECT i, CASE i % 3 WHEN 0 THEN 'é' WHEN 1 THEN i END AS mixed, iif(i, 0.5, 2) AS x
+        FROM n"""
     lines = user()("result", query, recording("v6")).lines
     assert lines[65542] == '"quality"'
     assert [from_bytes(json.loads(lines[1 + i])) for i in (0, 65536, 65540)] == [

@@ -127,7 +127,7 @@ static bool fill(struct column_data *rows, const struct table *cells, size_t *ne
 
 struct tl_error *cells_to_batch(const tl_table *table, size_t *first, struct arrow_batch **batch)
 {
-	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	USE_PLAIN_LOCALE;
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct column_data rows = { 0 };
 	bool is_whole = column_data_init(&rows, &table->cell_columns, &arena) &&

@@ -274,7 +274,7 @@ static struct batch isolate(const struct batch *batch, size_t index)
 
 tl_error *tl_event_format(tl_cursor *cursor, const tl_event *event, const char **text, size_t *size)
 {
-	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	USE_PLAIN_LOCALE;
 	struct batch single = isolate(cursor->batch, index_of(cursor, event));
 
 	*text = NULL;

@@ -80,7 +80,7 @@ bool dictionary_encode(struct column_data *strings, struct column_data *distinct
 
 	/* Words are loaded from beyond the last string. */
 	text_fill(&strings->bytes, '\0', SHORT_STRING);
-	if (strings->bytes.failed)
+	if (strings->bytes.failed || !strings->bytes.data)
 		return false;
 	for (size_t i = 0, start = 0, end; i < strings->count; i++, start = end) {
 		uint32_t index = 0;

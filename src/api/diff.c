@@ -28,7 +28,7 @@ static struct tl_error *compare(const tl_result *before, const char *const *opti
 		  offsetof(struct comparison, options.focus) },
 		{ 0 },
 	};
-	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	USE_PLAIN_LOCALE;
 	struct comparison comparison = { .arena = &diff->option_texts };
 	const struct option_group groups[] = { { NULL, specs, &comparison }, { 0 } };
 

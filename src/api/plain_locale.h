@@ -3,11 +3,7 @@
 
 #include <locale.h>
 
-/* For this thread. Returns the locale that it had, for CLEANUP(locale_restore). */
-static inline locale_t locale_make_plain(void)
-{
-	return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
+#include "base/macros.h"
 
 static inline void locale_restore(const locale_t *before)
 {
@@ -17,3 +13,9 @@ static inline void locale_restore(const locale_t *before)
 	if (plain != *before)
 		freelocale(plain);
 }
+
+/* Gives this thread the C locale until the end of the scope. */
+#define USE_PLAIN_LOCALE                                \
+	CLEANUP(locale_restore)                         \
+	__attribute__((unused)) locale_t hosts_locale = \
+		uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0))

@@ -18,7 +18,7 @@ static struct tl_error *cancelled(void)
 static void *run(void *context)
 {
 	struct relay *relay = context;
-	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	USE_PLAIN_LOCALE;
 	struct tl_error *error = relay->work(relay->context);
 
 	pthread_mutex_lock(&relay->lock);

@@ -95,7 +95,7 @@ static struct tl_error *print(tl_result *result, const char *const *options, str
 
 tl_error *tl_result_format(tl_result *result, const char *const *options, char **text)
 {
-	CLEANUP(locale_restore) locale_t hosts = locale_make_plain();
+	USE_PLAIN_LOCALE;
 	struct text out = { 0 };
 	struct tl_error *error = print(result, options, &out);
 
