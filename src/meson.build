@@ -174,6 +174,7 @@ core_sources = files(
   'formats/tracedat/tracedat.c',
   'formats/tracedat/version6.c',
   'formats/tracedat/version7.c',
+  'formats/tracedat/write/assembly.c',
   'formats/tracedat/write/container6.c',
   'formats/tracedat/write/container7.c',
   'formats/tracedat/write/data.c',

@@ -85,6 +85,7 @@ static struct tl_error *open_file(struct destination *destination, const struct 
 {
 	const char *path = destination->request->path;
 	AUTO_FREE char *parent = parent_of(destination->place);
+	mode_t mode = destination->request->is_private ? S_IRUSR | S_IWUSR : FILE_MODE;
 	int fd = -1;
 
 	if (old && S_ISDIR(old->st_mode))
@@ -92,16 +93,16 @@ static struct tl_error *open_file(struct destination *destination, const struct 
 	if (old && access(destination->place, W_OK))
 		return error_system("cannot write to %s", path);
 	if (parent && !access("/proc/self/fd", X_OK))
-		fd = open(parent, O_TMPFILE | O_RDWR | O_CLOEXEC, FILE_MODE);
+		fd = open(parent, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 	destination->is_nameless = fd >= 0;
 	if (fd < 0) {
 		TRY(make_scratch(destination));
-		fd = open(destination->staged, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, FILE_MODE);
+		fd = open(destination->staged, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 	}
 	if (fd < 0)
 		return error_system("cannot write to %s", path);
 	destination->sink = (struct sink){ fd, path };
-	if (old)
+	if (old && !destination->request->is_private)
 		fchmod(fd, old->st_mode & ACCESSPERMS);
 	return NULL;
 }
@@ -149,19 +150,31 @@ static struct tl_error *open_folder(struct destination *destination, const struc
 	return NULL;
 }
 
+/* Links such as /dev/stdout are the system's own. */
+static bool follows_link(const struct destination_request *request)
+{
+	struct span path = span_of(request->path);
+
+	return !request->is_private || span_starts(path, "/dev/std") ||
+	       span_starts(path, "/dev/fd/") || span_starts(path, "/proc/self/fd/");
+}
+
 struct tl_error *destination_open(struct destination *destination,
 				  const struct destination_request *request)
 {
 	bool is_standard = !strcmp(request->path, "-");
 	struct stat old, out;
-	bool exists = !is_standard && !stat(request->path, &old);
+	bool exists = !is_standard && !(follows_link(request) ? stat : lstat)(request->path, &old);
 
 	*destination = (struct destination){ .request = request };
 	if (!exists && !is_standard && (errno != ENOENT || !*request->path))
 		return error_system("cannot write to '%s'", request->path);
 	if (is_standard && request->owns)
 		return error_usage("this format is a folder, which cannot go to standard output");
-	destination->place = exists ? realpath(request->path, NULL) : NULL;
+	exists = exists && !S_ISLNK(old.st_mode);
+	if (exists)
+		destination->place = follows_link(request) ? realpath(request->path, NULL) :
+							     strdup(request->path);
 	if (destination->place && (S_ISREG(old.st_mode) || S_ISDIR(old.st_mode)))
 		TRY(check_not_input(request, destination->place));
 	is_standard |= exists && !fstat(STDOUT_FILENO, &out) && same_file(&old, &out);
@@ -171,7 +184,7 @@ struct tl_error *destination_open(struct destination *destination,
 		destination->place = NULL;
 		return open_in_place(destination,
 				     is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
-						   open(request->path, O_WRONLY | O_CLOEXEC));
+						   open(request->path, O_WRONLY | O_CLOEXEC | (follows_link(request) ? 0 : O_NOFOLLOW)));
 	}
 	if (!destination->place && !(destination->place = strdup(request->path)))
 		return error_no_memory();
@@ -208,6 +221,19 @@ static struct tl_error *copy_to_stream(const struct destination *destination)
 	return NULL;
 }
 
+static struct tl_error *keep_old(const char *place)
+{
+	char *name;
+
+	if (asprintf(&name, "%s.old", place) < 0)
+		return error_no_memory();
+	AUTO_FREE char *old = name;
+
+	return rename(place, old) && errno != ENOENT ?
+		       error_system("cannot keep %s as %s", place, old) :
+		       NULL;
+}
+
 static struct tl_error *commit_file(struct destination *destination)
 {
 	char self[sizeof("/proc/self/fd/2147483647")];
@@ -219,6 +245,8 @@ static struct tl_error *commit_file(struct destination *destination)
 
 	if (copy >= 0 && close(copy))
 		return error_system("cannot write to %s", destination->sink.name);
+	if (destination->request->keeps_old)
+		TRY(keep_old(destination->place));
 	if (destination->is_nameless) {
 		if (!linkat(AT_FDCWD, self, AT_FDCWD, destination->place, AT_SYMLINK_FOLLOW))
 			return NULL;

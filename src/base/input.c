@@ -81,11 +81,16 @@ struct tl_error *input_open(struct input *input, const char *path)
 	return error;
 }
 
+void close_if_open(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
 void input_close(struct input *input)
 {
-	if (input->fd >= 0)
-		close(input->fd);
-	input->fd = -1;
+	close_if_open(&input->fd);
 }
 
 struct tl_error *input_read(const struct input *input, uint64_t offset, void *into, size_t size,

@@ -19,6 +19,8 @@ struct tl_error *input_open(struct input *input, const char *path);
 struct tl_error *input_create(struct input *input, const char *path);
 struct tl_error *input_append(struct input *input, struct span bytes);
 void input_close(struct input *input);
+/* Leaves -1. Suits CLEANUP(). */
+void close_if_open(int *fd);
 
 /* Reads `size` bytes, or fewer at the end of the file, and says how many in `got`. */
 struct tl_error *input_read(const struct input *input, uint64_t offset, void *into, size_t size,

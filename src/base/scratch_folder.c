@@ -12,7 +12,7 @@
 
 #define OPEN_FOLDERS 16
 
-static const char *temporary_folder(void)
+const char *temporary_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
 

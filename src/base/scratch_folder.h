@@ -21,5 +21,7 @@ struct tl_error *scratch_folder_make(struct scratch_folder *folder);
 struct tl_error *scratch_folder_make_in(struct scratch_folder *folder, const char *parent);
 void scratch_folder_remove(struct scratch_folder *folder);
 
+/* TMPDIR, or /tmp. */
+const char *temporary_folder(void);
 /* The template for mkstemp() or mkdtemp() in TMPDIR. NULL if there is no memory. */
 char *scratch_template(void);

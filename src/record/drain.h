@@ -1,6 +1,8 @@
 /* Moves pages from the kernel's per-CPU buffers to files or sockets, with a thread for each. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "record/tracing.h"
 
 struct drain_settings {
@@ -27,6 +29,8 @@ struct drain;
 struct tl_error *drain_new(const struct drain_settings *settings, struct drain **drain);
 /* Starts on one CPU at once. One that has no buffer is passed over. */
 struct tl_error *drain_add(struct drain *drain, const struct drain_route *route);
+/* The id of its threads in turn, and then 0. */
+pid_t drain_thread(const struct drain *drain, size_t index);
 /* Becomes readable when a CPU has failed, as on a full disk or a closed socket. */
 int drain_alarm(const struct drain *drain);
 /*

@@ -4,6 +4,10 @@
 #include "formats/tracedat/assembly.h"
 #include "record/tracing.h"
 
+#define CYCLE_CLOCK "x86-tsc"
+#define SCALED_CYCLE_CLOCK "tsc2nsec"
+
+uint32_t metadata_cpu_count(void);
 /* Adds the instance with its present clock and page size. */
 struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const struct tracing_dir *dir,
 				     struct dat_buffer **buffer);
@@ -13,6 +17,10 @@ struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const struct
  */
 struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tracing_dir *top,
 				 bool all_formats);
+/* Parts of that, to have them earlier or anew. The names are those of tasks, and constant strings. */
+struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top);
+struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path);
+struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
 /* Once drained: the task names and constant strings anew, process ids and the statistics. */
 struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
 
@@ -21,3 +29,6 @@ struct tl_error *metadata_cycle_scale(uint32_t *multiplier, uint32_t *shift);
 /* The option TSC2NSEC. */
 struct tl_error *metadata_add_cycle_scale(struct dat_assembly *assembly, uint32_t multiplier,
 					  uint32_t shift);
+/* The option DATE, for the instance's clock. `multiplier` is 0 unless that counts cycles. */
+struct tl_error *metadata_add_date(struct dat_assembly *assembly, const struct tracing_dir *dir,
+				   uint32_t multiplier, uint32_t shift);

@@ -58,6 +58,8 @@ struct tl_error *assembly_add_buffer(struct dat_assembly *assembly, const char *
  * after its task names, as that of an agent does. Takes over `input`.
  */
 struct tl_error *assembly_load(struct dat_assembly *assembly, struct input input);
+/* Whether that version of the format can hold its buffers. */
+struct tl_error *assembly_check(const struct dat_assembly *assembly, unsigned version);
 /* The sink must be able to seek. `settings.names` is not used. */
 struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_settings settings,
 				const struct sink *sink);

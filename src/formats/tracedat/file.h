@@ -67,6 +67,7 @@ struct tracedat {
 	VECTOR(byte_vector) kept;          /* what formats and options point into */
 	VECTOR(struct cpu_entry) top_cpus; /* the top instance's table */
 	struct timing timing;
+	struct map processes; /* from a thread's id to an int32_t, that of its process */
 };
 
 static inline struct tracedat *tracedat_of(const struct trace *trace)

@@ -72,6 +72,25 @@ static struct tl_error *read_text(struct trace *trace, struct span payload, cons
 	return *text ? NULL : error_no_memory();
 }
 
+static struct tl_error *read_processes(struct tracedat *file, struct span text)
+{
+	while (text.size) {
+		struct span line = span_split(&text, '\n');
+		uint64_t tid, pid;
+
+		if (!span_take_u64(&line, 10, &tid) || !span_skip(&line, " ") ||
+		    !span_take_u64(&line, 10, &pid) || pid > INT32_MAX)
+			continue;
+		int32_t *kept = arena_new(&file->trace.arena, int32_t);
+
+		if (!kept || !map_put(&file->processes, tid, kept))
+			return error_no_memory();
+		*kept = (int32_t)pid;
+	}
+	file->trace.knows_processes = true;
+	return NULL;
+}
+
 static struct tl_error *read_option(struct tracedat *file, enum option_id id, struct cursor *in)
 {
 	struct trace *trace = &file->trace;
@@ -95,6 +114,8 @@ static struct tl_error *read_option(struct tracedat *file, enum option_id id, st
 		return NULL;
 	case OPTION_GUEST:
 		return read_guest(trace, in);
+	case OPTION_PROCESSES:
+		return read_processes(file, cursor_rest(in));
 	default:
 		return timing_read_option(&file->timing, trace, id, in);
 	}

@@ -147,6 +147,21 @@ static void correct_times(const struct buffer_timing *timing, struct chunk *chun
 	}
 }
 
+static void add_processes(const struct tracedat *file, struct chunk *chunk)
+{
+	int32_t tid = 0, pid = 0;
+
+	vector_each(event, &chunk->events) {
+		if (event->tid != tid) {
+			const int32_t *saved = map_get(&file->processes, (uint32_t)event->tid);
+
+			tid = event->tid;
+			pid = saved ? *saved : tid ? UNKNOWN_ID : 0;
+		}
+		event->pid = pid;
+	}
+}
+
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk)
 {
@@ -182,6 +197,8 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 		reader->reached = timing_correct(timing, reader->stream->cpu, pages->page_time);
 	if (timing->changes_times)
 		correct_times(timing, chunk);
+	if (source->file->trace.knows_processes)
+		add_processes(source->file, chunk);
 	return NULL;
 }
 

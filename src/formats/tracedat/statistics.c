@@ -51,6 +51,14 @@ static uint64_t events_kept(const struct statistics *walk)
 	return figure(walk, "\nentries:") + figure(walk, "\nread events:");
 }
 
+uint64_t tracedat_lost_in(struct span statistics)
+{
+	const struct statistics walk = { .text = statistics };
+
+	return figure(&walk, "\noverrun:") + figure(&walk, "\ncommit overrun:") +
+	       figure(&walk, "\ndropped events:");
+}
+
 void tracedat_statistics(const struct trace *trace, struct text *out)
 {
 	const struct tracedat *file = tracedat_of(trace);
@@ -163,9 +171,7 @@ void statistics_apply(struct tracedat *file)
 			continue;
 		buffer->instance.has_statistics = true;
 		buffer->instance.events_kept += events_kept(&walk);
-		buffer->instance.events_lost += figure(&walk, "\noverrun:") +
-						figure(&walk, "\ncommit overrun:") +
-						figure(&walk, "\ndropped events:");
+		buffer->instance.events_lost += tracedat_lost_in(walk.text);
 	}
 	compare_clocks(file);
 }

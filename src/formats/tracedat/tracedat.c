@@ -106,6 +106,7 @@ static void close_file(struct trace *trace)
 	vector_free(&file->options);
 	vector_free(&file->sections);
 	vector_free(&file->top_cpus);
+	map_free(&file->processes);
 }
 
 static struct tl_error *copy_text(const struct instance *instance, const struct sink *sink)

@@ -75,6 +75,8 @@ struct tl_error *write_version6(struct dat_output *output)
 		TRY(append_table(output, id, &draft->pending));
 	draft_integer(draft, writer->cpu_count, 4);
 	write_options(output, pointers);
+	if (writer->settings.omits_buffers)
+		return NULL;
 	if (top && top->is_text) {
 		append_string(&draft->pending, TAG_LATENCY);
 		return write_text(output, top);

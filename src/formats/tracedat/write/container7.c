@@ -183,6 +183,8 @@ struct tl_error *write_version7(struct dat_output *output)
 	container.link = draft_position(&output->draft);
 	draft_integer(&output->draft, 0, 8);
 	TRY(write_metadata(&container));
+	if (writer->settings.omits_buffers)
+		return NULL;
 	TRY(write_buffer(&container, top_instance(writer), ""));
 	vector_each(instance, &writer->trace->instances) {
 		const char *name = writer->settings.names[(*instance)->index];

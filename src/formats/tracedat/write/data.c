@@ -1,13 +1,10 @@
 /* A CPU's pages, or a latency text, on their way out: read in turn, packed at once, written in
  * turn. */
+#include <fcntl.h>
+
 #include "base/pool.h"
 #include "formats/tracedat/page.h"
 #include "formats/tracedat/write/parts.h"
-
-/* Larger blocks pack better and faster, but a reader holds one for each CPU. */
-#define LARGE_BLOCK (128 * KIB)
-#define SMALL_BLOCK (40 * KIB)
-#define MOST_LARGE_BLOCKS 64
 
 struct transfer {
 	struct dat_output *output;
@@ -58,6 +55,13 @@ static size_t block_size(const struct dat_output *output)
 	return output->piece->cpus.count > MOST_LARGE_BLOCKS ? SMALL_BLOCK : LARGE_BLOCK;
 }
 
+static void release_run(const struct dat_output *output, const struct page_run *run)
+{
+	if (output->writer->settings.frees_sources)
+		fallocate(run->input->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  (off_t)run->offset, (off_t)run->size);
+}
+
 static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
 {
 	while (plain->count < block_size(transfer->output) &&
@@ -67,8 +71,9 @@ static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
 
 		if (!vector_reserve(plain, plain->count + (size_t)run.size))
 			return error_no_memory();
-		TRY(input_read(&transfer->output->writer->spool, run.offset,
-			       plain->items + plain->count, (size_t)run.size, &got));
+		TRY(input_read(run.input, run.offset, plain->items + plain->count, (size_t)run.size,
+			       &got));
+		release_run(transfer->output, &run);
 		plain->count += got;
 	}
 	return NULL;
@@ -161,6 +166,11 @@ static struct tl_error *transfer_all(struct dat_output *output, const struct cpu
 	uint64_t start = draft_position(&output->draft);
 	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / LARGE_BLOCK + 1;
 
+	if (pages && !settings->compression && !settings->frees_sources) {
+		vector_each(run, &pages->runs)
+			TRY(draft_copy(&output->draft, run->input, run->offset, run->size));
+		return NULL;
+	}
 	if (settings->compression)
 		draft_integer(&output->draft, 0, BLOCK_COUNT_SIZE);
 	pool_run((unsigned)MAX(MIN(settings->threads, blocks), 1), carry_blocks, &transfer);
@@ -183,5 +193,9 @@ struct tl_error *write_pages(struct dat_output *output, struct cpu_pages *pages)
 
 struct tl_error *write_text(struct dat_output *output, const struct instance *instance)
 {
+	vector_each(pages, &output->piece->cpus) {
+		if ((*pages)->instance == instance)
+			return transfer_all(output, *pages, (struct block_source){ 0 });
+	}
 	return transfer_all(output, NULL, blocks_of_text(buffer_of(instance)));
 }

@@ -3,12 +3,19 @@
 
 #include "base/compress.h"
 #include "base/draft.h"
+#include "formats/tracedat/assembly.h"
 #include "formats/tracedat/blocks.h"
 #include "formats/tracedat/write/usage.h"
 #include "formats/tracedat/writer.h"
 
-/* Whole pages in the temporary file. */
+/* Larger blocks pack better and faster, but a reader holds one for each CPU. */
+#define LARGE_BLOCK (128 * KIB)
+#define SMALL_BLOCK (40 * KIB)
+#define MOST_LARGE_BLOCKS 64
+
+/* Whole pages in the temporary file, or in one of an assembly. */
 struct page_run {
+	const struct input *input;
 	uint64_t offset, size;
 };
 
@@ -29,6 +36,7 @@ struct dat_piece {
 struct dat_writer {
 	struct trace *trace;
 	struct tracedat *file; /* NULL if the trace has another format */
+	const struct text *tables; /* those of an assembly; or NULL */
 	struct dat_settings settings;
 	uint32_t page_size; /* of the file's header; in version 6, of every instance */
 	uint32_t cpu_count;
@@ -59,6 +67,10 @@ static inline void append_string(struct text *out, const char *string)
 {
 	text_span(out, (struct span){ string, strlen(string) + 1 });
 }
+
+/* writer.c: to piece 0. */
+struct tl_error *dat_writer_add_source(struct dat_writer *writer, const struct instance *instance,
+				       const struct dat_source *source);
 
 /* tables.c: the body of a section from OPTION_HEADER_INFO to OPTION_CMDLINES. */
 struct tl_error *append_table(const struct dat_output *output, enum option_id id, struct text *out);

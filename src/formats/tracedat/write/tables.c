@@ -239,6 +239,12 @@ static struct tl_error *append_made(const struct dat_output *output, enum option
 	return NULL;
 }
 
+/* Version 6 states its one size of pages there. */
+static bool headers_change(const struct dat_writer *writer)
+{
+	return writer->settings.version == 6 && writer->page_size != writer->file->tracing.page_size;
+}
+
 /* The original's own section, if it can stay as it is; else NULL. */
 static const struct section *reusable_section(const struct dat_writer *writer, enum option_id id)
 {
@@ -246,10 +252,7 @@ static const struct section *reusable_section(const struct dat_writer *writer, e
 
 	if (!file || file->trace.findings.damage)
 		return NULL;
-	bool changes = id == OPTION_HEADER_INFO ?
-			       writer->settings.version == 6 &&
-				       writer->page_size != file->tracing.page_size :
-			       writer->settings.prunes;
+	bool changes = id == OPTION_HEADER_INFO ? headers_change(writer) : writer->settings.prunes;
 
 	return changes ? NULL : section_find(file, id);
 }
@@ -262,8 +265,12 @@ struct tl_error *append_table(const struct dat_output *output, enum option_id id
 
 	if (section)
 		TRY(absorb_damage(file, section->offset, section_load(file, section, &body)));
-	if (body.count)
-		text_span(out, bytes_span(&body));
+	struct span bytes = bytes_span(&body);
+
+	if (output->writer->tables && !(id == OPTION_HEADER_INFO && headers_change(output->writer)))
+		bytes = text_since(&output->writer->tables[id - OPTION_HEADER_INFO], 0);
+	if (bytes.size)
+		text_span(out, bytes);
 	else
 		TRY(append_made(output, id, out));
 	return text_error(out);

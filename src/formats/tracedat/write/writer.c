@@ -183,6 +183,36 @@ struct tl_error *dat_writer_copy(struct dat_writer *writer)
 	return NULL;
 }
 
+struct tl_error *dat_writer_add_source(struct dat_writer *writer, const struct instance *instance,
+				       const struct dat_source *source)
+{
+	uint32_t unit = instance->is_text ? 1 : page_size_of(writer, instance);
+	uint64_t size = source->input.size - source->input.size % unit;
+	bool has_many = writer->cpu_count * writer->trace->instances.count > MOST_LARGE_BLOCKS;
+	/* A run is packed as one block, and gives up its room as a whole. */
+	uint64_t step = writer->settings.compression || writer->settings.frees_sources ?
+				align_up(has_many ? SMALL_BLOCK : LARGE_BLOCK, unit) :
+				size;
+	struct dat_piece *piece = piece_at(writer, 0);
+	struct cpu_pages *pages = NULL;
+
+	if (!piece)
+		return error_no_memory();
+	vector_each(known, &piece->cpus) {
+		if ((*known)->instance == instance && (*known)->cpu == source->cpu)
+			pages = *known;
+	}
+	if (size && !pages && !(pages = add_cpu(writer, 0, instance, source->cpu)))
+		return error_no_memory();
+	for (uint64_t offset = 0; offset < size; offset += step) {
+		struct page_run run = { &source->input, offset, MIN(step, size - offset) };
+
+		if (!vector_push(&pages->runs, run))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 static struct tl_error *spool_pages(struct dat_writer *writer, struct lane *lane)
 {
 	struct span closed = page_builder_closed(&lane->builder);
@@ -192,7 +222,7 @@ static struct tl_error *spool_pages(struct dat_writer *writer, struct lane *lane
 	if (writer->spool.fd < 0)
 		TRY(input_create(&writer->spool, writer->trace->input.path));
 	if (!vector_push(&lane->pages->runs,
-			 ((struct page_run){ writer->spool.size, closed.size })))
+			 ((struct page_run){ &writer->spool, writer->spool.size, closed.size })))
 		return error_no_memory();
 	TRY(input_append(&writer->spool, closed));
 	page_builder_drop_closed(&lane->builder);
