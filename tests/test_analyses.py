@@ -140,7 +140,7 @@ def test_missing_events_give_the_command_that_records_them(dat, command):
     schedule.add(0, 0, TICK(n=0))
     refused = tracelathe.run(command, schedule.trace.write(dat))
     assert refused.status == 1
-    assert "trace-cmd record -e sched_switch -e sched_waking" in refused.err
+    assert "tracelathe record --preset latency, or -e sched_switch" in refused.err
 
 
 def guide():

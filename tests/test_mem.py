@@ -101,7 +101,7 @@ def test_a_window_has_its_own_totals_and_keeps_what_was_held_before(two_blocks):
 def test_without_allocations_it_says_how_to_record_them():
     result = tracelathe.run("mem", recording("graph-small"))
     assert result.status == 1
-    assert "trace-cmd record -e 'kmalloc*' -e kfree" in result.err
+    assert "tracelathe record --preset memory" in result.err
 
 
 def test_a_leak_ages_by_its_own_clock(dat):

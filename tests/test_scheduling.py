@@ -390,7 +390,7 @@ def test_losses_without_a_place_bring_a_notice(dat):
 
 def test_sql_says_how_to_record_a_table_that_has_no_events(dat):
     two_cpus().write(dat)
-    assert "trace-cmd record -e irq" in tracelathe("sql", dat, "SELECT * FROM irqs").err
+    assert "--preset latency, or -e irq" in tracelathe("sql", dat, "SELECT * FROM irqs").err
     assert not tracelathe("sql", dat, "SELECT * FROM thread_states").err
 
 

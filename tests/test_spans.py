@@ -194,7 +194,7 @@ def test_spans_of_a_recording():
 def test_missing_events_are_named(dat, command, events):
     result = tracelathe.run(command, made(dat, (0, 0, 1, None), (0, 0, 1, OPEN())))
     assert (result.status, result.out) == (1, "")
-    assert f"record -e {events}" in result.err
+    assert f"-e {events}" in result.err
 
 
 @pytest.mark.corpus

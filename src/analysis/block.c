@@ -145,7 +145,7 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source block_source = { "block_requests", columns, ARRAY_SIZE(columns),
-					      find_intervals, "-e block" };
+					      find_intervals, "--preset io, or -e block" };
 
 #define DEVICE_FACETS                    \
 	{ FACET_KEY, BLOCK_DEVICE },     \

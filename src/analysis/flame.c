@@ -281,7 +281,7 @@ static struct tl_error *require_events(const struct flame *flame)
 			       NULL :
 			       error_failed("the trace has no samples, calls or stacks; record "
 					    "them with: perf record -g, "
-					    "trace-cmd record -p function_graph, or trace-cmd "
+					    "tracelathe record -p function_graph, or tracelathe "
 					    "record -T -e EVENT");
 	if (flame->roots[WEIGHT_SAMPLES] && !(scan->seen_roles & ROLE_BIT(ROLE_SAMPLE)))
 		return error_failed("the trace has no samples; record them with: perf record -g");

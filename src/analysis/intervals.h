@@ -47,7 +47,7 @@ struct interval_source {
 	/* Gives the selected spans as they end. `settings` are the source's own, or NULL. */
 	struct tl_error *(*run)(struct scan *scan, const void *settings,
 				struct interval_sink *sink);
-	const char *record; /* the options of `trace-cmd record` that capture its events */
+	const char *record; /* the options of `record` that capture its events */
 };
 
 /* The pass of a source, for one who feeds it events beside other work. Starts zeroed. */

@@ -191,7 +191,7 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), find_intervals,
-					    "-e irq" };
+					    "--preset latency, or -e irq" };
 
 #define IRQ_FACETS                                          \
 	{ FACET_KEY, IRQ_KIND }, { FACET_KEY, IRQ_NUMBER }, \

@@ -210,7 +210,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	TRY(allocations_scan(&allocations, request->symbols));
 	if (allocations.keeps_origins) {
 		TRY(scan_require(scan, ROLE_BIT(ROLE_FREE), "frees",
-				 "-e 'kmalloc*' -e kfree -e 'kmem_cache_*'"));
+				 "--preset memory, or -e 'kmalloc*' -e kfree -e 'kmem_cache_*'"));
 		return tabulate_leaks(&allocations, result);
 	}
 	if (!(scan->seen_roles & ROLE_BIT(ROLE_FREE)))

@@ -536,6 +536,6 @@ struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const cha
 	if (scan->seen_roles & roles)
 		return NULL;
 	return error_failed(
-		"the trace has no %s%s; record them with: trace-cmd record %s", what,
+		"the trace has no %s%s; record them with: tracelathe record %s", what,
 		scan->selection->window.last < INT64_MAX ? " up to the window's end" : "", record);
 }

@@ -84,7 +84,7 @@ struct tl_error *scan_add_silence(struct scan *scan, struct time_span gap);
 
 /*
  * After a pass: fails unless it saw one of the roles. `what` names the events, and `record` holds
- * the options of `trace-cmd record` that capture them.
+ * the options of `record` that capture them.
  */
 struct tl_error *scan_require(const struct scan *scan, uint64_t roles, const char *what,
 			      const char *record);

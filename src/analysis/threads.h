@@ -11,7 +11,7 @@
 #define WAKE_ROLES (ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP) | ROLE_BIT(ROLE_WAKEUP_NEW))
 /* What a pass must ask for, with threads_want() as its `wants`, and hand to threads_follow(). */
 #define THREAD_ROLES (ROLE_BIT(ROLE_SWITCH) | WAKE_ROLES)
-#define RECORD_SCHEDULER "-e sched_switch -e sched_waking -e 'sched_wakeup*'"
+#define RECORD_SCHEDULER "--preset latency, or -e sched_switch -e sched_waking -e 'sched_wakeup*'"
 
 enum thread_state {
 	THREAD_UNKNOWN,

@@ -61,7 +61,7 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	if (!error && !scan.seen_roles)
 		findings_notice(scan_findings(&scan),
 				"no events were found for the table '%s'; record them with: "
-				"trace-cmd record %s",
+				"tracelathe record %s",
 				source->name, source->record);
 	if (!error)
 		error = sink_flush(&fetch->sink, &writer.out);
