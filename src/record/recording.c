@@ -6,13 +6,15 @@
 #include <unistd.h>
 
 #include "base/pool.h"
+#include "record/change.h"
 #include "record/metadata.h"
+#include "record/occupants.h"
 #include "record/spool.h"
 
 /* The most that the kernel keeps. Its own default is 128. */
 #define SAVED_NAMES 32768
 /* The kernel's default of 50 leaves only half a buffer for the time until a drainer runs. */
-#define WAKE_PERCENT 20
+#define WAKE_PERCENT "20"
 
 static struct tl_error *choose_cycles(struct recording *recording, struct plan *plan)
 {
@@ -41,10 +43,8 @@ struct tl_error *recording_set_up(struct recording *recording, struct plan *plan
 	vector_each(instance, &plan->instances)
 		names = (*instance)->agent ? names : MAX(names, (*instance)->cmdlines_size);
 	vector_each(instance, &plan->instances) {
-		if ((*instance)->agent)
-			continue;
-		(*instance)->cmdlines_size = names ?: SAVED_NAMES;
-		(*instance)->wake_percent = WAKE_PERCENT;
+		if (!(*instance)->agent)
+			(*instance)->cmdlines_size = names ?: SAVED_NAMES;
 	}
 	TRY(setup_apply(&recording->setup, plan));
 	TRY(workload_prepare(&recording->workload, plan, recording->options.user));
@@ -197,6 +197,17 @@ static struct tl_error *start_draining(struct recording *recording)
 	return NULL;
 }
 
+static struct tl_error *wake_early(struct setup *setup)
+{
+	vector_each(instance, &setup->instances) {
+		struct change change = { setup, instance->plan, &instance->dir, instance->created };
+
+		if (tracing_has(&instance->dir, "buffer_percent"))
+			TRY(change_value(&change, "buffer_percent", WAKE_PERCENT));
+	}
+	return NULL;
+}
+
 static struct tl_error *start_companion(struct recording *recording)
 {
 	struct companion *companion = recording->options.companion;
@@ -238,6 +249,7 @@ struct tl_error *recording_start(struct recording *recording, struct plan *plan)
 					  folder ?: spool_path(recording->spool));
 
 	TRY(advice ? setup_leave_advice(&recording->setup, advice) : error_no_memory());
+	TRY(wake_early(&recording->setup));
 	TRY(start_draining(recording));
 	TRY(start_companion(recording));
 	TRY(recording_hide(recording, plan));
@@ -359,7 +371,8 @@ struct tl_error *recording_extract(struct recording *recording, struct plan *pla
 	recording->options.all_formats = true;
 	TRY(workload_open(&recording->workload));
 	TRY(setup_find(setup, plan));
-	TRY(setup_lock(setup));
+	vector_each(instance, &setup->instances)
+		TRY(recording->options.takes_snapshot ? NULL : occupy_instance(setup, instance));
 	if (recording->options.scales_cycles)
 		TRY(metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift));
 	const char **states = arena_array(&setup->arena, const char *, setup->instances.count + 1);
