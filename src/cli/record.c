@@ -192,16 +192,9 @@ static enum exit_status finish(const struct invocation *invocation, struct setti
 
 static struct tl_error *check_plan(struct settings *settings)
 {
-	bool traces = false;
-
-	vector_each(instance, &settings->plan.instances)
-		traces |= instance_plan_traces(*instance);
-	if (!traces)
-		return error_usage("say what to trace: --preset latency, -e EVENT or -p TRACER");
+	TRY(plan_check(&settings->plan, false));
 	if (!settings->plan.command.count && settings->recording.options.user)
 		return error_usage("--user needs a command");
-	if (!settings->plan.command.count && settings->plan.follow_command)
-		return error_usage("-F needs a command; -P follows a task that runs already");
 	return check_file(&settings->recording.options.file);
 }
 

@@ -11,8 +11,9 @@
 #include "record/occupants.h"
 #include "record/spool.h"
 
-/* The most that the kernel keeps. Its own default is 128. */
-#define SAVED_NAMES 32768
+/* Older kernels keep 128. Newer ones round up, and would refuse a number above 32768 from the
+ * next recorder that puts it back. */
+#define SAVED_NAMES 16384
 /* The kernel's default of 50 leaves only half a buffer for the time until a drainer runs. */
 #define WAKE_PERCENT "20"
 
@@ -35,17 +36,30 @@ static struct tl_error *choose_cycles(struct recording *recording, struct plan *
 	return metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift);
 }
 
+/* All instances share the names, and a new size empties them. */
+static struct tl_error *make_room_for_names(struct plan *plan)
+{
+	struct tracing_dir top;
+	const char *size;
+
+	vector_each(instance, &plan->instances) {
+		if (!(*instance)->agent && (*instance)->cmdlines_size)
+			return NULL;
+	}
+	TRY(tracing_find(&top));
+	TRY(tracing_get(&top, "saved_cmdlines_size", &plan->arena, &size));
+	vector_each(instance, &plan->instances) {
+		if (!(*instance)->agent && strtoul(size, NULL, 10) < SAVED_NAMES)
+			(*instance)->cmdlines_size = SAVED_NAMES;
+	}
+	return NULL;
+}
+
 struct tl_error *recording_set_up(struct recording *recording, struct plan *plan)
 {
 	struct rlimit files;
-	uint64_t names = 0;
 
-	vector_each(instance, &plan->instances)
-		names = (*instance)->agent ? names : MAX(names, (*instance)->cmdlines_size);
-	vector_each(instance, &plan->instances) {
-		if (!(*instance)->agent)
-			(*instance)->cmdlines_size = names ?: SAVED_NAMES;
-	}
+	TRY(make_room_for_names(plan));
 	TRY(setup_apply(&recording->setup, plan));
 	TRY(workload_prepare(&recording->workload, plan, recording->options.user));
 	if (plan->follow_command && recording->workload.pid)

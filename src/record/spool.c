@@ -22,7 +22,7 @@
 /* For the task names and options that come after the head was saved. */
 #define LATE_METADATA (1 * MIB)
 
-struct part {
+struct spool_file {
 	const char *name;
 	size_t buffer;
 	struct dat_source source;
@@ -34,7 +34,7 @@ struct spool {
 	struct destination destination;
 	const char *path, *leftover;
 	int folder; /* locked while it is in use */
-	VECTOR(struct part) parts;
+	VECTOR(struct spool_file) parts;
 	bool is_cramped; /* the disk has no room for plain metadata */
 	bool stays;
 	struct arena arena;
@@ -162,7 +162,7 @@ static struct tl_error *create(const struct spool *spool, const char *name, int 
 static struct tl_error *add_part(struct spool *spool, const char *name, size_t buffer, uint32_t cpu,
 				 int fd)
 {
-	struct part part = { arena_string(&spool->arena, span_of(name)),
+	struct spool_file part = { arena_string(&spool->arena, span_of(name)),
 			     buffer,
 			     { cpu, { spool->path, fd } } };
 
@@ -220,8 +220,8 @@ struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly 
 
 static int compare_parts(const void *left, const void *right)
 {
-	return COMPARE(((const struct part *)left)->first_time,
-		       ((const struct part *)right)->first_time);
+	return COMPARE(((const struct spool_file *)left)->first_time,
+		       ((const struct spool_file *)right)->first_time);
 }
 
 static struct tl_error *hand_over(struct spool *spool, struct dat_assembly *assembly,
