@@ -107,8 +107,9 @@ static struct tl_error *follow(void *state, const struct event *event,
 
 struct tl_error *allocations_require(const struct scan *scan)
 {
-	return scan_require(scan, ROLE_BIT(ROLE_ALLOCATE), "allocations",
-			    "--preset memory, or -e 'kmalloc*' -e kfree -e 'kmem_cache_*' (and -T for stacks)");
+	return scan_require(
+		scan, ROLE_BIT(ROLE_ALLOCATE), "allocations",
+		"--preset memory, or -e 'kmalloc*' -e kfree -e 'kmem_cache_*' (and -T for stacks)");
 }
 
 struct tl_error *allocations_scan(struct allocations *allocations,

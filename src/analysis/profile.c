@@ -88,7 +88,8 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	struct table *profile = result_find(result, "profile");
 
 	if (!profile || !profile->rows.count)
-		return scan_require(scan, 0, "selected spans to profile", "--preset latency --preset syscalls");
+		return scan_require(scan, 0, "selected spans to profile",
+				    "--preset latency --preset syscalls");
 	profile->is_whole = true;
 	qsort_r((void *)profile->rows.items, profile->rows.count, sizeof(struct cell *),
 		compare_rows, profile);

@@ -254,7 +254,8 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns),
-						find_intervals, "--preset syscalls, or -e raw_syscalls" };
+						find_intervals,
+						"--preset syscalls, or -e raw_syscalls" };
 
 #define ERRORS                                       \
 	{                                            \

@@ -182,9 +182,12 @@ struct tl_error *destination_open(struct destination *destination,
 	    (is_standard || (exists && !S_ISREG(old.st_mode) && !S_ISDIR(old.st_mode)))) {
 		free(destination->place);
 		destination->place = NULL;
-		return open_in_place(destination,
-				     is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
-						   open(request->path, O_WRONLY | O_CLOEXEC | (follows_link(request) ? 0 : O_NOFOLLOW)));
+		return open_in_place(
+			destination,
+			is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
+				      open(request->path,
+					   O_WRONLY | O_CLOEXEC |
+						   (follows_link(request) ? 0 : O_NOFOLLOW)));
 	}
 	if (!destination->place && !(destination->place = strdup(request->path)))
 		return error_no_memory();

@@ -13,8 +13,8 @@ struct destination_request {
 	string_vector inputs; /* files and folders that must stay as they are; "-" too */
 	bool needs_seek;      /* so what goes to a pipe is first written to a temporary file */
 	bool overwrite;       /* a folder that holds something */
-	/* Of a file that root writes: only its owner may read it, and a link in its place is replaced
-	 * rather than followed. */
+	/* Of a file that root writes: only its owner may read it, and a link in its place is
+	 * replaced rather than followed. */
 	bool is_private;
 	bool keeps_old; /* a file that it replaces becomes PATH.old */
 	/* NULL for a file. For a folder: whether the regular file at `path`, which is `relative`

@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
 	&report_command, &script_command,       &babeltrace_command, &info_command,
 	&dump_command,   &check_events_command, &convert_command,    &cut_command,
 	&split_command,  &diff_command,         &sql_command,        &view_command,
+	&record_command, &extract_command,      &stream_command,     &restore_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)

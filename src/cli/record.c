@@ -40,7 +40,8 @@ static struct tl_error *take_priority(void *target, const char *argument)
 	if (strcmp(argument, "0") != 0)
 		TRY(take_positive(&priority, argument));
 	if (priority > (uint64_t)sched_get_priority_max(SCHED_FIFO))
-		return error_usage("the highest priority is %d", sched_get_priority_max(SCHED_FIFO));
+		return error_usage("the highest priority is %d",
+				   sched_get_priority_max(SCHED_FIFO));
 	*(int *)target = (int)priority;
 	return NULL;
 }
@@ -214,7 +215,10 @@ static struct tl_error *record(struct settings *settings, const struct sink *out
 	return recording_finish(recording);
 }
 
-#define USUAL_SETTINGS { .recording.options = { USUAL_OUTPUT, .file.version = USUAL_VERSION } }
+#define USUAL_SETTINGS                                                               \
+	{                                                                            \
+		.recording.options = { USUAL_OUTPUT, .file.version = USUAL_VERSION } \
+	}
 
 static enum exit_status run_record(const struct invocation *invocation)
 {
@@ -272,7 +276,9 @@ static enum exit_status run_stream(const struct invocation *invocation)
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 
 	if (!error && !helped)
-		error = check_plan(&settings) ?: recording_stream(&settings.recording, &settings.plan, &invocation->out);
+		error = check_plan(&settings) ?:
+						recording_stream(&settings.recording, &settings.plan,
+								 &invocation->out);
 	return finish(invocation, &settings, error);
 }
 
@@ -297,7 +303,8 @@ static struct tl_error *restore(struct recovery *recovery)
 {
 	struct recording_outcome outcome = { 0 };
 
-	if (recovery->head && (recovery->head_only || recovery->tracing_folder || recovery->kallsyms))
+	if (recovery->head &&
+	    (recovery->head_only || recovery->tracing_folder || recovery->kallsyms))
 		return error_usage("-i does not go with -c, -t or -k");
 	if (!recovery->output)
 		recovery->output = recovery->head_only ? "trace-partial.dat" : USUAL_OUTPUT;

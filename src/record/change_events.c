@@ -200,7 +200,7 @@ struct tl_error *change_events(const struct change *change)
 	const char *enable = "", *disable = "!";
 
 	if (change->plan->events.count)
-		TRY(kernel_events_read(change->dir, &change->setup->arena, &events));
+		TRY(kernel_events_read(&change->setup->top, &change->setup->arena, &events));
 	TRY(choose(change, &events));
 	TRY(change_list(change, "set_event", !change->amending));
 	match_enabled(&events);

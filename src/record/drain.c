@@ -93,8 +93,8 @@ static struct tl_error *make_room(struct drainer *drainer)
 static size_t allowance(const struct drainer *drainer, size_t most)
 {
 	const struct drain_route *route = &drainer->route;
-	uint64_t left = drainer->written < route->limit ? route->limit - drainer->written :
-							  route->limit;
+	uint64_t left =
+		drainer->written < route->limit ? route->limit - drainer->written : route->limit;
 
 	return (size_t)align_up(left ? MIN(left, most) : most, route->page_size);
 }
@@ -299,8 +299,10 @@ struct tl_error *drain_add(struct drain *drain, const struct drain_route *route)
 	drain->drainers.items[drain->drainers.count++] = drainer;
 	drainer = NULL;
 	TEMP_FAILURE_RETRY(sem_wait(&drain->started));
-	if (priority.sched_priority && (errno = pthread_setschedparam(thread, SCHED_FIFO, &priority)))
-		return error_system("cannot take the real-time priority %d", priority.sched_priority);
+	if (priority.sched_priority &&
+	    (errno = pthread_setschedparam(thread, SCHED_FIFO, &priority)))
+		return error_system("cannot take the real-time priority %d",
+				    priority.sched_priority);
 	return NULL;
 }
 

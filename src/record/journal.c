@@ -115,7 +115,7 @@ struct tl_error *journal_undo(const struct journal *journal)
 	return error ? error_wrap(error, "the tracing state is not quite as it was") : NULL;
 }
 
-void journal_free(struct journal *journal)
+void journal_end(struct journal *journal)
 {
 	if (!journal)
 		return;

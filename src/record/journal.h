@@ -23,7 +23,7 @@ bool journal_mentions(const struct journal *journal, const char *path);
 /* Takes all the steps, the last one first, and returns the first error. */
 struct tl_error *journal_undo(const struct journal *journal);
 /* Deletes the file too. */
-void journal_free(struct journal *journal);
+void journal_end(struct journal *journal);
 
 /* Appends a notice for each journal whose process is gone. With `undo`, it also cleans up. */
 struct tl_error *journal_find_abandoned(bool undo, struct arena *arena, string_vector *notices);

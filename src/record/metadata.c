@@ -87,7 +87,8 @@ static bool append_format(const struct tracing_dir *top, struct span system, str
 	char file[TRACING_PATH_SIZE];
 	size_t start = out->size;
 
-	snprintf(file, sizeof(file), "events/%.*s/%.*s/format", SPAN_ARGS(system), SPAN_ARGS(event));
+	snprintf(file, sizeof(file), "events/%.*s/%.*s/format", SPAN_ARGS(system),
+		 SPAN_ARGS(event));
 	struct tl_error *error = append_file(top, file, 8, out);
 	bool is_there = !error;
 

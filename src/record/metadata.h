@@ -17,8 +17,10 @@ struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const struct
  */
 struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tracing_dir *top,
 				 bool all_formats);
-/* Parts of that, to have them earlier or anew. The names are those of tasks, and constant strings. */
-struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top);
+/* Parts of that, to have them earlier or anew. The names are those of tasks, and constant strings.
+ */
+struct tl_error *metadata_read_symbols(struct dat_assembly *assembly,
+				       const struct tracing_dir *top);
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path);
 struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
 /* Once drained: the task names and constant strings anew, process ids and the statistics. */

@@ -46,7 +46,7 @@ static struct tl_error *make_room_for_names(struct plan *plan)
 		if (!(*instance)->agent && (*instance)->cmdlines_size)
 			return NULL;
 	}
-	TRY(tracing_find(&top));
+	TRY(tracing_find_top(&top));
 	TRY(tracing_get(&top, "saved_cmdlines_size", &plan->arena, &size));
 	vector_each(instance, &plan->instances) {
 		if (!(*instance)->agent && strtoul(size, NULL, 10) < SAVED_NAMES)
@@ -133,7 +133,8 @@ static struct tl_error *add_buffers(struct recording *recording)
 
 		TRY(metadata_add_buffer(assembly, &instance->dir, &buffer));
 		if (tracing_has(&instance->dir, "current_tracer"))
-			TRY(tracing_get(&instance->dir, "current_tracer", &assembly->arena, &tracer));
+			TRY(tracing_get(&instance->dir, "current_tracer", &assembly->arena,
+					&tracer));
 		buffer->is_text = is_latency_tracer(tracer);
 	}
 	return assembly_check(assembly, recording->options.file.version);
@@ -156,8 +157,9 @@ static struct tl_error *add_times(struct recording *recording)
 						   "same clock in all instances");
 		}
 	}
-	return host->multiplier ? metadata_add_cycle_scale(assembly, host->multiplier, host->shift) :
-				  NULL;
+	return host->multiplier ?
+		       metadata_add_cycle_scale(assembly, host->multiplier, host->shift) :
+		       NULL;
 }
 
 /* The name of the module that was loaded last, or "". */
@@ -240,7 +242,7 @@ static struct tl_error *read_symbols_early(struct recording *recording, const st
 {
 	struct tracing_dir top;
 
-	TRY(tracing_find(&top));
+	TRY(tracing_find_top(&top));
 	vector_each(instance, &plan->instances) {
 		if ((*instance)->tracer && span_starts(span_of((*instance)->tracer), "function"))
 			return metadata_read_symbols(&recording->assembly, &top);

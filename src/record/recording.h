@@ -43,7 +43,8 @@ struct recording {
 struct tl_error *recording_start(struct recording *recording, struct plan *plan);
 /* Returns when the workload ends, a signal comes or the disk is full. */
 struct tl_error *recording_run(struct recording *recording);
-/* Writes the file and puts the kernel's state back. The file may be written in spite of an error. */
+/* Writes the file and puts the kernel's state back. The file may be written in spite of an error.
+ */
 struct tl_error *recording_finish(struct recording *recording);
 /* Moves what existing instances hold into the file. */
 struct tl_error *recording_extract(struct recording *recording, struct plan *plan);

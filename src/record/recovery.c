@@ -53,7 +53,7 @@ static struct tl_error *learn_names(struct dat_assembly *assembly, const char *f
 
 	if (!is_of_this_boot(assembly, folder))
 		return NULL;
-	struct tl_error *error = tracing_find(&top);
+	struct tl_error *error = tracing_find_top(&top);
 
 	error = error ?: metadata_read_names(&live, &top);
 	if (!error && newer->size > names->size) {
@@ -73,7 +73,7 @@ static struct tl_error *describe_kernel(const struct recovery *recovery,
 	if (recovery->tracing_folder)
 		snprintf(top.path, sizeof(top.path), "%s", recovery->tracing_folder);
 	else
-		TRY(tracing_find(&top));
+		TRY(tracing_find_top(&top));
 	if (recovery->kallsyms)
 		TRY(metadata_load_symbols(assembly, recovery->kallsyms));
 	TRY(tracing_has(&top, "trace_clock") ? metadata_add_buffer(assembly, &top, &buffer) : NULL);

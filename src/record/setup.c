@@ -37,7 +37,7 @@ struct tl_error *setup_find(struct setup *setup, struct plan *plan)
 {
 	CLEANUP(string_vector_free) string_vector names = { 0 };
 
-	TRY(tracing_find(&setup->top));
+	TRY(tracing_find_top(&setup->top));
 	if (plan->all_instances)
 		TRY(tracing_instances(&plan->arena, &names));
 	else
@@ -132,7 +132,7 @@ static struct tl_error *create(struct setup *setup, struct setup_instance *insta
 static struct tl_error *gather(struct setup *setup, const struct plan *plan, bool amending)
 {
 	TRY(plan_check(plan, amending));
-	TRY(tracing_find(&setup->top));
+	TRY(tracing_find_top(&setup->top));
 	TRY(tracing_check_rights(&setup->top));
 	TRY(journal_find_abandoned(false, &setup->arena, &setup->notices));
 	TRY(journal_begin(&setup->journal));
@@ -236,7 +236,7 @@ struct tl_error *setup_restore(struct setup *setup)
 
 void setup_keep(struct setup *setup)
 {
-	journal_free(setup->journal);
+	journal_end(setup->journal);
 	setup->journal = NULL;
 	vector_each(instance, &setup->instances) {
 		if (instance->lock >= 0)

@@ -124,9 +124,9 @@ struct tl_error *spool_open_in(const char *output, const char *folder, struct sp
 
 	if (!spool->destination.place)
 		folder = folder ?: temporary_folder();
-	return make_folder(spool, folder ? arena_printf(&spool->arena, "%s/%s", folder,
-							basename(output)) :
-					   output);
+	return make_folder(spool,
+			   folder ? arena_printf(&spool->arena, "%s/%s", folder, basename(output)) :
+				    output);
 }
 
 struct tl_error *spool_open(const char *output, struct spool **spool)
@@ -163,8 +163,8 @@ static struct tl_error *add_part(struct spool *spool, const char *name, size_t b
 				 int fd)
 {
 	struct spool_file part = { arena_string(&spool->arena, span_of(name)),
-			     buffer,
-			     { cpu, { spool->path, fd } } };
+				   buffer,
+				   { cpu, { spool->path, fd } } };
 
 	if (part.name && vector_push(&spool->parts, part))
 		return NULL;
@@ -204,8 +204,8 @@ struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly 
 	CLEANUP(close_if_open) int fd = -1;
 
 	spool->is_cramped = free_room(spool) < 4 * metadata_size(assembly);
-	struct dat_settings settings = { 7, spool->is_cramped ? COMPRESSION_ZSTD :
-								COMPRESSION_NONE };
+	struct dat_settings settings = { 7,
+					 spool->is_cramped ? COMPRESSION_ZSTD : COMPRESSION_NONE };
 
 	unlinkat(spool->folder, HEAD, 0);
 	TRY(create(spool, HEAD, &fd));
@@ -282,7 +282,8 @@ struct tl_error *spool_finish(struct spool *spool, struct dat_assembly *assembly
 		error = error_system("cannot write to %s", sink->name);
 	error = error ?: destination_commit(&spool->destination);
 	if (error && spool->stays)
-		return error_wrap(error, "the events stay in %s, for 'tracelathe restore -o FILE %s'",
+		return error_wrap(error,
+				  "the events stay in %s, for 'tracelathe restore -o FILE %s'",
 				  spool->path, spool->path);
 	spool->stays = false;
 	if (size)
@@ -306,8 +307,9 @@ static struct tl_error *open_own(const struct spool *spool, const char *name, st
 {
 	struct stat status, folder;
 
-	*input = (struct input){ spool->path, openat(spool->folder, name,
-						     O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) };
+	*input =
+		(struct input){ spool->path, openat(spool->folder, name,
+						    O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) };
 	if (input->fd < 0)
 		return error_system("cannot read %s in %s", name, spool->path);
 	if (!fstat(input->fd, &status) && !fstat(spool->folder, &folder) &&

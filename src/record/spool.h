@@ -13,7 +13,8 @@ struct spool;
 struct tl_error *spool_open(const char *output, struct spool **spool);
 /* The same with the folder inside `folder`, unless that is NULL. */
 struct tl_error *spool_open_in(const char *output, const char *folder, struct spool **spool);
-/* The same for a folder that was left behind, whose head it loads; or for none, if `path` is NULL. */
+/* The same for a folder that was left behind, whose head it loads; or for none, if `path` is NULL.
+ */
 struct tl_error *spool_reopen(const char *path, const char *output, struct dat_assembly *assembly,
 			      struct spool **spool);
 /* The newest folder that a recording of `output` has left behind, or NULL. */

@@ -64,7 +64,8 @@ static struct tl_error *pour_all(const tap_vector *taps, const struct sink *sink
 	return NULL;
 }
 
-static struct tl_error *stream(struct recording *recording, struct plan *plan, const struct sink *sink)
+static struct tl_error *stream(struct recording *recording, struct plan *plan,
+			       const struct sink *sink)
 {
 	CLEANUP(taps_free) tap_vector taps = { 0 };
 	bool more = false;

@@ -18,7 +18,7 @@ static struct tl_error *explain_no_rights(void)
 	return error_failed("no permission to use tracefs; run this as root, with sudo");
 }
 
-struct tl_error *tracing_find(struct tracing_dir *top)
+struct tl_error *tracing_find_top(struct tracing_dir *top)
 {
 	struct libtracefs library;
 

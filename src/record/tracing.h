@@ -1,6 +1,6 @@
 /*
  * The files of tracefs. libtracefs finds and mounts it; it is loaded at its first use, so that
- * other commands start no slower. In a build without it, tracing_find() says so.
+ * other commands start no slower. In a build without it, tracing_find_top() says so.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ struct tracing_dir {
 };
 
 /* The top instance. Without tracefs or the rights to it, the error says what to do. */
-struct tl_error *tracing_find(struct tracing_dir *top);
+struct tl_error *tracing_find_top(struct tracing_dir *top);
 /* Reading may be allowed where changing is not. */
 struct tl_error *tracing_check_rights(const struct tracing_dir *top);
 /* Where the instance `name` is or would be. "" gives `top` itself. */

@@ -14,7 +14,11 @@
 #define GRACE_MS 2000
 #define CANNOT_RUN 127
 
-enum { POLL_SIGNALS, POLL_CALLER, POLL_TASKS };
+enum {
+	POLL_SIGNALS,
+	POLL_CALLER,
+	POLL_TASKS
+};
 
 static bool watch(struct workload *workload, int fd)
 {

@@ -36,7 +36,8 @@ enum option_id {
 	OPTION_LAST_BOOT_INFO,
 	OPTION_MODULES_FILE,
 	KNOWN_OPTIONS,
-	/* Ours, which trace-cmd skips: lines of a thread's id and its process's, as in saved_tgids. */
+	/* Ours, which trace-cmd skips: lines of a thread's id and its process's, as in saved_tgids.
+	 */
 	OPTION_PROCESSES = 0x544c,
 };
 

@@ -9,7 +9,8 @@ static void close_trace(struct trace **trace)
 struct tl_error *assembly_add_option(struct dat_assembly *assembly, enum option_id id,
 				     struct span payload)
 {
-	struct dat_option option = { id, { arena_string(&assembly->arena, payload), payload.size } };
+	struct dat_option option = { id,
+				     { arena_string(&assembly->arena, payload), payload.size } };
 
 	return option.payload.data && vector_push(&assembly->options, option) ? NULL :
 										error_no_memory();

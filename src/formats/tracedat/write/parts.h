@@ -35,7 +35,7 @@ struct dat_piece {
 
 struct dat_writer {
 	struct trace *trace;
-	struct tracedat *file; /* NULL if the trace has another format */
+	struct tracedat *file;     /* NULL if the trace has another format */
 	const struct text *tables; /* those of an assembly; or NULL */
 	struct dat_settings settings;
 	uint32_t page_size; /* of the file's header; in version 6, of every instance */

@@ -242,7 +242,8 @@ static struct tl_error *append_made(const struct dat_output *output, enum option
 /* Version 6 states its one size of pages there. */
 static bool headers_change(const struct dat_writer *writer)
 {
-	return writer->settings.version == 6 && writer->page_size != writer->file->tracing.page_size;
+	return writer->settings.version == 6 &&
+	       writer->page_size != writer->file->tracing.page_size;
 }
 
 /* The original's own section, if it can stay as it is; else NULL. */
