@@ -6,6 +6,7 @@
 #   make lint             formatters, linters and the layer rules
 #   make test-sanitizers  the tests under ASan with UBSan, then under TSan
 #   make test-corpus      every trace of ../shared against the reference tools, intact and damaged
+#   make test-guest       recording, under a Debian kernel in QEMU
 #   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
@@ -28,7 +29,7 @@ export ASAN_OPTIONS ?= exitcode=99
 export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
-.PHONY: all demo test lint test-sanitizers test-corpus bench clean
+.PHONY: all demo test lint test-sanitizers test-corpus test-guest bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -63,6 +64,11 @@ test-corpus:
 	@scripts/packages install build test
 	@$(MAKE) all
 	$(PYTEST) -m corpus $(PYTEST_FLAGS)
+
+test-guest:
+	@scripts/packages install build test guest
+	@$(MAKE) all
+	$(PYTEST) -m guest $(PYTEST_FLAGS)
 
 bench:
 	@scripts/packages install build bench
