@@ -50,7 +50,10 @@ def run_once(command: Command) -> Times:
 
 def interleaved(commands: Sequence[Command], repetitions: int) -> list[Times]:
     """Each command's median. They take turns, so that a busy moment slows them all alike."""
-    rounds = [[run_once(command) for command in commands] for _ in range(repetitions)]
+    return medians([[run_once(command) for command in commands] for _ in range(repetitions)])
+
+
+def medians(rounds: Sequence[Sequence[Times]]) -> list[Times]:
     return [
         Times(median(run.cpu for run in runs), median(run.wall for run in runs))
         for runs in zip(*rounds, strict=True)

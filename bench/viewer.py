@@ -6,7 +6,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import quantiles
 from typing import Any
 
 from tests.support.view_rows import finished
@@ -15,7 +15,7 @@ from tests.support.viewer import Viewer, viewing
 from .figures import Figure, Inputs
 from .inputs import derived, fifty_events, hundred_million
 from .library import built, output_of
-from .measure import Times, run_once
+from .measure import Times, medians, run_once
 
 REQUESTS = 200
 PAGE_ROWS = 100
@@ -61,9 +61,7 @@ def index(trace: Path, inputs: Inputs) -> Iterator[Figure]:
         (run_once(peer), index_once(trace, 1), index_once(trace, 2))
         for _ in range(inputs.repetitions)
     ]
-    theirs, one, two = (
-        Times(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
-    )
+    theirs, one, two = medians(rounds)
     title = f"{trace.name}: view"
     yield Figure(f"{title}, index, by libkshark, 1 thread", one.cpu, "CPU s", theirs.cpu, 6)
     yield Figure(f"{title}, index, by libkshark, 2 threads", two.wall, "wall s", theirs.wall, 6)

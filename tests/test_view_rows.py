@@ -2,13 +2,14 @@
 
 import random
 import re
+import struct
 from collections import Counter
 
 import pytest
 
 from tests.support import ctf_fixtures, fixtures
 from tests.support.compression import read_zst
-from tests.support.ctf_packets import Packet, packets_of, write_trace
+from tests.support.ctf_packets import BARE_TRACE, Packet, packets_of, write_bare, write_trace
 from tests.support.demo import NOTE, TICK, busy, seconds
 from tests.support.kernel_events import FUNCTION, PRINT, SCHED_WAKEUP_NEW
 from tests.support.perf_data import USUAL, Attr, Bit, Kind, Recording
@@ -134,6 +135,31 @@ def test_ctf_packets_and_losses(tmp_path):
     assert_rows_are_report(rows, tmp_path)
 
 
+def test_ctf_tasks_are_inferred_from_the_last_switch(tmp_path):
+    text = f"""{BARE_TRACE}
+        env {{ domain = "kernel"; tracer_name = "lttng-modules"; }};
+        stream {{
+            packet.context := struct {{ u32 cpu_id; }};
+            event.header := struct {{ u32 id; u64 timestamp; }};
+        }};
+        event {{ name = tick; id = 0; fields := struct {{ u32 n; }}; }};
+        event {{
+            name = sched_switch; id = 1;
+            fields := struct {{ string prev_comm; u32 prev_tid; string next_comm; u32 next_tid; }};
+        }};"""
+    stream, expected = [bytes(4)], []
+    for n in range(2 * COUNT):
+        tid = n // 3000 + 1
+        if n % 3000:
+            stream.append(struct.pack("<IQI", 0, n, n))
+            expected.append((tid, f"t{tid}"))
+        else:
+            names = (f"t{tid - 1}".encode(), tid - 1, f"t{tid}".encode(), tid)
+            stream.append(struct.pack("<IQ3sI3sI", 1, n, *names))
+    rows = rows_of(write_bare(tmp_path, text, b"".join(stream)))
+    assert [(row["tid"], row["task"]) for row in rows if row["event"] == "tick"] == expected
+
+
 def test_a_mix_of_formats(tmp_path):
     trace, times = busy(COUNT // 2)
     lines = (f"w-7 [001] d..2. {seconds(time + 1)}: demo: n={time}\n" for time in times)
@@ -197,6 +223,8 @@ def test_many_tasks(dat):
     for tid in [*range(1, 200_001), 77]:
         trace.cpu(0).add_payload(SECOND, payload[:4] + trace.abi.u32(tid) + payload[8:])
     with viewing(trace.write(dat)) as viewer:
+        # This scan starts while the index is likely to be unfinished.
+        assert [row["index"] for row in all_rows(viewer, tid=77)] == [76, 200_000]
         tasks = finished(viewer, "api/tasks", limit=2)
         assert tasks["total"] == 200_000
         assert [(task["tid"], task["count"]) for task in tasks["tasks"]] == [(77, 2), (1, 1)]

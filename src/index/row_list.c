@@ -149,8 +149,7 @@ static struct tl_error *start(struct row_lists *lists, const struct row_test_spe
 struct tl_error *row_list_take(struct row_lists *lists, const struct row_test_spec *spec,
 			       struct row_list **taken)
 {
-	CLEANUP(row_list_give_back) struct row_list *dropped = NULL;
-	struct row_list **recent = lists->recent, *list = NULL;
+	struct row_list **recent = lists->recent, *list = NULL, *dropped = NULL;
 	size_t at = 0;
 
 	*taken = &lists->all;
@@ -171,6 +170,7 @@ struct tl_error *row_list_take(struct row_lists *lists, const struct row_test_sp
 		pthread_cond_broadcast(&lists->turn_changed);
 	}
 	pthread_mutex_unlock(&lists->lock);
+	row_list_give_back(&dropped);
 	return error;
 }
 
