@@ -32,6 +32,7 @@ extern const struct command diff_command, sql_command, view_command;
 extern const struct command report_command, script_command, babeltrace_command, info_command,
 	dump_command, check_events_command;
 extern const struct command convert_command;
+extern const struct command agent_command;
 extern const struct command record_command, extract_command, stream_command, restore_command;
 extern const struct command cut_command, split_command;
 

@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&dump_command,   &check_events_command, &convert_command,    &cut_command,
 	&split_command,  &diff_command,         &sql_command,        &view_command,
 	&record_command, &extract_command,      &stream_command,     &restore_command,
+	&agent_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/wait.h>
 
+#include "cli/guest_options.h"
 #include "cli/plan_options.h"
 #include "record/recording.h"
 #include "record/recovery.h"
@@ -13,6 +14,7 @@
 struct settings {
 	struct plan plan;
 	struct recording recording;
+	struct guests guests;
 	bool quiet;
 };
 
@@ -187,6 +189,7 @@ static enum exit_status finish(const struct invocation *invocation, struct setti
 	say_outcome(&recording->outcome, recording->options.output, invocation->command->name,
 		    settings->quiet);
 	recording_free(recording);
+	guests_free(&settings->guests);
 	plan_free(&settings->plan);
 	return status;
 }
@@ -204,7 +207,8 @@ static struct tl_error *record(struct settings *settings, const struct sink *out
 	struct recording *recording = &settings->recording;
 
 	TRY(check_plan(settings));
-	/* Guests join here: set recording->options.companion. */
+	settings->guests.is_quiet = settings->quiet;
+	TRY(guests_join(&settings->guests, &recording->options));
 	TRY(recording_start(recording, &settings->plan));
 	say_notices(&recording->setup);
 	/* Scripts wait for these words of trace-cmd's. */
@@ -230,9 +234,12 @@ static enum exit_status run_record(const struct invocation *invocation)
 		{ "Emptying the buffers", draining_options, &settings },
 		{ "Messages", quiet_options, &settings.quiet },
 		{ "What to trace", plan_options, &settings.plan },
+		{ "Guests", guest_options, &settings.guests },
 	};
 	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_command,
 				     &settings.plan, .operand_ends_options = true };
+
+	settings.guests = guests_for(&settings.plan);
 	bool helped;
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 

@@ -28,6 +28,9 @@ static struct tl_error *choose_cycles(struct recording *recording, struct plan *
 	if (!recording->options.scales_cycles)
 		return NULL;
 	vector_each(instance, &plan->instances) {
+		/* A guest takes the host's clock, or is synchronised to it. */
+		if ((*instance)->agent)
+			continue;
 		if ((*instance)->clock && strcmp((*instance)->clock, CYCLE_CLOCK) != 0)
 			return error_usage("--tsc2nsec is for the clock " CYCLE_CLOCK ", not %s",
 					   (*instance)->clock);
@@ -61,7 +64,9 @@ struct tl_error *recording_set_up(struct recording *recording, struct plan *plan
 
 	TRY(make_room_for_names(plan));
 	TRY(setup_apply(&recording->setup, plan));
-	TRY(workload_prepare(&recording->workload, plan, recording->options.user));
+	/* An agent has no workload. */
+	if (recording->workload.is_open)
+		TRY(workload_prepare(&recording->workload, plan, recording->options.user));
 	if (plan->follow_command && recording->workload.pid)
 		TRY(setup_follow(&recording->setup, recording->workload.pid));
 	/* Each CPU takes four descriptors. The command has kept the old limit. */

@@ -13,4 +13,6 @@ if cmocka.found()
   endforeach
   gate = executable('test_gate', 'test_gate.c', dependencies: [server, cmocka], build_by_default: false)
   test('gate', gate)
+  agent = executable('test_agent', 'test_agent.c', dependencies: [record, cmocka], build_by_default: false)
+  test('agent', agent)
 endif
