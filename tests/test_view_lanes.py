@@ -174,13 +174,25 @@ def test_arrows_start_at_the_waker_or_its_cpu(wakeups):
 
 
 def test_a_span_names_its_waker(wakeups):
-    waker = dict(time=str(at(18)), tid=1, name="t1", cpu=0, context="task", lane="task.0.1")
+    waker = {
+        "time": str(at(18)),
+        "tid": 1,
+        "name": "t1",
+        "cpu": 0,
+        "context": "task",
+        "lane": "task.0.1",
+    }
     for lane, time in ("task.0.2", 15), ("task.0.2", 25), ("task.0.2", 35), ("cpu.0.1", 35):
         assert wakeups.span(lane, at(time))["waker"] == waker
     assert wakeups.span("task.0.2", at(75))["waker"]["context"] == "irq"
-    assert wakeups.span("task.0.2", at(55)) == dict(
-        begin=str(at(50)), end=str(at(60)), text="running", kind="state", tid=2, cpu=1
-    )
+    assert wakeups.span("task.0.2", at(55)) == {
+        "begin": str(at(50)),
+        "end": str(at(60)),
+        "text": "running",
+        "kind": "state",
+        "tid": 2,
+        "cpu": 1,
+    }
     assert wakeups.span("cpu.0.1", at(25)) is None
     assert wakeups.span("cpu.0.1", at(25), within=5000)["begin"] == str(at(30))
 

@@ -74,7 +74,7 @@ def pixel(at: int, begin: int, end: int, width: int) -> int:
 
 
 def check_runs(runs: list[Run], spans: Sequence[Span], begin: int, end: int, width: int) -> None:
-    """Each span shows within a pixel of where it is, and each pixel names a span that is so near."""
+    """Each span shows where it is, and each pixel names a span at most a pixel away."""
     drawn: dict[int, str] = {}
     for x, w, text, fill in runs:
         assert w > 0
