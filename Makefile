@@ -7,6 +7,8 @@
 #   make test-sanitizers  the tests under ASan with UBSan, then under TSan
 #   make test-corpus      every trace of ../shared against the reference tools, intact and damaged
 #   make test-guest       recording, under a Debian kernel in QEMU
+#   make test-python      the Python package with pandas, Polars and DuckDB, and its notebook
+#   make test-cluster     tracelathe.dask on a cluster of worker processes
 #   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
@@ -29,7 +31,7 @@ export ASAN_OPTIONS ?= exitcode=99
 export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
-.PHONY: all demo test lint test-sanitizers test-corpus test-guest bench clean
+.PHONY: all demo test lint test-sanitizers test-corpus test-guest test-python test-cluster bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -69,6 +71,17 @@ test-guest:
 	@scripts/packages install build test guest
 	@$(MAKE) all
 	$(PYTEST) -m guest $(PYTEST_FLAGS)
+
+test-python test-cluster:
+	@scripts/packages install build
+	@$(MAKE) all
+	python=$$(scripts/python_environment) && PYTHONPATH=$(abspath $(BUILD))/python \
+		$$python -m pytest -q $(PYTHON_TESTS) $(PYTEST_FLAGS)
+
+test-python: PYTHON_TESTS = --numprocesses 2 tests/python --ignore tests/python/test_cluster.py
+test-cluster: PYTHON_TESTS = tests/python/test_cluster.py
+# Compiling these packages anew for each build folder would take longer than their tests.
+test-python test-cluster: PYTHONPYCACHEPREFIX =
 
 bench:
 	@scripts/packages install build bench

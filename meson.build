@@ -46,6 +46,7 @@ libraries = [
 subdir('viewer')
 subdir('src')
 
-executable('tracelathe', cli_sources, dependencies: [record, server], install: true)
+executable('tracelathe', cli_sources, dependencies: [record, server], install: true, install_tag: 'bin')
 
+subdir('python')
 subdir('tests/unit')

@@ -26,7 +26,17 @@ def run_guest(
     """Runs a bash script that must succeed, in `folder`, and returns its output."""
     if platform.machine() != "x86_64" or not all(map(shutil.which, ("qemu-system-x86_64", "apt"))):
         pytest.skip("needs QEMU and apt, on x86-64")
-    options = ["-k", kernel, "-c", cpus, "-m", memory, "-t", timeout, *(["-d", disk] if disk else [])]
+    options = [
+        "-k",
+        kernel,
+        "-c",
+        cpus,
+        "-m",
+        memory,
+        "-t",
+        timeout,
+        *(["-d", disk] if disk else []),
+    ]
     command = [RUNNER, *options, folder, script, *arguments]
     done = subprocess.run(list(map(str, command)), capture_output=True, check=False)
     if b"apt offers no Debian kernel" in done.stderr:

@@ -1,24 +1,22 @@
 """Reads tables with pyarrow and DuckDB, which live in a Python of their own."""
 
 import json
-import os
 import sys
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from .programs import ROOT, Program, tracelathe
 
 Json = dict[str, Any]
-MISSING = "needs pyarrow and DuckDB: run scripts/table_readers, or set TABLES_PYTHON"
+MISSING = "needs pyarrow and DuckDB: run scripts/python_environment"
 
 
 @cache
 def tables_python() -> Program | None:
-    installed = str(ROOT / "build/table-readers/bin/python")
+    installed = Program((str(ROOT / "scripts/python_environment"),)).run("--if-present").out.strip()
     probe = "import importlib.util as u; exit(not all(map(u.find_spec, ['pyarrow', 'duckdb'])))"
-    for python in (os.environ.get("TABLES_PYTHON", installed), sys.executable):
-        if Path(python).exists() and not Program((python,)).run("-c", probe).status:
+    for python in (installed, sys.executable):
+        if python and not Program((python,)).run("-c", probe).status:
             return Program((python, str(ROOT / "tests/programs/read_tables.py")))
     return None
 

@@ -1,0 +1,67 @@
+"""From Arrow to pandas. pyarrow's own way rounds integers that have nulls, and boxes lists."""
+
+from typing import Any
+
+import numpy
+import pandas
+import pyarrow
+from pyarrow import types
+
+# What pandas itself gives text from its version 3 on; before that, text in Arrow's layout too.
+_TEXT: Any = pandas.Series(["text"]).dtype
+if not isinstance(_TEXT, pandas.StringDtype):
+    _TEXT = pandas.StringDtype("pyarrow")
+
+
+def flattened(table: pyarrow.Table) -> pyarrow.Table:
+    while any(map(types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
+
+
+def _integers(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
+    """A copy, as users write to their frames."""
+    dtype = numpy.dtype(column.type.to_pandas_dtype())
+    if column.null_count == len(column):
+        values, mask = numpy.zeros(len(column), dtype), numpy.ones(len(column), bool)
+    else:
+        values = numpy.concatenate(
+            [
+                numpy.frombuffer(part.buffers()[1], dtype, len(part), part.offset * dtype.itemsize)
+                for part in column.chunks
+                if len(part)
+            ]
+        )
+        if not is_masked:
+            return values
+        mask = column.is_null().to_numpy() if column.null_count else numpy.zeros(len(values), bool)
+    return pandas.arrays.IntegerArray(values, mask) if is_masked else values
+
+
+def _array(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
+    kind = column.type
+    if types.is_integer(kind):
+        return _integers(column, is_masked)
+    if types.is_string(kind):
+        return _TEXT.__from_arrow__(column)
+    if types.is_boolean(kind) and is_masked:
+        return pandas.array(column.to_numpy(), dtype="boolean")
+    if types.is_boolean(kind) or types.is_floating(kind):
+        return column.to_numpy().copy()
+    if types.is_dictionary(kind):
+        return column.to_pandas().array.copy()
+    return pandas.arrays.ArrowExtensionArray(column)  # type: ignore[attr-defined, unused-ignore]
+
+
+def to_frame(table: pyarrow.Table, by_schema: bool = False) -> pandas.DataFrame:
+    """A column gets a nullable type if it has nulls; or `by_schema`, if it may have."""
+    masked = (
+        [field.nullable for field in table.schema]
+        if by_schema
+        else [column.null_count > 0 for column in table.columns]
+    )
+    # A query may give two columns one name.
+    arrays = dict(enumerate(map(_array, table.columns, masked)))
+    frame = pandas.DataFrame(arrays, index=pandas.RangeIndex(table.num_rows), copy=False)
+    frame.columns = pandas.Index(table.column_names)
+    return frame
