@@ -63,8 +63,8 @@ def index(trace: Path, inputs: Inputs) -> Iterator[Figure]:
     ]
     theirs, one, two = medians(rounds)
     title = f"{trace.name}: view"
-    yield Figure(f"{title}, index, by libkshark, 1 thread", one.cpu, "CPU s", theirs.cpu, 6)
-    yield Figure(f"{title}, index, by libkshark, 2 threads", two.wall, "wall s", theirs.wall, 6)
+    yield Figure(f"{title}, by libkshark, 1 thread", one.cpu, "CPU s", theirs.cpu, 6)
+    yield Figure(f"{title}, by libkshark, 2 threads", two.wall, "wall s", theirs.wall, 6)
     (whole, events), (start, _) = held(trace), held(derived(trace, fifty_events))
     yield Figure(
         f"{title}, memory beyond 50 events", (whole - start) * 1e6 / events, "B/event", limit=4
@@ -73,7 +73,7 @@ def index(trace: Path, inputs: Inputs) -> Iterator[Figure]:
 
 def slowest(title: str, viewer: Viewer, path: str, queries: list[dict[str, Any]]) -> Figure:
     times = [milliseconds(viewer.get, path, **query) for query in queries]
-    return Figure(f"{title}, 95th percentile", quantiles(times, n=20)[-1], "ms", limit=ANSWER_MS)
+    return Figure(f"{title}, p95", quantiles(times, n=20)[-1], "ms", limit=ANSWER_MS)
 
 
 def pages(title: str, viewer: Viewer, **query: Any) -> Figure:
