@@ -336,6 +336,7 @@ record_sources = files(
   'record/journal.c',
   'record/libtracefs.c',
   'record/metadata.c',
+  'record/listing.c',
   'record/occupants.c',
   'record/outcome.c',
   'record/plan.c',
@@ -356,7 +357,9 @@ record_sources = files(
   'record/remote/service.c',
   'record/remote/stopwatch.c',
   'record/remote/sync.c',
+  'record/reset.c',
   'record/setup.c',
+  'record/status.c',
   'record/spool.c',
   'record/stream.c',
   'record/tracing.c',
@@ -404,6 +407,7 @@ cli_sources = files(
   'cli/babeltrace.c',
   'cli/check_events.c',
   'cli/command.c',
+  'cli/controls.c',
   'cli/convert.c',
   'cli/cut.c',
   'cli/diff.c',
@@ -411,6 +415,7 @@ cli_sources = files(
   'cli/exporting.c',
   'cli/guest_options.c',
   'cli/info.c',
+  'cli/list.c',
   'cli/main.c',
   'cli/options.c',
   'cli/plan_options.c',
@@ -422,6 +427,7 @@ cli_sources = files(
   'cli/script.c',
   'cli/split.c',
   'cli/sql.c',
+  'cli/start.c',
 )
 
 core_library = static_library('core', core_sources, dependencies: libraries)

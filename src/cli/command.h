@@ -33,6 +33,8 @@ extern const struct command report_command, script_command, babeltrace_command, 
 	dump_command, check_events_command;
 extern const struct command convert_command;
 extern const struct command agent_command;
+extern const struct command start_command, set_command, stop_command, restart_command,
+	clear_command, reset_command, show_command, snapshot_command, list_command, stat_command;
 extern const struct command record_command, extract_command, stream_command, restore_command;
 extern const struct command cut_command, split_command;
 

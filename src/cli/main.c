@@ -10,11 +10,13 @@
 #define PIPE_SIZE (1 * MIB)
 
 static const struct command *const commands[] = {
-	&report_command, &script_command,       &babeltrace_command, &info_command,
-	&dump_command,   &check_events_command, &convert_command,    &cut_command,
-	&split_command,  &diff_command,         &sql_command,        &view_command,
-	&record_command, &extract_command,      &stream_command,     &restore_command,
-	&agent_command,
+	&report_command,   &script_command,       &babeltrace_command, &info_command,
+	&dump_command,     &check_events_command, &convert_command,    &cut_command,
+	&split_command,    &diff_command,         &sql_command,        &view_command,
+	&record_command,   &extract_command,      &stream_command,     &restore_command,
+	&agent_command,    &start_command,        &set_command,        &stop_command,
+	&restart_command,  &clear_command,        &reset_command,      &show_command,
+	&snapshot_command, &list_command,         &stat_command,
 };
 
 static struct tl_error *print_help(const struct sink *sink)

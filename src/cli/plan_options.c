@@ -129,7 +129,7 @@ static struct tl_error *take_pids(void *target, const char *argument)
 	return NULL;
 }
 
-static struct tl_error *take_instance(void *target, const char *argument)
+struct tl_error *take_instance(void *target, const char *argument)
 {
 	struct plan *plan = target;
 	/* After "-v -e x" the -v is spent. */

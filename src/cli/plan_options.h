@@ -14,7 +14,9 @@ extern const struct option_spec plan_options[];
 extern const struct option_spec instance_options[];
 
 /* Collects the command to run in `plan->command`. Set `operand_ends_options` with it. */
-struct tl_error *take_operand_command(void *plan, const char *argument);
+struct tl_error *take_operand_command(void *target, const char *argument);
+/* For -B. */
+struct tl_error *take_instance(void *target, const char *argument);
 struct tl_error *take_no_operand(void *target, const char *argument);
 
 /*

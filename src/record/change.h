@@ -12,6 +12,7 @@ struct change {
 	bool created;  /* so nothing in it needs undoing */
 	bool amending; /* what the plan does not mention stays */
 	bool ignore_missing;
+	const char *usual_clock; /* for an instance without one of its own; or NULL */
 };
 
 struct tl_error *change_note(const struct change *change, enum undo_action action, const char *file,

@@ -33,7 +33,8 @@ struct tl_error *check_settings(const struct change *change)
 	const struct instance_plan *plan = change->plan;
 
 	TRY(check_word(change, "available_tracers", "tracer", plan->tracer, "list -t"));
-	TRY(check_word(change, "trace_clock", "clock", plan->clock, "list -C"));
+	TRY(check_word(change, "trace_clock", "clock",
+		       plan->clock ? plan->clock : change->usual_clock, "list -C"));
 	if (plan->subbuffer_kb && !tracing_has(change->dir, "buffer_subbuf_size_kb"))
 		return error_failed("--subbuf-size needs Linux 6.8 or later");
 	return NULL;
@@ -155,11 +156,12 @@ struct tl_error *change_tracer(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
 	const char *tracer = plan->tracer ? plan->tracer : "nop", *old;
+	const char *clock = plan->clock ? plan->clock : change->usual_clock;
 
 	TRY(tracing_clock(change->dir, &change->setup->arena, &old));
-	if (plan->clock && strcmp(plan->clock, old) != 0) {
+	if (clock && strcmp(clock, old) != 0) {
 		TRY(change_note(change, UNDO_WRITE, "trace_clock", old));
-		TRY(tracing_write(change->dir, "trace_clock", plan->clock));
+		TRY(tracing_write(change->dir, "trace_clock", clock));
 	}
 	if (!plan->tracer && change->amending)
 		return NULL;

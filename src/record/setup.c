@@ -151,6 +151,14 @@ static struct tl_error *gather(struct setup *setup, const struct plan *plan, boo
 	return NULL;
 }
 
+/* A -C before any -B is for all instances. */
+static const char *usual_clock(const struct plan *plan)
+{
+	const struct instance_plan *first = plan->instances.items[0];
+
+	return *first->name || first->agent ? NULL : first->clock;
+}
+
 static struct tl_error *take_steps(struct setup *setup, const struct plan *plan, bool amending)
 {
 	TRY(gather(setup, plan, amending));
@@ -158,6 +166,7 @@ static struct tl_error *take_steps(struct setup *setup, const struct plan *plan,
 		vector_each(instance, &setup->instances) {
 			struct change change = change_of(setup, instance);
 
+			change.usual_clock = amending ? NULL : usual_clock(plan);
 			change.amending = amending;
 			change.ignore_missing = plan->ignore_missing;
 			TRY((*step)(&change));
