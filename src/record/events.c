@@ -16,7 +16,9 @@ struct tl_error *kernel_events_read(const struct tracing_dir *dir, struct arena 
 {
 	CLEANUP(string_vector_free) string_vector lines = { 0 };
 
-	TRY(tracing_lines(dir, "available_events", arena, &lines));
+	/* On some kernels only the top instance has the list. */
+	TRY(tracing_lines(dir, *dir->name ? "../../available_events" : "available_events", arena,
+			  &lines));
 	vector_each(line, &lines) {
 		struct span rest = span_of(*line);
 		const char *system = arena_string(arena, span_split(&rest, ':'));
