@@ -1,5 +1,6 @@
 /* The commands that work on existing instances: stop, restart, clear, reset, show, snapshot, stat.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
