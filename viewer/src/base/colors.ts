@@ -1,4 +1,5 @@
 // The colours of tasks, states and names. All are light enough for dark text, in both themes.
+import { clamp } from "./range";
 
 export type Rgb = readonly [number, number, number];
 
@@ -16,14 +17,19 @@ export const SOFTIRQ_COLOR: Rgb = [178, 138, 240];
 export const DENSITY_COLOR: Rgb = [120, 140, 180];
 export const COUNTER_COLOR: Rgb = [70, 160, 215];
 
-function hsl(hue: number, saturation: number, lightness: number): Rgb {
-  const reach = saturation * Math.min(lightness, 1 - lightness);
-  const channel = (offset: number) => {
-    const sector = (offset + hue / 30) % 12;
-    const level = Math.max(-1, Math.min(sector - 3, 9 - sector, 1));
-    return Math.round(255 * (lightness - reach * level));
-  };
-  return [channel(0), channel(8), channel(4)];
+/** In OKLCH, whose lightness looks the same at every hue. */
+function oklch(lightness: number, chroma: number, degrees: number): Rgb {
+  const angle = (degrees * Math.PI) / 180;
+  const [a, b] = [chroma * Math.cos(angle), chroma * Math.sin(angle)];
+  const long = (lightness + 0.3963 * a + 0.2158 * b) ** 3;
+  const medium = (lightness - 0.1056 * a - 0.0639 * b) ** 3;
+  const short = (lightness - 0.0895 * a - 1.2915 * b) ** 3;
+  const channel = (linear: number) => Math.round(255 * clamp(linear, 0, 1) ** (1 / 2.2));
+  return [
+    channel(4.0767 * long - 3.3077 * medium + 0.231 * short),
+    channel(-1.2684 * long + 2.6098 * medium - 0.3413 * short),
+    channel(-0.0042 * long - 0.7034 * medium + 1.7076 * short),
+  ];
 }
 
 function hash(text: string): number {
@@ -34,15 +40,15 @@ function hash(text: string): number {
 
 /** The golden angle keeps the colours of neighbouring ids far apart. */
 export function taskColor(tid: number): Rgb {
-  return hsl((Math.abs(tid) * 137.508) % 360, 0.58, 0.64 + (Math.abs(tid) % 3) * 0.035);
+  return oklch(0.72 + (Math.abs(tid) % 3) * 0.04, 0.125, tid * 137.508);
 }
 
 export function nameColor(name: string): Rgb {
-  return hsl((hash(name) * 137.508) % 360, 0.52, 0.73);
+  return oklch(0.8, 0.085, hash(name) * 137.508);
 }
 
 export function flameColor(name: string): Rgb {
-  return hsl(8 + (hash(name) % 42), 0.88, 0.66 + (hash(name) % 5) * 0.02);
+  return oklch(0.76 + (hash(name) % 60) * 0.002, 0.125, 30 + (hash(name) % 60));
 }
 
 export function css(color: Rgb): string {

@@ -4,7 +4,7 @@ import type { Analysis } from "../api/types";
 import { type Child, el, fill, textInput } from "../base/dom";
 import { watch } from "../base/signal";
 import { addLane, taskLaneId } from "../state/lanes";
-import { chooseSpan } from "../state/selection";
+import { chooseInLane, chooseSpan } from "../state/selection";
 import { view } from "../state/view";
 import { MARKERS } from "../state/window";
 import { notice } from "../widgets/notice";
@@ -47,6 +47,7 @@ function rowAction(table: string, values: Values): (() => void) | null {
     jumpTo(range);
     addLane(lane);
     chooseSpan(lane, 0, range.begin);
+    chooseInLane(range.begin, { cpu: null, tid }).catch(report);
     explain(tid, range.begin, table === "preempted");
   };
 }

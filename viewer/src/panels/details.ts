@@ -5,7 +5,7 @@ import { button, type Child, el, fill } from "../base/dom";
 import { oneLine } from "../base/format";
 import { iconButton } from "../base/icons";
 import { setMember, watch } from "../base/signal";
-import { addLane, addTaskLane, fieldLaneId } from "../state/lanes";
+import { addLane, addTaskLane, fieldLaneId, laneById, taskLaneId } from "../state/lanes";
 import { chosenEvent, chosenSpan, type PlacedSpan } from "../state/selection";
 import { showTime } from "../state/trace";
 import { view } from "../state/view";
@@ -21,12 +21,14 @@ const keepingLines = (text: string) => text.split("\n").map(oneLine).join("\n");
 
 function spanSection(span: PlacedSpan): HTMLElement {
   const { tid, range } = span;
+ const machine = laneById(span.lane)?.machine ?? 0;
   const isWait = span.kind === "state" && ["woken", "preempted"].includes(span.text ?? "");
   const actions = el(
     "div",
     "actions",
     button("Zoom to it", "(F)", () => zoomTo(range)),
     button("Mark it", "Put the markers at its ends (M)", () => mark(range)),
+    laneById(span.lane)?.kind === "cpu" && typeof tid === "number" && button("Show its lane", "", () => addLane(taskLaneId(machine, tid))),
     isWait &&
       typeof tid === "number" &&
       button("Why?", "Explain this wait", () =>
@@ -52,7 +54,7 @@ function rowActions(row: Row): HTMLElement {
             view.tasks.set([String(tid)]),
           ),
           button("Hide task", "", () => setMember(view.hiddenTasks, String(tid), true)),
-          tid > 0 && button("Show its lane", "", () => void addTaskLane(tid).catch(report)),
+          tid > 0 && button("Show task's lane", "", () => void addTaskLane(tid).catch(report)),
         ];
   const event =
     row.lost !== undefined
@@ -82,7 +84,7 @@ function frameLine(frame: Frame): HTMLElement {
   const note = [offset, frame.inlined && "(inlined)", !frame.kernel && frame.binary]
     .filter(Boolean)
     .join(" ");
-  const name = el("span", "name", oneLine(frame.name ?? frame.address));
+  const name = el("span", "name", oneLine(frame.name || frame.address));
   return el("li", { title: frame.address }, name, el("span", "note", oneLine(note)));
 }
 

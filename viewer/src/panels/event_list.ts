@@ -102,16 +102,18 @@ export class EventList {
     return Math.max(this.capacity - 1, 1);
   }
 
-  /** The position of the chosen row, or else null. */
-  async chosenPosition(): Promise<number | null> {
-    if (view.row.value === null) return null;
-    return (this.cursor ??= await locate({ index: view.row.value }));
+  /** The position so many rows from the chosen one; without one, the first that is in sight. */
+  async positionAfter(rows: number): Promise<number> {
+    const index = view.row.value;
+    const from = index === null ? null : (this.cursor ?? (await locate({ index })));
+    if (index === null || from === null) return Number.isFinite(rows) ? this.top : rows;
+    // If a filter hides the chosen row, `from` is already the next.
+    const isPast = (rowAt(from)?.index ?? index) > index;
+    return from + rows - Number(isPast && rows > 0);
   }
 
   async moveBy(rows: number): Promise<void> {
-    const from = this.cursor ?? (await this.chosenPosition());
-    const first = Number.isFinite(rows) ? this.top : rows;
-    this.cursor = clamp(from === null ? first : from + rows, 0, this.total - 1);
+    this.cursor = clamp(await this.positionAfter(rows), 0, this.total - 1);
     await choosePosition(this.cursor);
   }
 
@@ -119,10 +121,9 @@ export class EventList {
     return filterState.value?.total ?? 0;
   }
 
-  get top(): number {
-    return filterState.value
-      ? clamp(view.top.value, 0, this.total - this.capacity)
-      : view.top.value;
+  private get top(): number {
+    const top = view.top.value ?? 0;
+return filterState.value ? clamp(top, 0, this.total - this.capacity) : top;
   }
 
   private scrollTo(position: number): void {

@@ -78,11 +78,7 @@ export class Search {
       const way = { from, direction: direction > 0 ? "next" : "previous" };
       return (await get("search", { ...filterParameters(), ...wanted, ...way }, signal)).position;
     };
-    const chosen = await this.list.chosenPosition();
-    const [start, edge] = [
-      chosen === null ? this.list.top : chosen + direction,
-      direction > 0 ? 0 : last,
-    ];
+    const [start, edge] = [await this.list.positionAfter(direction), direction > 0 ? 0 : last];
     const ahead = await search(start);
     const found = ahead ?? (start === edge ? null : await search(edge));
     if (found === null) return filterState.value?.complete ? "No match" : "No match so far";

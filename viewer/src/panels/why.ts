@@ -4,7 +4,10 @@ import { type Child, el } from "../base/dom";
 import { iconButton } from "../base/icons";
 import { view } from "../state/view";
 import { Answer, whenStale } from "../widgets/query";
-import { resultWarnings } from "../widgets/result";
+import { dataTables, jumpAction, resultWarnings } from "../widgets/result";
+import { resultTable } from "../widgets/result_table";
+
+const FIRST_ROWS = 20;
 
 export function explain(tid: number, time: bigint, isPreempted = false): void {
   view.why.set([tid, time, ...(isPreempted ? ["preempted"] : [])].join());
@@ -14,8 +17,10 @@ export function explain(tid: number, time: bigint, isPreempted = false): void {
 async function story(signal: AbortSignal): Promise<Child[]> {
   const [task, time, preempted] = view.why.value.split(",");
   const result = await get("why", { task, time, preempted: preempted && 1 }, signal);
-  const [summary = "", ...evidence] = result.text.split("\n\n");
-  return [el("p", "story", summary), el("pre", {}, evidence.join("\n\n")), resultWarnings(result)];
+  const [summary] = result.text.split("\n\n");
+  const evidence = dataTables(result).filter(({ name }) => name !== "delay");
+  const tables = evidence.map((table) => resultTable(table, { firstRows: FIRST_ROWS, action: jumpAction }));
+  return [el("p", "story", summary), resultWarnings(result), ...tables];
 }
 
 export function whyPane(): HTMLElement {

@@ -26,6 +26,8 @@ export const sought = new Signal({ position: 0 });
 
 /** Counts the moves, so that a slow one gives way to a later one. */
 let moves = 0;
+/** The window in which a row was last chosen. The list must not leave that row to follow it. */
+let windowOfChoice: Range | null | undefined;
 
 export function choose(row: Row, position: number): void {
   moves++;
@@ -40,6 +42,7 @@ export async function choosePosition(position: number): Promise<void> {
   view.span.set("");
   choose(row, position);
   revealTime(BigInt(row.time));
+  windowOfChoice = view.window.value;
 }
 
 /** The position of a time or an index, once the scan has got there. Null if it was overtaken. */
@@ -65,6 +68,7 @@ export async function goTo(place: Parameters): Promise<void> {
 
 /** Chooses the first event from `time` on that belongs to the lane, and leaves the window alone. */
 export async function chooseInLane(time: bigint, lane: Pick<Lane, "cpu" | "tid">): Promise<void> {
+  windowOfChoice = view.window.value;
   const position = await locate({ time });
   if (position === null) return;
   const move = moves;
@@ -115,13 +119,15 @@ async function scrollTo(place: Parameters, isCentered: boolean): Promise<void> {
 function followWindow(): void {
   const [shown, listed] = [currentWindow(), listedRange.value];
   const chosen = chosenEvent.value?.row;
+  if (view.window.value === windowOfChoice) return;
+  windowOfChoice = undefined;
   if (!listed || (listed.begin <= shown.end && listed.end >= shown.begin)) return;
   if (chosen && contains(shown, BigInt(chosen.time))) return;
   scrollTo({ time: shown.begin }, false).catch(report);
 }
 
-/** A new filter keeps the place: the chosen row, or else the window's start. */
-function followFilter(): void {
+/** Puts the list at the chosen row, or else at the window's start. */
+function placeList(): void {
   const index = view.row.value;
   const place = index === null ? { time: currentWindow().begin } : { index };
   view.top.set(0);
@@ -133,5 +139,6 @@ export function linkSelection(): void {
   watch([view.row, status], loadEvent);
   watch([view.span, status], loadSpan);
   view.window.onChange(afterPause(150, followWindow));
-  onChange(FILTERS, afterPause(0, followFilter));
+  onChange(FILTERS, afterPause(0, placeList));
+  if (view.top.value === null) placeList();
 }

@@ -62,8 +62,8 @@ export const view = {
 
   /** The index of the chosen row. */
   row: kept("row", NUMBER, null),
-  /** The position of the list's first row. */
-  top: kept("top", NUMBER, 0),
+  /** The position of the list's first row; null if the address leaves that to the page. */
+  top: kept("top", NUMBER, null),
   /** The columns that are shown although they are usually hidden, or the reverse. */
   toggledColumns: kept("column", LIST, []),
   cpus: kept("cpu", LIST, []),

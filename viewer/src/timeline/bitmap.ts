@@ -42,7 +42,7 @@ function drawSpans(
     for (let at = 0; at < spans.length; at += 4) {
       const [x, width, label, fill] = [spans[at]!, spans[at + 1]!, spans[at + 2]!, spans[at + 3]!];
       const color = paints[label]!;
-      const opacity = isSleep(labels[label]!) ? SLEEP_OPACITY : fill ? 0.4 + 0.006 * fill : 1;
+      const opacity = isSleep(labels[label]!) ? SLEEP_OPACITY : fill ? 0.5 + 0.005 * fill : 1;
       for (let step = 0; step < width; step++) put(image, x + step, y, color, opacity);
       if (!fill && width >= SEAM_WIDTH) put(image, x + width - 1, y, color, opacity * 0.45);
     }

@@ -12,8 +12,8 @@ import type { Scene } from "./pictures";
 import type { Band, Placed } from "./viewport";
 
 const HEAD = 4;
-/** More arrows than this would hide the lanes, so only their heads are drawn. */
-const MOST_SHAFTS = 60;
+/** More would hide the lanes, so those with the most wake-ups go without. */
+const MOST_ARROWS = 48;
 
 function middle({ track, y }: Placed): number {
   return y + track.padding + track.rowHeight / 2;
@@ -42,14 +42,15 @@ function paintArrow(pen: Pen, x: number, from: Placed | undefined, to: Placed): 
 
 export function paintArrows(pen: Pen, screen: Scale, bands: Band[], scene: Scene): void {
   const [to, tracks] = [new Projection(scene.scale, screen), visibleTracks(bands)];
-  const shown = scene.arrows.filter(
-    ({ x, to: id }) => to.x(x) >= 0 && to.x(x) < screen.width && tracks.has(id),
-  );
+  const shown = scene.arrows.filter(({ x }) => to.x(x) >= 0 && to.x(x) < screen.width);
+  const byLane = [...tracks.keys()].map((id) => shown.filter((arrow) => arrow.to === id));
+  let room = MOST_ARROWS;
   pen.fillStyle = palette.value.text;
-  pen.globalAlpha = 0.45;
-  for (const arrow of shown) {
-    const from = shown.length <= MOST_SHAFTS ? tracks.get(arrow.from) : undefined;
-    paintArrow(pen, to.visibleX(arrow.x), from, tracks.get(arrow.to)!);
+  pen.globalAlpha = 0.4;
+  for (const arrows of byLane.sort((a, b) => a.length - b.length)) {
+    room -= arrows.length;
+    if (room < 0) break;
+    for (const { x, from, to: id } of arrows) paintArrow(pen, to.visibleX(x), tracks.get(from), tracks.get(id)!);
   }
   pen.globalAlpha = 1;
 }

@@ -29,8 +29,8 @@ function stepFor(scale: Scale): bigint {
 export function ticks(scale: Scale): Tick[] {
   const step = stepFor(scale);
   const found: Tick[] = [];
-  for (let time = (scale.range.begin / step - 1n) * step; time <= scale.range.end; time += step) {
-    found.push({ x: Math.round(scale.x(time)), label: label(time, step) });
+  for (let time = (scale.range.begin / step) * step; time <= scale.range.end; time += step) {
+    if (time >= scale.range.begin) found.push({ x: Math.round(scale.x(time)), label: label(time, step) });
   }
   return found;
 }

@@ -2,6 +2,7 @@
 import type { Cell, Column, ColumnType, Table } from "../api/types";
 import { button, type Child, el, fill } from "../base/dom";
 import { formatBytes, formatCount, oneLine } from "../base/format";
+import { machines } from "../state/lanes";
 import { showDuration, showTime } from "../state/trace";
 import { view } from "../state/view";
 
@@ -29,12 +30,16 @@ export function formatCell(cell: Cell, type: ColumnType): string {
   if (type === "duration") return showDuration(Number(cell));
   if (type === "bytes") return formatBytes(Number(cell));
   if (type === "percent") return `${Number(cell).toFixed(1)}%`;
-  return formatCount(isWhole(cell) ? BigInt(cell) : Number(cell));
+  return isWhole(cell) ? formatCount(BigInt(cell)) : String(cell);
 }
 
 function sortKey(cell: Cell | undefined, type: ColumnType): string | number | bigint {
   if (cell === null || cell === undefined) return type === "text" ? "" : -Infinity;
   return typeof cell === "string" && type !== "text" && isWhole(cell) ? BigInt(cell) : cell;
+}
+
+function isNeedless({ name, type }: Column): boolean {
+  return name === "machine" && type === "id" && machines.value.length < 2;
 }
 
 /** As the commands sort. */
@@ -107,6 +112,7 @@ class ResultTable {
     );
     if (order?.number === number)
       heading.ariaSort = order.direction === "up" ? "ascending" : "descending";
+    heading.hidden = isNeedless(column);
     return heading;
   }
 
@@ -119,6 +125,7 @@ class ResultTable {
         { className: column.type, title: String(cell ?? "") },
         formatCell(cell, column.type),
       );
+      element.hidden = isNeedless(column);
       element.classList.toggle("bar", column.is_bar);
       if (column.is_bar)
         element.style.setProperty("--share", `${(100 * Number(cell)) / (peaks[number] || 1)}%`);
