@@ -50,7 +50,8 @@ struct tl_error *change_list(const struct change *change, const char *file, bool
 	text_char(&items, '\0');
 	TRY(text_error(&items));
 	TRY(change_note(change, UNDO_WRITE, file, items.data));
-	return empty && *items.data ? tracing_write(change->dir, file, "") : NULL;
+	/* A list of pids whose tasks have all ended looks empty, but lets no event pass. */
+	return empty && !change->created ? tracing_write(change->dir, file, "") : NULL;
 }
 
 struct tl_error *change_add(const struct change *change, const char *file, const char *item)
