@@ -80,7 +80,7 @@ CASES = {
         t reset -B one -d; ls instances; t reset -a -d; ls instances; grep -c switch set_event""",
     "reset": """t reset; cat current_tracer set_event set_event_pid tracing_cpumask tracing_on
         cat events/sched/sched_switch/{filter,trigger} set_ftrace_filter | grep -v '^#'""",
-    "killed": """mark; tracelathe record -o /tmp/k.dat -e task -C boot -B k -e task 2>/dev/null &
+    "killed": """mark; tracelathe record -o /tmp/k.dat -e task -C boot -B k -e task &>/dev/null &
         await grep -qs task instances/k/set_event; await grep -q 1 instances/k/tracing_on
         t start -e irq; kill -9 $!; wait; t start -B other -e task; rmdir instances/other
         t reset --killed; unchanged""",

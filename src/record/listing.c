@@ -99,7 +99,7 @@ static struct tl_error *list_systems(struct lister *lister)
 	vector_each(name, &lister->names) {
 		struct kernel_event system = { *name };
 
-		if (tracing_has(&lister->top, kernel_event_file(&system, "enable", path)))
+		if (tracing_has(&lister->top, kernel_event_file(&system, ".", path)))
 			text_printf(lister->out, "%s\n", *name);
 	}
 	return NULL;
