@@ -59,15 +59,13 @@ static struct tl_error *close_section(struct container *container, uint64_t head
 			   draft_position(container->draft) - header - SECTION_HEADER_SIZE, 8);
 }
 
-/* Makes a section of `body`, and empties that. */
-static struct tl_error *write_section(struct container *container, enum option_id id)
+static struct tl_error *write_bytes(struct container *container, enum option_id id,
+				    struct span bytes)
 {
-	struct span bytes = text_since(&container->body, 0);
 	uint64_t header = open_section(container, id);
 	char pointer[sizeof(header)];
 
-	TRY(text_error(&container->body));
-	container->body.size = container->packed.size = 0;
+	container->packed.size = 0;
 	if (container->writer->settings.compression) {
 		TRY(append_packed(container->writer, &container->output->compressor, bytes,
 				  &container->packed));
@@ -79,6 +77,16 @@ static struct tl_error *write_section(struct container *container, enum option_i
 		append_option(container->writer, id, (struct span){ pointer, sizeof(pointer) },
 			      &container->options);
 	return close_section(container, header);
+}
+
+/* Makes a section of `body`, and empties that. */
+static struct tl_error *write_section(struct container *container, enum option_id id)
+{
+	struct span bytes = text_since(&container->body, 0);
+
+	TRY(text_error(&container->body));
+	container->body.size = 0;
+	return write_bytes(container, id, bytes);
 }
 
 static struct tl_error *write_options(struct container *container)
@@ -113,8 +121,11 @@ static struct tl_error *write_metadata(struct container *container)
 	const struct dat_output *output = container->output;
 
 	for (enum option_id id = OPTION_HEADER_INFO; id <= OPTION_CMDLINES; id++) {
-		TRY(append_table(output, id, &container->body));
-		TRY(write_section(container, id));
+		struct span given = given_table(output->writer, id);
+
+		if (!given.size)
+			TRY(append_table(output, id, &container->body));
+		TRY(given.size ? write_bytes(container, id, given) : write_section(container, id));
 	}
 	/* It names the arguments of functions, and takes megabytes. */
 	if (!output->writer->settings.prunes || output->piece->usage.has_calls)

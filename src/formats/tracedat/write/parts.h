@@ -74,6 +74,8 @@ struct tl_error *dat_writer_add_source(struct dat_writer *writer, const struct i
 
 /* tables.c: the body of a section from OPTION_HEADER_INFO to OPTION_CMDLINES. */
 struct tl_error *append_table(const struct dat_output *output, enum option_id id, struct text *out);
+/* The same without a copy, if an assembly has it; else empty. */
+struct span given_table(const struct dat_writer *writer, enum option_id id);
 
 /* options.c: those that do not point into the file. */
 void append_options(const struct dat_writer *writer, struct text *out);

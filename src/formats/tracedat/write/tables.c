@@ -258,6 +258,13 @@ static const struct section *reusable_section(const struct dat_writer *writer, e
 	return changes ? NULL : section_find(file, id);
 }
 
+struct span given_table(const struct dat_writer *writer, enum option_id id)
+{
+	if (!writer->tables || (id == OPTION_HEADER_INFO && headers_change(writer)))
+		return SPAN("");
+	return text_since(&writer->tables[id - OPTION_HEADER_INFO], 0);
+}
+
 struct tl_error *append_table(const struct dat_output *output, enum option_id id, struct text *out)
 {
 	CLEANUP(byte_vector_free) byte_vector body = { 0 };
@@ -266,10 +273,8 @@ struct tl_error *append_table(const struct dat_output *output, enum option_id id
 
 	if (section)
 		TRY(absorb_damage(file, section->offset, section_load(file, section, &body)));
-	struct span bytes = bytes_span(&body);
+	struct span bytes = body.count ? bytes_span(&body) : given_table(output->writer, id);
 
-	if (output->writer->tables && !(id == OPTION_HEADER_INFO && headers_change(output->writer)))
-		bytes = text_since(&output->writer->tables[id - OPTION_HEADER_INFO], 0);
 	if (bytes.size)
 		text_span(out, bytes);
 	else
