@@ -2,9 +2,11 @@
 
 from .figures import Suite
 from .library import library
+from .recording import recording
 from .viewer import view
 
 SUITES: dict[str, Suite] = {
     "library": library,
+    "record": recording,
     "view": view,
 }
