@@ -166,7 +166,8 @@ struct tl_error *change_tracer(const struct change *change)
 	if (!plan->tracer && change->amending)
 		return NULL;
 	/* A latency tracer keeps only what beats this record. */
-	if ((strstr(tracer, "wakeup") || span_ends(span_of(tracer), "off")) &&
+	if ((strstr(tracer, "wakeup") || span_ends(span_of(tracer), "off") ||
+	     span_ends(span_of(tracer), "lat") || !strcmp(tracer, "osnoise")) &&
 	    tracing_has(change->dir, "tracing_max_latency")) {
 		TRY(tracing_get(change->dir, "tracing_max_latency", &change->setup->arena, &old));
 		TRY(change_note(change, UNDO_WRITE, "tracing_max_latency", old));

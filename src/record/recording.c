@@ -108,11 +108,13 @@ static struct tl_error *notice(struct recording *recording, const char *text)
 	return text && vector_push(&recording->setup.notices, text) ? NULL : error_no_memory();
 }
 
+/* Signals are caught only afterwards, because a named pipe waits for its reader. */
 static struct tl_error *open_spool(struct recording *recording)
 {
 	const struct recording_options *options = &recording->options;
 
 	TRY(spool_open_in(options->output, options->temporary_folder, &recording->spool));
+	TRY(workload_open(&recording->workload));
 	const char *leftover = spool_leftover(recording->spool);
 
 	if (!leftover)
@@ -245,22 +247,19 @@ static struct tl_error *start_companion(struct recording *recording)
 /* A function tracer slows the kernel down as soon as it is chosen. */
 static struct tl_error *read_symbols_early(struct recording *recording, const struct plan *plan)
 {
-	struct tracing_dir top;
-
-	TRY(tracing_find_top(&top));
 	vector_each(instance, &plan->instances) {
 		if ((*instance)->tracer && span_starts(span_of((*instance)->tracer), "function"))
-			return metadata_read_symbols(&recording->assembly, &top);
+			return metadata_read_symbols(&recording->assembly, &recording->setup.top);
 	}
 	return NULL;
 }
 
 struct tl_error *recording_start(struct recording *recording, struct plan *plan)
 {
-	TRY(workload_open(&recording->workload));
+	TRY(tracing_find_top(&recording->setup.top));
+	TRY(open_spool(recording));
 	TRY(read_symbols_early(recording, plan));
 	TRY(choose_cycles(recording, plan));
-	TRY(open_spool(recording));
 	TRY(recording_set_up(recording, plan));
 	TRY(gather(recording));
 	TRY(spool_save_head(recording->spool, &recording->assembly));
@@ -312,11 +311,13 @@ static struct tl_error *collect(struct recording *recording, bool *is_cut)
 	if ((*is_cut = error != NULL))
 		error = error_wrap(error, "the recording was cut short");
 	error = error_first(error, save_texts(recording));
+	/* The statistics are those of the live buffer. */
+	if (recording->options.takes_snapshot)
+		return error;
 	error = error_first(error, metadata_conclude(assembly, top));
 	if (strcmp(newest_module(&assembly->arena), recording->newest_module) != 0)
 		error = error_first(error, metadata_read_symbols(assembly, top));
-	if (!recording->options.takes_snapshot)
-		outcome_from_statistics(&recording->outcome, &recording->setup);
+	outcome_from_statistics(&recording->outcome, &recording->setup);
 	return error;
 }
 
@@ -374,12 +375,12 @@ struct tl_error *recording_finish(struct recording *recording)
 /* What is read is gone from the kernel, so the file is written even after an error. */
 static struct tl_error *extract_paused(struct recording *recording)
 {
-	bool is_cut;
 	struct tl_error *error = start_draining(recording);
+	bool is_cut;
 
-	if (error)
+	if (!recording->drain)
 		return error;
-	error = collect(recording, &is_cut);
+	error = error_first(error, collect(recording, &is_cut));
 	/* The statistics also count what earlier readers took. */
 	return error_first(write_file(recording, true), error);
 }
@@ -390,7 +391,6 @@ struct tl_error *recording_extract(struct recording *recording, struct plan *pla
 	struct tl_error *error = NULL;
 
 	recording->options.all_formats = true;
-	TRY(workload_open(&recording->workload));
 	TRY(setup_find(setup, plan));
 	vector_each(instance, &setup->instances)
 		TRY(recording->options.takes_snapshot ? NULL : occupy_instance(setup, instance));

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "base/destination.h"
 #include "base/pool.h"
 #include "model/trace.h"
+#include "record/tracing.h"
 
 /* A trace.dat without events. Beside it, B.cpuC.N is the Nth file, for CPU C of buffer B. */
 #define HEAD "head.dat"
@@ -56,6 +58,15 @@ static bool give_to_user(int fd)
 	       !fchown(fd, (uid_t)user, sudo_id("SUDO_GID", &group) ? (gid_t)group : (gid_t)-1);
 }
 
+static bool is_strangers_pipe(const char *path)
+{
+	struct stat status;
+	uint64_t user;
+
+	return !lstat(path, &status) && S_ISFIFO(status.st_mode) && status.st_uid != geteuid() &&
+	       !(sudo_id("SUDO_UID", &user) && status.st_uid == user);
+}
+
 static struct tl_error *open_output(const char *output, struct spool **result)
 {
 	struct spool *spool = *result = calloc(1, sizeof(*spool));
@@ -63,6 +74,8 @@ static struct tl_error *open_output(const char *output, struct spool **result)
 	if (!spool)
 		return error_no_memory();
 	spool->folder = -1;
+	if (is_strangers_pipe(output))
+		return error_failed("%s is another user's pipe; choose another name", output);
 	spool->request = (struct destination_request){ output, .needs_seek = true,
 						       .is_private = true, .keeps_old = true };
 	TRY(destination_open(&spool->destination, &spool->request));
@@ -190,6 +203,14 @@ static uint64_t free_room(const struct spool *spool)
 	return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
+static uint64_t largest_file(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX :
+										    limit.rlim_cur;
+}
+
 static uint64_t metadata_size(const struct dat_assembly *assembly)
 {
 	uint64_t size = LATE_METADATA;
@@ -203,7 +224,7 @@ struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly 
 {
 	CLEANUP(close_if_open) int fd = -1;
 
-	spool->is_cramped = free_room(spool) < 4 * metadata_size(assembly);
+	spool->is_cramped = MIN(free_room(spool), largest_file()) < 4 * metadata_size(assembly);
 	struct dat_settings settings = { 7,
 					 spool->is_cramped ? COMPRESSION_ZSTD : COMPRESSION_NONE };
 
@@ -278,12 +299,16 @@ struct tl_error *spool_finish(struct spool *spool, struct dat_assembly *assembly
 	off_t end = lseek(sink->fd, 0, SEEK_CUR);
 
 	/* Gives back the room that was set aside and not used. */
-	if (!error && ftruncate(sink->fd, end))
-		error = error_system("cannot write to %s", sink->name);
-	error = error ?: destination_commit(&spool->destination);
+	if (ftruncate(sink->fd, end))
+		error = error ?: error_system("cannot write to %s", sink->name);
+	/* Pages that have moved are nowhere else, and a file that ends early can be read. */
+	if (!error || settings.frees_sources)
+		error = error_first(error, destination_commit(&spool->destination));
 	if (error && spool->stays)
-		return error_wrap(error,
-				  "the events stay in %s, for 'tracelathe restore -o FILE %s'",
+		return error_wrap(error, "%s stay in %s, for 'tracelathe restore -o FILE %s'",
+				  settings.frees_sources ?
+					  "the file is cut short, and other events" :
+					  "the events",
 				  spool->path, spool->path);
 	spool->stays = false;
 	if (size)
@@ -342,7 +367,7 @@ struct tl_error *spool_reopen(const char *path, const char *output, struct dat_a
 	TRY(open_output(output, result));
 	struct spool *spool = *result;
 
-	spool->stays = true;
+	spool->stays = path != NULL;
 	spool->path = path;
 	if (!path)
 		return NULL;

@@ -125,6 +125,9 @@ static struct tl_error *describe(const struct dat_assembly *assembly, struct tra
 		TRY(buffer_add(file, span_of((*planned)->name), span_of((*planned)->clock),
 			       (*planned)->page_size, &buffer));
 		buffer->instance.is_text = (*planned)->is_text;
+		/* trace-cmd takes the size of the top instance's pages from the file's header. */
+		if (!*(*planned)->name)
+			file->page_size = buffer->page_size;
 	}
 	return NULL;
 }
