@@ -114,7 +114,8 @@ static struct tl_error *list_options(struct lister *lister)
 {
 	TRY(tracing_entries(&lister->top, "options", &lister->arena, &lister->names));
 	vector_each(name, &lister->names) {
-		const char *file = arena_printf(&lister->arena, "options/%s", *name), *value;
+		const char *file = arena_printf(&lister->arena, "options/%s", *name);
+		const char *value = "";
 
 		TRY(file ? tracing_get(&lister->top, file, &lister->arena, &value) :
 			   error_no_memory());

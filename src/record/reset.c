@@ -14,6 +14,7 @@ static const struct {
 	{ "set_event", "" },
 	{ "options/func_stack_trace", "0" },
 	{ "options/stacktrace", "0" },
+	{ "options/function-trace", "1" },
 	{ "options/event-fork", "0" },
 	{ "options/function-fork", "0" },
 	{ "set_event_pid", "" },
