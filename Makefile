@@ -9,6 +9,7 @@
 #   make test-guest       recording, under a Debian kernel in QEMU
 #   make test-python      the Python package with pandas, Polars and DuckDB, and its notebook
 #   make test-cluster     tracelathe.dask on a cluster of worker processes
+#   make test-browser     the viewer's page in Chromium
 #   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
@@ -31,7 +32,7 @@ export ASAN_OPTIONS ?= exitcode=99
 export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
-.PHONY: all demo test lint test-sanitizers test-corpus test-guest test-python test-cluster bench clean
+.PHONY: all demo test lint test-sanitizers test-corpus test-guest test-browser test-python test-cluster bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -82,6 +83,11 @@ test-python: PYTHON_TESTS = --numprocesses 2 tests/python --ignore tests/python/
 test-cluster: PYTHON_TESTS = tests/python/test_cluster.py
 # Compiling these packages anew for each build folder would take longer than their tests.
 test-python test-cluster: PYTHONPYCACHEPREFIX =
+
+test-browser:
+	@scripts/packages install build test browser
+	@$(MAKE) all
+	scripts/viewer_tools test
 
 bench:
 	@scripts/packages install build bench

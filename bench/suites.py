@@ -2,6 +2,7 @@
 
 from .figures import Suite
 from .library import library
+from .page import page
 from .recording import recording
 from .viewer import view
 
@@ -9,4 +10,5 @@ SUITES: dict[str, Suite] = {
     "library": library,
     "record": recording,
     "view": view,
+    "page": page,
 }

@@ -30,7 +30,9 @@ export function tracelathe(...words) {
 }
 
 export async function serve(...words) {
-  const server = spawn(PROGRAM, ["view", "--no-open", ...words], { stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(PROGRAM, ["view", "--no-open", ...words], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   const ended = once(server, "exit");
   for await (const address of createInterface(server.stdout)) {
     return {

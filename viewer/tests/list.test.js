@@ -1,7 +1,19 @@
 // The event list, against `report`.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { becomes, chosenIndex, dragBetween, eventually, HOG, listed, made, open, press, reported, says } from "./support.js";
+import {
+  becomes,
+  chosenIndex,
+  dragBetween,
+  eventually,
+  HOG,
+  listed,
+  made,
+  open,
+  press,
+  reported,
+  says,
+} from "./support.js";
 
 const ALL = reported(HOG);
 
@@ -58,7 +70,10 @@ test("filters keep what report's options keep", async (t) => {
   await showsFirst(page, reported(HOG, "--task", "141"));
   await press(page, "Clear");
   await tick(page, "Tasks", "139", "Hide");
-  await showsFirst(page, ALL.filter((row) => row.tid !== "139"));
+  await showsFirst(
+    page,
+    ALL.filter((row) => row.tid !== "139"),
+  );
 });
 
 test("an expression filters, or says what is wrong with it", async (t) => {
@@ -70,7 +85,7 @@ test("an expression filters, or says what is wrong with it", async (t) => {
   await enter("sched_switch: next_pdi == 141");
   await says(page, ".event-list .error", /next_pdi.*next_pid/s);
   await enter("sched_switch: next_pid == 141");
-  await showsFirst(page, ALL.filter((row) => /==> \w+:141 /.test(row.info)));
+  await showsFirst(page, reported(HOG, "--filter", "sched_switch: next_pid == 141"));
   await enter("sched_switch: next_pid == 99999");
   await says(page, ".event-list .notice", /No event passes/);
   await press(page, "Clear the filters");
@@ -83,7 +98,12 @@ test("search goes forward, back and round", async (t) => {
   assert.ok(matches.length >= 2);
   await page.keyboard.press("/");
   await page.keyboard.type("==> HOG:");
-  const steps = [["Enter", 0], ["Enter", 1], ["Shift+Enter", 0], ["Shift+Enter", -1]];
+  const steps = [
+    ["Enter", 0],
+    ["Enter", 1],
+    ["Shift+Enter", 0],
+    ["Shift+Enter", -1],
+  ];
   for (const [key, match] of steps) {
     await page.keyboard.press(key);
     await becomes(() => chosenIndex(page), matches.at(match));
@@ -102,7 +122,10 @@ test("a time or a row can be gone to, and has its fields and stack", async (t) =
     await page.keyboard.press("Enter");
   };
   await goTo("4.7");
-  await becomes(() => chosenIndex(page), ALL.findIndex((row) => row.time >= "4.7"));
+  await becomes(
+    () => chosenIndex(page),
+    ALL.findIndex((row) => row.time >= "4.7"),
+  );
   await goTo("#6");
   await says(page, ".fields", /comm\s+trace-cmd\s+pid\s+140\s+prio\s+120\s+target_cpu\s+0/);
   const frames = [...ALL[7].info.matchAll(/=> (\S+)/g)].map((match) => match[1]);
@@ -131,7 +154,10 @@ test("odd markers and task names stay text", async (t) => {
 test("times keep their nanoseconds beyond 2^53", async (t) => {
   const page = await open(t, made("late"));
   await showsFirst(page, reported(made("late")));
-  for (const [row, key] of [[2, "["], [9, "]"]]) {
+  for (const [row, key] of [
+    [2, "["],
+    [9, "]"],
+  ]) {
     await page.locator(".rows > *").nth(row).click();
     await says(page, ".details h3", new RegExp(`#${row}`));
     await page.keyboard.press(key);

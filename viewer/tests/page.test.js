@@ -2,13 +2,30 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { settled } from "./harness.js";
-import { becomes, chosenIndex, dragBetween, eventually, HOG, inAddress, laneTitle, listed, made, open, press, says, start, visit } from "./support.js";
+import {
+  becomes,
+  chosenIndex,
+  dragBetween,
+  eventually,
+  HOG,
+  inAddress,
+  laneTitle,
+  listed,
+  made,
+  open,
+  press,
+  says,
+  start,
+  visit,
+} from "./support.js";
 
 /** Changes the answers of `api/status`, and the like. */
 function amend(page, route, change) {
   return page.route(`**/api/${route}?*`, async (request) => {
     const json = await (await request.fetch()).json();
-    await request.fulfill({ json: { ...json, ...change(json, new URL(request.request().url()).searchParams) } });
+    await request.fulfill({
+      json: { ...json, ...change(json, new URL(request.request().url()).searchParams) },
+    });
   });
 }
 
@@ -34,20 +51,25 @@ test("a reload restores the view", async (t) => {
   await says(page, ".details", /Fields/);
   await settled(page);
   const before = await seen();
-  assert.doesNotMatch(before.text, /Flags/);
+  assert.equal(await page.getByRole("columnheader", { name: "Flags" }).count(), 0);
   await page.reload();
   await becomes(seen, before);
 });
 
 test("an address full of nonsense still opens", async (t) => {
-  const page = await open(t, HOG, "window=9_x&a=b&row=99999999&top=99999999&tab=constructor&pin=no.such&span=no,0,0&split=999");
+  const page = await open(
+    t,
+    HOG,
+    "window=9_x&a=b&row=99999999&top=99999999&tab=constructor&pin=no.such&span=no,0,0&split=999",
+  );
   await eventually(async () => assert.equal((await listed(page, ["index"])).at(-1).index, "1194"));
   await laneTitle(page, "cpu.0.0").waitFor();
 });
 
 test("the theme follows the system until it is switched; the help lists the keys", async (t) => {
   const page = await open(t, HOG);
-  const isDark = () => page.evaluate(() => parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128);
+  const isDark = () =>
+    page.evaluate(() => parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128);
   assert.equal(await isDark(), false);
   await page.emulateMedia({ colorScheme: "dark" });
   await becomes(isDark, true);
@@ -90,11 +112,16 @@ test("it shows indexing, and an index that failed", async (t) => {
 test("the scroll bar reaches the last of three thousand million rows", async (t) => {
   const page = await open(t, HOG);
   const total = 3_000_000_000;
-  const first = await page.evaluate(async () => (await (await fetch("api/rows?count=1")).json()).rows[0]);
+  const first = await page.evaluate(
+    async () => (await (await fetch("api/rows?count=1")).json()).rows[0],
+  );
   await amend(page, "rows", (_, query) => {
     const position = Number(query.get("position"));
     const length = Math.min(Number(query.get("count")), total - position);
-    return { total, rows: Array.from({ length }, (_, row) => ({ ...first, index: position + row })) };
+    return {
+      total,
+      rows: Array.from({ length }, (_, row) => ({ ...first, index: position + row })),
+    };
   });
   await page.reload();
   await settled(page);

@@ -4,7 +4,22 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { tracelathe } from "./harness.js";
-import { becomes, eventually, folder, HOG, hoverSays, inAddress, made, open, press, reported, says, tableCells, tables, visit } from "./support.js";
+import {
+  becomes,
+  eventually,
+  folder,
+  HOG,
+  hoverSays,
+  inAddress,
+  made,
+  open,
+  press,
+  reported,
+  says,
+  tableCells,
+  tables,
+  visit,
+} from "./support.js";
 
 const MARKED = "a=4630000000&b=4850000000";
 const WINDOW = ["--begin", "4.63", "--end", "4.85"];
@@ -12,20 +27,32 @@ const WINDOW = ["--begin", "4.63", "--end", "4.85"];
 const cellsOf = (rows, ...names) => rows.map((row) => names.map((name) => String(row[name])));
 
 function foldedStacks(...options) {
-  const lines = tracelathe("flame", HOG, ...options).trimEnd().split("\n");
-  return lines.map((line) => ({ frames: line.replace(/ \d+$/, "").split(";"), weight: Number(line.split(" ").at(-1)) }));
+  const lines = tracelathe("flame", HOG, ...options)
+    .trimEnd()
+    .split("\n");
+  return lines.map((line) => ({
+    frames: line.replace(/ \d+$/, "").split(";"),
+    weight: Number(line.split(" ").at(-1)),
+  }));
 }
 
-const weightOf = (stacks, keeps) => stacks.reduce((sum, { frames, weight }) => sum + (keeps(frames) ? weight : 0), 0);
+const weightOf = (stacks, keeps) =>
+  stacks.reduce((sum, { frames, weight }) => sum + (keeps(frames) ? weight : 0), 0);
 
 test("an analysis of the marked range is the command's, and sorts", async (t) => {
   const page = await open(t, HOG, `${MARKED}&tab=analysis`);
   await press(page, "tasks");
   const { tasks } = tables("tasks", HOG, ...WINDOW);
-  await becomes(() => tableCells(page, "tasks", "tid", "running", "sleeping"), cellsOf(tasks, "tid", "running_ns", "sleeping_ns"));
+  await becomes(
+    () => tableCells(page, "tasks", "tid", "running", "sleeping"),
+    cellsOf(tasks, "tid", "running_ns", "sleeping_ns"),
+  );
   const switches = tasks.map((task) => task.switches).sort((a, b) => b - a);
   for (const expected of [switches, [...switches].reverse()]) {
-    await page.locator('[data-table="tasks"]').getByRole("button", { name: /^switches/ }).click();
+    await page
+      .locator('[data-table="tasks"]')
+      .getByRole("button", { name: /^switches/ })
+      .click();
     await becomes(async () => (await tableCells(page, "tasks", "switches")).map(Number), expected);
   }
   await press(page, "block");
@@ -55,7 +82,11 @@ test("the flame graph has the command's weights, and zooms", async (t) => {
   const box = await page.locator("canvas.flame").boundingBox();
   await page.mouse.click(box.x + 2, box.y + 27);
   await says(page, ".caption", new RegExp(`${task}: ${weight} `));
-  await hoverSays(page, [box.x + box.width - 3, box.y + 27], new RegExp(`^${task}\\s+Total\\s+${weight} `));
+  await hoverSays(
+    page,
+    [box.x + box.width - 3, box.y + 27],
+    new RegExp(`^${task}\\s+Total\\s+${weight} `),
+  );
   await page.getByLabel("Highlight frames").fill("try_to_wake_up");
   const waking = weightOf(stacks, (frames) => frames.includes("try_to_wake_up"));
   await says(page, ".caption", new RegExp(`highlighted: ${waking} `));
@@ -64,7 +95,10 @@ test("the flame graph has the command's weights, and zooms", async (t) => {
 test("the download holds the marked range", async (t) => {
   const page = await open(t, HOG, MARKED);
   await press(page, "Download");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: /^Cut/ }).click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: /^Cut/ }).click(),
+  ]);
   const saved = join(folder, download.suggestedFilename());
   await download.saveAs(saved);
   assert.deepEqual(reported(saved), reported(HOG, ...WINDOW));
@@ -76,7 +110,8 @@ test("SQL answers, shows its errors, and can be cancelled", async (t) => {
     await page.getByLabel("SQL query").fill(query);
     await page.keyboard.press("Control+Enter");
   };
-  const running = () => page.evaluate(async () => (await (await fetch("api/traces")).json()).queries);
+  const running = () =>
+    page.evaluate(async () => (await (await fetch("api/traces")).json()).queries);
   await says(page, ".answer", /thread_states/);
   await run("SELECT ts_ns, '<b>' || value AS v FROM level WHERE value = 3");
   await becomes(() => tableCells(page, "result", "ts", "v"), [["1700000000123456792", "<b>3"]]);
@@ -93,8 +128,16 @@ test("the SVG of `flame -o` zooms and searches", async (t) => {
   const file = join(folder, "flame.svg");
   tracelathe("flame", HOG, "-o", file);
   const page = await visit(t, pathToFileURL(file).href);
-  const frame = (name) => page.locator("#frames > g").filter({ has: page.locator("title", { hasText: new RegExp(`^${name} \\(`) }) });
-  const width = async (name) => Math.round((await frame(name).locator("rect").boundingBox()).width);
+  const frame = (name) =>
+    page
+      .locator("#frames > g")
+      .filter({ has: page.locator("title", { hasText: new RegExp(`^${name} \\(`) }) });
+  const width = async (name) =>
+    Math.round(
+      await frame(name)
+        .locator("rect")
+        .evaluate((rect) => rect.getBBox().width),
+    );
   const [whole, part] = [await width("all"), await width("audio")];
   const stacks = foldedStacks();
   const shareOf = (keeps) => weightOf(stacks, keeps) / weightOf(stacks, () => true);

@@ -8,7 +8,7 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launch, ROOT, serve, settled, tracelathe } from "./harness.js";
 
-const PATIENCE_MILLISECONDS = 30_000;
+const PATIENCE_MILLISECONDS = 6_000;
 
 export const folder = mkdtempSync(join(tmpdir(), "tracelathe-page-"));
 export const HOG = join(ROOT, "examples/hog.dat");
@@ -17,7 +17,9 @@ export const made = (name) => join(folder, `${name}.dat`);
 /** The time of so many microseconds in those traces. */
 export const at = (microseconds) => 1_000_000_000n + BigInt(microseconds) * 1000n;
 
-execFileSync(process.env.PYTHON ?? "python3", ["-m", "tests.support.page_traces", folder], { cwd: ROOT });
+execFileSync(process.env.PYTHON ?? "python3", ["-m", "tests.support.page_traces", folder], {
+  cwd: ROOT,
+});
 const browser = await launch();
 const context = await browser.newContext({ viewport: { width: 1400, height: 900 } });
 context.setDefaultTimeout(PATIENCE_MILLISECONDS);
@@ -31,8 +33,14 @@ export async function visit(test, address) {
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
-  page.on("request", (sent) => new URL(sent.url()).origin === new URL(address).origin || faults.push(sent.url()));
+  page.on(
+    "console",
+    (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()),
+  );
+  page.on(
+    "request",
+    (sent) => new URL(sent.url()).origin === new URL(address).origin || faults.push(sent.url()),
+  );
   test.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
@@ -64,14 +72,18 @@ export async function eventually(check) {
   }
 }
 
-export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected));
+export const becomes = (read, expected) =>
+  eventually(async () => assert.deepEqual(await read(), expected));
 
 export const says = (page, selector, pattern) =>
-  eventually(async () => assert.match(await page.locator(`${selector}:visible`).innerText(), pattern));
+  eventually(async () =>
+    assert.match(await page.locator(`${selector}:visible`).innerText(), pattern),
+  );
 
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
-export const inAddress = (page, name) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name);
+export const inAddress = (page, name) =>
+  new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name);
 
 export const tables = (...words) => JSON.parse(tracelathe(...words, "--format", "json"));
 
@@ -79,7 +91,10 @@ export const tables = (...words) => JSON.parse(tracelathe(...words, "--format", 
 export function reported(trace, ...options) {
   const rows = [];
   const shape = /^ *(.*?)-(\d+) +\[(\d+)\] +(?:\S{5} +)?(\d+\.\d{9}): (\w+): *(.*)$/;
-  for (const line of tracelathe("report", "-t", trace, ...options).trimEnd().split("\n").slice(1)) {
+  for (const line of tracelathe("report", "-t", trace, ...options)
+    .trimEnd()
+    .split("\n")
+    .slice(1)) {
     const [, , tid, cpu, time, event, info] = shape.exec(line) ?? [];
     if (time) rows.push({ tid, cpu: String(Number(cpu)), time, event, info: info.trim() });
     else rows.at(-1).info += `↵${line}`;
@@ -89,11 +104,17 @@ export function reported(trace, ...options) {
 
 /** The list's rows that match `selector`, as objects with these columns. */
 export function listed(page, columns = ["tid", "cpu", "time", "event", "info"], selector = "") {
-  return page.locator(`.rows > ${selector}:not(:empty)`).evaluateAll(
-    (rows, names) =>
-      rows.map((row) => Object.fromEntries(names.map((name) => [name, row.querySelector(`.${name}`).textContent.trim()]))),
-    columns,
-  );
+  return page
+    .locator(`.rows > ${selector}:not(:empty)`)
+    .evaluateAll(
+      (rows, names) =>
+        rows.map((row) =>
+          Object.fromEntries(
+            names.map((name) => [name, row.querySelector(`.${name}`).textContent.trim()]),
+          ),
+        ),
+      columns,
+    );
 }
 
 export async function chosenIndex(page) {
@@ -122,7 +143,9 @@ export async function place(page, lane, share, down = 12) {
 export function pixel(page, [x, y]) {
   const read = (canvas, point) => {
     const box = canvas.getBoundingClientRect();
-    return [...canvas.getContext("2d").getImageData(point.x - box.left, point.y - box.top, 1, 1).data];
+    return [
+      ...canvas.getContext("2d").getImageData(point.x - box.left, point.y - box.top, 1, 1).data,
+    ];
   };
   return page.locator("canvas.lanes").evaluate(read, { x, y });
 }

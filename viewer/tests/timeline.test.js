@@ -2,7 +2,25 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { settled } from "./harness.js";
-import { at, becomes, chosenIndex, dragBetween, eventually, HOG, hoverSays, inAddress, laneTitle, listed, made, open, pixel, place, press, reported, says } from "./support.js";
+import {
+  at,
+  becomes,
+  chosenIndex,
+  dragBetween,
+  eventually,
+  HOG,
+  hoverSays,
+  inAddress,
+  laneTitle,
+  listed,
+  made,
+  open,
+  pixel,
+  place,
+  press,
+  reported,
+  says,
+} from "./support.js";
 
 const GREEN = [88, 190, 125, 255];
 const AMBER = [247, 190, 70, 255];
@@ -17,19 +35,30 @@ function windowOf(page) {
 }
 
 function assertNear(value, expected, tolerance) {
-  assert.ok(Math.abs(Number(value) - Number(expected)) <= tolerance, `${value} is not near ${expected}`);
+  assert.ok(
+    Math.abs(Number(value) - Number(expected)) <= tolerance,
+    `${value} is not near ${expected}`,
+  );
 }
 
 test("a task's states, its CPU and its calls are where they were planted", async (t) => {
   const page = await open(t, made("states"));
-  const colorAt = async (lane, milliseconds) => pixel(page, await place(page, lane, share(milliseconds)));
-  for (const [milliseconds, color] of [[0.8, GREEN], [2.8, AMBER], [3.8, GREEN], [4.8, ORANGE], [6.8, RED]]) {
+  const colorAt = async (lane, milliseconds) =>
+    pixel(page, await place(page, lane, share(milliseconds)));
+  for (const [milliseconds, color] of [
+    [0.8, GREEN],
+    [2.8, AMBER],
+    [3.8, GREEN],
+    [4.8, ORANGE],
+    [6.8, RED],
+  ]) {
     await becomes(() => colorAt("task.0.21", milliseconds), color);
   }
   assert.deepEqual(await colorAt("cpu.0.0", 0.8), await colorAt("cpu.0.0", 5.8));
   assert.notDeepEqual(await colorAt("cpu.0.0", 0.8), await colorAt("cpu.0.0", 4.8));
   assert.equal((await colorAt("cpu.0.0", 2.3))[3], 0);
-  const hover = async (lane, milliseconds, pattern, down) => hoverSays(page, await place(page, lane, share(milliseconds), down), pattern);
+  const hover = async (lane, milliseconds, pattern, down) =>
+    hoverSays(page, await place(page, lane, share(milliseconds), down), pattern);
   await hover("task.0.21", 1.5, /^Sleeping.*1\.001000000.*1\.00 ms/s);
   await hover("task.0.21", 2.5, /^Runnable, after a wake-up.*Woken by\s+boss 22 on CPU 1/s);
   await hover("cpu.0.0", 4.5, /^rival.*1\.004000000.*Thread\s+23/s);
@@ -42,14 +71,20 @@ test("an arrow leads from the waker", async (t) => {
   // Between the two lanes lies a CPU that is idle then. The arrow is a pixel wide.
   const [x, y] = await place(page, "cpu.0.0", 0.1);
   const column = await Promise.all([-1, 0, 1].map((step) => pixel(page, [x + step, y])));
-  assert.ok(column.some(([red, , , opacity]) => opacity > 50 && red < 200), String(column));
+  assert.ok(
+    column.some(([red, , , opacity]) => opacity > 50 && red < 200),
+    String(column),
+  );
 });
 
 test("a click on a span chooses its event, and a far row moves the window", async (t) => {
   const page = await open(t, HOG, "window=4740000000_4840000000");
   const rows = reported(HOG);
   await page.mouse.click(...(await place(page, "cpu.0.1", 0.5)));
-  await becomes(() => chosenIndex(page), rows.findLastIndex((row) => row.time < "4.79" && row.info.includes("==> hog:")));
+  await becomes(
+    () => chosenIndex(page),
+    rows.findLastIndex((row) => row.time < "4.79" && row.info.includes("==> hog:")),
+  );
   await says(page, ".details .span", /^hog/);
   await page.keyboard.press("g");
   await page.keyboard.type("#300\n");
@@ -82,7 +117,10 @@ test("the wheel, keys and dragging move the window", async (t) => {
   for (const [key, isRight] of Object.entries(moves)) {
     const old = windowOf(page);
     // Both in one task, so that the key is never held, however busy the machine is.
-    const tap = (key) => ["keydown", "keyup"].forEach((type) => document.body.dispatchEvent(new KeyboardEvent(type, { key, code: key, bubbles: true })));
+    const tap = (key) =>
+      ["keydown", "keyup"].forEach((type) =>
+        document.body.dispatchEvent(new KeyboardEvent(type, { key, code: key, bubbles: true })),
+      );
     await page.evaluate(tap, key);
     await eventually(() => assert.ok(isRight(old, windowOf(page)), key));
   }
@@ -101,7 +139,11 @@ test("a drag is drawn at once, while the server is silent", async (t) => {
 test("markers come from the ruler or a span", async (t) => {
   const page = await open(t, made("states"));
   const ruler = await page.locator(".ruler").boundingBox();
-  await dragBetween(page, [ruler.x + ruler.width / 4, ruler.y + 9], [ruler.x + ruler.width / 2, ruler.y + 9]);
+  await dragBetween(
+    page,
+    [ruler.x + ruler.width / 4, ruler.y + 9],
+    [ruler.x + ruler.width / 2, ruler.y + 9],
+  );
   await eventually(() => assertNear(inAddress(page, "b"), at(4000), 8000));
   assertNear(inAddress(page, "a"), at(2000), 8000);
   await page.mouse.click(...(await place(page, "task.0.21", share(6.5))));
@@ -125,7 +167,8 @@ test("a field becomes a counter, and lanes go and come back", async (t) => {
   await settled(page);
   await hoverSays(page, await place(page, lane, share(3.3)), /Value\s+10\b/);
   await hoverSays(page, await place(page, lane, share(4.6)), /Value\s+70\b/);
-  const opacity = async (milliseconds) => (await pixel(page, await place(page, lane, share(milliseconds))))[3];
+  const opacity = async (milliseconds) =>
+    (await pixel(page, await place(page, lane, share(milliseconds))))[3];
   assert.deepEqual([await opacity(3.3), (await opacity(6.3)) > 0], [0, true]);
 });
 

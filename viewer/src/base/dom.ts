@@ -37,6 +37,13 @@ export function onEnter(input: HTMLElement, act: (event: KeyboardEvent) => void)
   });
 }
 
+/** Of the main button. */
+export function onPress(element: HTMLElement, act: (event: PointerEvent) => void): void {
+  element.addEventListener("pointerdown", (event) => {
+    if (event.button === 0) act(event);
+  });
+}
+
 /** Follows the pointer that `start` pressed until it is released, even outside the window. */
 export function drag(
   start: PointerEvent,

@@ -4,6 +4,12 @@ import { oncePerFrame } from "./schedule";
 
 export type Pen = CanvasRenderingContext2D;
 
+/** Setting a size frees the pixels, even if it is the same. */
+export function resize(canvas: HTMLCanvasElement, width: number, height: number): void {
+  if (canvas.width !== width) canvas.width = width;
+  if (canvas.height !== height) canvas.height = height;
+}
+
 export class Surface {
   readonly canvas: HTMLCanvasElement;
   readonly repaint = oncePerFrame(() => this.paintNow());
@@ -36,8 +42,7 @@ export class Surface {
     if (!pen || !this.width || !this.height) return;
     const width = Math.round(this.width * devicePixelRatio);
     const height = Math.round(this.height * devicePixelRatio);
-    if (canvas.width !== width || canvas.height !== height)
-      Object.assign(canvas, { width, height });
+    resize(canvas, width, height);
     pen.save();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.clearRect(0, 0, this.width, this.height);

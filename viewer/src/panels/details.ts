@@ -21,14 +21,16 @@ const keepingLines = (text: string) => text.split("\n").map(oneLine).join("\n");
 
 function spanSection(span: PlacedSpan): HTMLElement {
   const { tid, range } = span;
- const machine = laneById(span.lane)?.machine ?? 0;
+  const machine = laneById(span.lane)?.machine ?? 0;
   const isWait = span.kind === "state" && ["woken", "preempted"].includes(span.text ?? "");
   const actions = el(
     "div",
     "actions",
     button("Zoom to it", "(F)", () => zoomTo(range)),
     button("Mark it", "Put the markers at its ends (M)", () => mark(range)),
-    laneById(span.lane)?.kind === "cpu" && typeof tid === "number" && button("Show its lane", "", () => addLane(taskLaneId(machine, tid))),
+    laneById(span.lane)?.kind === "cpu" &&
+      typeof tid === "number" &&
+      button("Show its lane", "", () => addLane(taskLaneId(machine, tid))),
     isWait &&
       typeof tid === "number" &&
       button("Why?", "Explain this wait", () =>

@@ -25,7 +25,6 @@ import { busyNotice, errorNotice, notice } from "../widgets/notice";
 import { Scrollbar } from "../widgets/scrollbar";
 
 const ROW_HEIGHT = 21;
-const LONGEST_CELL = 600;
 
 function highlighted(text: string, column: ListColumn): Child[] {
   const wanted = view.search.value.toLowerCase();
@@ -37,7 +36,7 @@ function highlighted(text: string, column: ListColumn): Child[] {
 }
 
 function cell(row: Row, column: ListColumn): HTMLElement {
-  const text = oneLine(column.text(row).slice(0, LONGEST_CELL));
+  const text = oneLine(column.text(row));
   const element = el(
     "div",
     { className: column.name, role: "gridcell" },
@@ -46,6 +45,11 @@ function cell(row: Row, column: ListColumn): HTMLElement {
   if (column.name === "task" && row.tid)
     element.style.setProperty("--task", css(taskColor(row.tid)));
   return element;
+}
+
+function gridTrack(column: ListColumn): string {
+  const width = column.width() ? `calc(${column.width()}ch + 15px)` : "1fr";
+  return column.leastWidth ? `minmax(${column.leastWidth}ch, ${width})` : width;
 }
 
 function emptyState(): Child {
@@ -78,6 +82,7 @@ export class EventList {
   private shown = new WeakMap<Element, Row | undefined>();
   /** How many rows fit whole. */
   private capacity = 1;
+  private drawnTop = 0;
   private wheelRest = 0;
   /** Where the keys have moved to, which the chosen row may not have reached yet. */
   private cursor: number | null = null;
@@ -123,7 +128,7 @@ export class EventList {
 
   private get top(): number {
     const top = view.top.value ?? 0;
-return filterState.value ? clamp(top, 0, this.total - this.capacity) : top;
+    return filterState.value ? clamp(top, 0, this.total - this.capacity) : top;
   }
 
   private scrollTo(position: number): void {
@@ -155,8 +160,7 @@ return filterState.value ? clamp(top, 0, this.total - this.capacity) : top;
 
   private layOut(): void {
     this.columns = COLUMNS.filter(isColumnShown);
-    const widths = this.columns.map((column) =>
-      column.width() ? `calc(${column.width()}ch + 15px)` : "minmax(0, 1fr)",
+    const widths = this.columns.map(gridTrack,
     );
     this.element.style.setProperty("--columns", widths.join(" "));
     const title = ({ name, title }: ListColumn) =>
@@ -183,8 +187,17 @@ return filterState.value ? clamp(top, 0, this.total - this.capacity) : top;
     fill(element, ...(row ? this.columns.map((column) => cell(row, column)) : []));
   }
 
+  /** Moves the elements that left at one end to the other, so that the rest keep their rows. */
+  private rotate(rows: number): void {
+    const elements = [...this.body.children];
+    if (rows > 0) this.body.append(...elements.slice(0, rows));
+    if (rows < 0) this.body.prepend(...elements.slice(rows));
+  }
+
   private draw(): void {
     const { top, total, capacity } = this;
+    this.rotate(top - this.drawnTop);
+    this.drawnTop = top;
     [...this.body.children].forEach((element, row) => this.drawRow(element, top + row));
     const [first, last] = [rowAt(top), rowAt(Math.min(top + capacity, total) - 1)];
     if (first && last) listedRange.set({ begin: BigInt(first.time), end: BigInt(last.time) });

@@ -57,5 +57,5 @@ export function openHelp(shortcuts: Shortcuts): void {
     "Pointer",
     GESTURES.map(([gesture, help]) => [[keyCap(gesture)], help]),
   );
-  openSheet("Keys and gestures", el("div", "help", ...keys, pointer, legend()));
+  openSheet("Keys and gestures", el("div", "key-help", ...keys, pointer, legend()));
 }

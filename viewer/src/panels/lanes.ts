@@ -1,6 +1,6 @@
 // The lanes: their canvas, titles and scroll bar, and what the pointer does on them.
 import { isConnected, report } from "../api/client";
-import { el, wheelDistance } from "../base/dom";
+import { el, onPress, wheelDistance } from "../base/dom";
 import { contains, shifted } from "../base/range";
 import { oneAtATime } from "../base/schedule";
 import { onChange } from "../base/signal";
@@ -63,7 +63,7 @@ export class LanesPanel {
 
   constructor() {
     const { canvas } = this.surface;
-    canvas.onpointerdown = (event) => event.button === 0 && this.press(event);
+    onPress(canvas, (event) => this.press(event));
     canvas.onpointermove = (event) => this.point(event.buttons ? null : event);
     canvas.onpointerleave = () => this.point(null);
     canvas.ondblclick = () => this.hovered && zoomTo(this.hovered.range);

@@ -2,6 +2,7 @@
 import { get, report } from "../api/client";
 import type { Overview } from "../api/types";
 import { css, DENSITY_COLOR } from "../base/colors";
+import { onPress } from "../base/dom";
 import { between, later, Scale, shifted } from "../base/range";
 import { oneAtATime } from "../base/schedule";
 import { onChange } from "../base/signal";
@@ -33,7 +34,7 @@ export class OverviewStrip {
 
   constructor() {
     this.element.title = "Events (grey) and CPU use (blue). Drag to choose the window.";
-    this.element.onpointerdown = (event) => event.button === 0 && this.press(event);
+    onPress(this.element, (event) => this.press(event));
     this.element.onpointermove = (event) =>
       (this.element.style.cursor = CURSORS[this.partAt(event)]);
     this.element.ondblclick = () => view.window.set(null);
@@ -98,7 +99,7 @@ export class OverviewStrip {
     if (!view.window.value) return;
     const [left, right] = [scale.nearX(currentWindow().begin), scale.nearX(currentWindow().end)];
     pen.fillStyle = palette.value.raised;
-    pen.globalAlpha = 0.65;
+    pen.globalAlpha = 0.5;
     pen.fillRect(0, 0, left, height);
     pen.fillRect(right, 0, width, height);
     pen.globalAlpha = 1;

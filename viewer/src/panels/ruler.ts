@@ -1,5 +1,5 @@
 // The times above the lanes, with the markers' flags and their distance.
-import { drag } from "../base/dom";
+import { drag, onPress } from "../base/dom";
 import { length, type Scale } from "../base/range";
 import { onChange } from "../base/signal";
 import { type Pen, Surface } from "../base/surface";
@@ -84,7 +84,7 @@ export function ruler(): HTMLElement {
     paintFlags(pen, screen, surface.height);
   });
   surface.canvas.title = "Drag to mark a range. Click for marker A, Shift-click for marker B.";
-  surface.canvas.onpointerdown = (event) => event.button === 0 && press(surface, event);
+  onPress(surface.canvas, (event) => press(surface, event));
   zoomByWheel(surface);
   onChange([view.window, ...MARKERS, status, palette, listedRange], surface.repaint);
   return surface.canvas;

@@ -19,7 +19,9 @@ async function story(signal: AbortSignal): Promise<Child[]> {
   const result = await get("why", { task, time, preempted: preempted && 1 }, signal);
   const [summary] = result.text.split("\n\n");
   const evidence = dataTables(result).filter(({ name }) => name !== "delay");
-  const tables = evidence.map((table) => resultTable(table, { firstRows: FIRST_ROWS, action: jumpAction }));
+  const tables = evidence.map((table) =>
+    resultTable(table, { firstRows: FIRST_ROWS, action: jumpAction }),
+  );
   return [el("p", "story", summary), resultWarnings(result), ...tables];
 }
 

@@ -64,6 +64,8 @@ async function fetchPage(page: number): Promise<void> {
     if (into !== pages) return;
     const [oldest = 0] = pages.keys();
     if (pages.size >= MOST_PAGES) pages.delete(oldest);
+    // A page that is short, as when the file has changed, must not be asked for without end.
+    rows.length = Math.max(rows.length, Math.min(PAGE_ROWS, state.total - place.position));
     pages.set(page, rows);
     filterState.set(state);
   } catch (error) {

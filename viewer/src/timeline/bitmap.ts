@@ -3,6 +3,7 @@
 import type { Label, LanePicture } from "../api/types";
 import * as colors from "../base/colors";
 import { clamp } from "../base/range";
+import { resize } from "../base/surface";
 import type { Track } from "./layout";
 
 const SLEEP_OPACITY = 0.14;
@@ -78,6 +79,15 @@ function drawCounter(image: ImageData, { steps = [], min = 0, max = 0 }: LanePic
   }
 }
 
+let pixels = new Uint8ClampedArray();
+
+/** All share one buffer: garbage of this size would outrun the collector while the user zooms. */
+function blankImage(width: number, height: number): ImageData {
+  const size = 4 * width * height;
+  if (pixels.length < size) pixels = new Uint8ClampedArray(size);
+  return new ImageData(pixels.subarray(0, size).fill(0), width, height);
+}
+
 /** `paints` has the colour of each label. */
 export function drawBitmap(
   canvas: HTMLCanvasElement,
@@ -87,10 +97,10 @@ export function drawBitmap(
   labels: Label[],
   paints: colors.Rgb[],
 ): void {
-  const image = new ImageData(width, picture.rows ? track.rows : track.rowHeight);
+  const image = blankImage(width, picture.rows ? track.rows : track.rowHeight);
   if (picture.rows) drawSpans(image, picture.rows, labels, paints);
   else if (picture.counts) drawDensity(image, picture.counts);
   else drawCounter(image, picture);
-  Object.assign(canvas, { width, height: image.height });
+  resize(canvas, width, image.height);
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }

@@ -68,7 +68,7 @@ export function paintGaps(
 ): void {
   for (const [left, width] of to.stretches(gaps)) {
     pen.fillStyle = color;
-    pen.globalAlpha = width < 3 ? 0.6 : 0.1;
+    pen.globalAlpha = width < 3 && color === palette.value.danger ? 0.8 : 0.12;
     pen.fillRect(left, top, width, height);
     pen.fillStyle = hatchOf(pen, color);
     pen.globalAlpha = 0.5;

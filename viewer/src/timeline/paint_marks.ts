@@ -50,7 +50,8 @@ export function paintArrows(pen: Pen, screen: Scale, bands: Band[], scene: Scene
   for (const arrows of byLane.sort((a, b) => a.length - b.length)) {
     room -= arrows.length;
     if (room < 0) break;
-    for (const { x, from, to: id } of arrows) paintArrow(pen, to.visibleX(x), tracks.get(from), tracks.get(id)!);
+    for (const { x, from, to: id } of arrows)
+      paintArrow(pen, to.visibleX(x), tracks.get(from), tracks.get(id)!);
   }
   pen.globalAlpha = 1;
 }

@@ -3,7 +3,7 @@
 import { get, isConnected, report } from "../api/client";
 import type { Label, LanePicture } from "../api/types";
 import { clamp, Scale } from "../base/range";
-import { oneAtATime, POLL_MILLISECONDS } from "../base/schedule";
+import { oneAtATime, POLL_MILLISECONDS, sleep } from "../base/schedule";
 import { extent } from "../state/trace";
 import { drawBitmap, labelColor } from "./bitmap";
 import type { Track } from "./layout";
@@ -15,6 +15,8 @@ const SPARE = 0.5;
 const LEAST_SPARE = 0.15;
 /** In pixels, above and below. */
 const NEARBY = 200;
+/** Between two pictures, so that a long gesture leaves time for its frames. */
+const REST_MILLISECONDS = 60;
 
 export interface Tile {
   picture: LanePicture;
@@ -98,6 +100,7 @@ export class Pictures {
       this.scene = await this.fetchScene(widened(screen, SPARE), tracks);
       this.perPixel = screen.perPixel;
       this.arrived();
+      await sleep(REST_MILLISECONDS);
     }
     clearTimeout(this.poll);
     if (!this.scene?.isComplete) this.poll = setTimeout(this.refresh, POLL_MILLISECONDS);

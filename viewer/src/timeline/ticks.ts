@@ -30,7 +30,8 @@ export function ticks(scale: Scale): Tick[] {
   const step = stepFor(scale);
   const found: Tick[] = [];
   for (let time = (scale.range.begin / step) * step; time <= scale.range.end; time += step) {
-    if (time >= scale.range.begin) found.push({ x: Math.round(scale.x(time)), label: label(time, step) });
+    if (time >= scale.range.begin)
+      found.push({ x: Math.round(scale.x(time)), label: label(time, step) });
   }
   return found;
 }

@@ -1,6 +1,6 @@
 // A table of an analysis or a query, which sorts by a click on a heading.
 import type { Cell, Column, ColumnType, Table } from "../api/types";
-import { button, type Child, el, fill } from "../base/dom";
+import { button, type Child, el, fill, onEnter } from "../base/dom";
 import { formatBytes, formatCount, oneLine } from "../base/format";
 import { machines } from "../state/lanes";
 import { showDuration, showTime } from "../state/trace";
@@ -136,7 +136,7 @@ class ResultTable {
     );
     const line = el("tr", {}, ...cells);
     if (!act) return line;
-    line.onkeydown = (event) => event.key === "Enter" && act();
+    onEnter(line, act);
     return Object.assign(line, { className: "link", tabIndex: 0, onclick: act });
   }
 

@@ -1,6 +1,6 @@
 // A scroll bar for any amount of content. A browser's own needs an element as high as the content,
 // and none can be as high as a hundred million rows.
-import { drag, el } from "../base/dom";
+import { drag, el, onPress } from "../base/dom";
 import { clamp } from "../base/range";
 
 const SMALLEST_THUMB = 28;
@@ -11,7 +11,7 @@ export class Scrollbar {
   private most = 0;
 
   constructor(private readonly scroll: (offset: number) => void) {
-    this.element.addEventListener("pointerdown", (event) => this.grab(event));
+    onPress(this.element, (event) => this.grab(event));
   }
 
   /** All three are in the caller's unit. */
