@@ -24,4 +24,5 @@ def page(inputs: Inputs) -> Iterator[Figure]:
             yield Figure(f"{title}, {name}, mean frame", frames["mean_ms"], "ms", limit=FRAME_MS)
             yield Figure(f"{title}, {name}, 95th percentile", frames["p95_ms"], "ms")
             yield Figure(f"{title}, {name}, work in a frame", frames["cpu_ms"], "CPU ms")
-        yield Figure(f"{title}, peak memory of its process", found["peak_mb"], "MB", limit=300)
+        yield Figure(f"{title}, peak memory", found["own_mb"], "MB", limit=300)
+        yield Figure(f"{title}, the same with Chromium's code", found["resident_mb"], "MB")

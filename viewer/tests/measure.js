@@ -50,9 +50,11 @@ async function gesture(browser, page, selector, type) {
   };
 }
 
-/** Resident, with the browser's own code. */
-function peakMegabytes({ id }) {
-  return (/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))[1] * 1024) / 1e6;
+/** The resident peak, and that less the files that it maps, which are Chromium's own code. */
+function memory({ id }) {
+  const status = readFileSync(`/proc/${id}/status`, "utf8");
+  const megabytes = (line) => (new RegExp(`${line}:\\s+(\\d+)`).exec(status)[1] * 1024) / 1e6;
+  return { resident_mb: megabytes("VmHWM"), own_mb: megabytes("VmHWM") - megabytes("RssFile") };
 }
 
 async function measure(browser, page) {
@@ -65,7 +67,8 @@ async function measure(browser, page) {
     zoom: await gesture(browser, page, "canvas.lanes", "wheel"),
     list: await gesture(browser, page, ".rows", "wheel"),
   };
-  return { gestures, peak_mb: Math.max(...(await renderers(browser)).map(peakMegabytes)) };
+  const [largest] = (await renderers(browser)).map(memory).sort((a, b) => b.own_mb - a.own_mb);
+  return { gestures, ...largest };
 }
 
 const browser = await launch();

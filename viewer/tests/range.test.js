@@ -59,6 +59,14 @@ test("an analysis of the marked range is the command's, and sorts", async (t) =>
   await says(page, ".answer .error", /block/);
 });
 
+test("sorting a long table takes in the rows that were not sent at first", async (t) => {
+  const page = await open(t, made("wide"), "tab=analysis&analysis=tasks&sort=cpus,cpu,down");
+  await becomes(
+    async () => (await tableCells(page, "cpus", "cpu")).slice(0, 2),
+    [["255"], ["254"]],
+  );
+});
+
 test("a click on the worst latency goes there and says why", async (t) => {
   const page = await open(t, HOG, "tab=analysis&analysis=latency");
   const [worst] = tables("latency", HOG).worst;

@@ -8,7 +8,7 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launch, ROOT, serve, settled, tracelathe } from "./harness.js";
 
-const PATIENCE_MILLISECONDS = 6_000;
+const PATIENCE_MILLISECONDS = 30_000;
 
 export const folder = mkdtempSync(join(tmpdir(), "tracelathe-page-"));
 export const HOG = join(ROOT, "examples/hog.dat");

@@ -50,6 +50,23 @@ static void write_family(struct text *out, const struct lane *top)
 	}
 }
 
+/* The numbers, as in api/status, of the traces that have a stream on this machine. */
+static void write_sources(struct text *out, const struct scan *scan, uint32_t machine)
+{
+	const struct session *session = scan->selection->session;
+
+	json_open(out, "sources", '[');
+	vector_each(trace, &session->traces) {
+		bool is_there = false;
+
+		vector_each(stream, &(*trace)->streams)
+			is_there |= scan->machine_of[(*stream)->index] == machine;
+		if (is_there)
+			json_integer(out, NULL, trace - session->traces.items);
+	}
+	json_close(out, ']');
+}
+
 static void write_machines(struct text *out, const struct scan *scan)
 {
 	json_open(out, "machines", '[');
@@ -57,6 +74,7 @@ static void write_machines(struct text *out, const struct scan *scan)
 		json_open(out, NULL, '{');
 		json_integer(out, "number", machine - scan->machines.items);
 		json_string(out, "title", trace_short_name(machine->instance->trace));
+		write_sources(out, scan, (uint32_t)(machine - scan->machines.items));
 		json_close(out, '}');
 	}
 	json_close(out, ']');

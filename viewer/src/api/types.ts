@@ -181,7 +181,11 @@ export interface Routes {
   position: Place;
   search: Place;
   event: EventDetails;
-  lanes: { total: number; machines: { number: number; title: string }[]; lanes: Lane[] };
+  lanes: {
+    total: number;
+    machines: { number: number; title: string; sources: number[] }[];
+    lanes: Lane[];
+  };
   timeline: { labels: Label[]; silent: number[]; arrows: number[]; lanes: LanePicture[] };
   overview: Overview;
   span: { span: Span | null };

@@ -39,7 +39,7 @@ export function oneAtATime(work: () => Promise<void>, fail: (error: unknown) => 
 }
 
 /** How long to wait before asking again for an answer that was not complete. */
-export const POLL_MILLISECONDS = 150;
+export const POLL_MILLISECONDS = 250;
 
 export function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -17,6 +17,7 @@ import { explain, whyPane } from "./why";
 /** These have a place of their own. */
 const ELSEWHERE = ["flame", "why"];
 const FIRST_ROWS = 10;
+const MOST_ROWS = 100_000;
 
 function settings(): Record<string, string> {
   const pairs = view.settings.value.map((pair) => pair.split(/=(.*)/s, 2));
@@ -39,15 +40,15 @@ function settingControl({ name, argument, help }: Analysis["settings"][number]):
 
 /** A row of waits for a CPU also shows the task's lane, and the reason. */
 function rowAction(table: string, values: Values): (() => void) | null {
-  const [range, { tid, machine }] = [rangeOf(values), values];
+  const [range, machine, { tid }] = [rangeOf(values), Number(values.machine ?? 0), values];
   const isWait = "latency_ns" in values || view.analysis.value === "latency";
   if (!range || !isWait || typeof tid !== "number") return jumpAction(values);
   return () => {
-    const lane = taskLaneId(Number(machine ?? 0), tid);
+    const lane = taskLaneId(machine, tid);
     jumpTo(range);
     addLane(lane);
     chooseSpan(lane, 0, range.begin);
-    chooseInLane(range.begin, { cpu: null, tid }).catch(report);
+    chooseInLane(range.begin, { machine, cpu: null, tid }).catch(report);
     explain(tid, range.begin, table === "preempted");
   };
 }
@@ -62,11 +63,9 @@ async function analyse(signal: AbortSignal): Promise<Child[]> {
     resultTable(table, {
       firstRows: FIRST_ROWS,
       action: (values) => rowAction(table.name, values),
-      async refetch(sort) {
-        const sorted = await get("analysis", { ...parameters, table: table.name, sort }).catch(
-          report,
-        );
-        return sorted?.tables.find(({ name }) => name === table.name);
+      async fetchWhole() {
+        const whole = await get("analysis", { ...parameters, table: table.name, top: MOST_ROWS });
+        return whole.tables.find(({ name }) => name === table.name);
       },
     }),
   );

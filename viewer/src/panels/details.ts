@@ -1,11 +1,10 @@
 // The pane beside the list: the chosen span, and the chosen event with its fields and stack.
-import { report } from "../api/client";
 import type { EventDetails, Frame, Row } from "../api/types";
 import { button, type Child, el, fill } from "../base/dom";
 import { oneLine } from "../base/format";
 import { iconButton } from "../base/icons";
 import { setMember, watch } from "../base/signal";
-import { addLane, addTaskLane, fieldLaneId, laneById, taskLaneId } from "../state/lanes";
+import { addLane, fieldLaneId, laneById, machineOf, taskLaneId } from "../state/lanes";
 import { chosenEvent, chosenSpan, type PlacedSpan } from "../state/selection";
 import { showTime } from "../state/trace";
 import { view } from "../state/view";
@@ -56,7 +55,7 @@ function rowActions(row: Row): HTMLElement {
             view.tasks.set([String(tid)]),
           ),
           button("Hide task", "", () => setMember(view.hiddenTasks, String(tid), true)),
-          tid > 0 && button("Show task's lane", "", () => void addTaskLane(tid).catch(report)),
+          tid > 0 && button("Show task's lane", "", () => addLane(taskLaneId(machineOf(row), tid))),
         ];
   const event =
     row.lost !== undefined
@@ -72,7 +71,7 @@ function fieldFacts({ row, fields }: EventDetails): Fact[] {
   return fields
     .filter((field) => !field.common)
     .map((field) => {
-      const add = () => addLane(fieldLaneId(fullName(row), field.name));
+      const add = () => addLane(fieldLaneId(fullName(row), field.name, machineOf(row)));
       const plot = isNumeric(field) && iconButton("plot", `Plot ${field.name}`, add);
       return [
         field.name,

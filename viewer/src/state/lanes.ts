@@ -1,6 +1,6 @@
 // Which lanes the timeline has: the server's choice, and what the user added and removed.
 import { get, type Parameters, report } from "../api/client";
-import type { Lane, Routes } from "../api/types";
+import type { Lane, Routes, Row } from "../api/types";
 import { oneAtATime } from "../base/schedule";
 import { onChange, setMember, Signal, watch } from "../base/signal";
 import { status } from "./trace";
@@ -56,14 +56,17 @@ export function removeLane(id: string): void {
   setMember(view.removedLanes, id, true);
 }
 
-export const taskLaneId = (machine: number, tid: number) => `task.${machine}.${tid}`;
-export const fieldLaneId = (event: string, field: string) => `field.${event}.${field}`;
+export function machineOf(row: Row): number {
+  return machines.value.find(({ sources }) => sources.includes(row.source))?.number ?? 0;
+}
 
-/** For a thread whose machine is not known: the first machine that has such a thread. */
-export async function addTaskLane(tid: number): Promise<void> {
-  const ids = machines.value.map((machine) => taskLaneId(machine.number, tid));
-  const [found] = await fetchAll({ ids: ids.join() });
-  if (found) addLane(found.id);
+export function taskLaneId(machine: number, tid: number): string {
+  return `task.${machine}.${tid}`;
+}
+
+/** Without a machine, it is the first that has the event. */
+export function fieldLaneId(event: string, field: string, machine = 0): string {
+  return `field.${event}.${field}${machine ? `@${machine}` : ""}`;
 }
 
 export function followLanes(): void {

@@ -2,12 +2,13 @@
 import { get, isConnected, type Parameters, Refusal, report } from "../api/client";
 import type { FilterState, Row } from "../api/types";
 import type { Range } from "../base/range";
-import { oneAtATime, POLL_MILLISECONDS } from "../base/schedule";
+import { oneAtATime } from "../base/schedule";
 import { onChange, Signal } from "../base/signal";
 import { view } from "./view";
 
 const PAGE_ROWS = 100;
 const MOST_PAGES = 50;
+const PROGRESS_MILLISECONDS = 100;
 
 export const FILTER_LISTS = [
   view.cpus,
@@ -81,7 +82,7 @@ const load = oneAtATime(async () => {
   const page = wanted.find(isMissing);
   if (page !== undefined) await fetchPage(page);
   if (filterState.value?.complete !== false) return;
-  poll ||= setTimeout(() => void followScan(), POLL_MILLISECONDS);
+  poll ||= setTimeout(() => void followScan(), PROGRESS_MILLISECONDS);
 }, report);
 
 async function followScan(): Promise<void> {

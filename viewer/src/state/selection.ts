@@ -4,6 +4,7 @@ import type { EventDetails, Lane, Row, Span } from "../api/types";
 import { contains, type Range } from "../base/range";
 import { afterPause, oneAtATime, POLL_MILLISECONDS, sleep } from "../base/schedule";
 import { onChange, Signal, watch } from "../base/signal";
+import { machineOf } from "./lanes";
 import { fetchRow, filterParameters, FILTERS, listedRange } from "./rows";
 import { status } from "./trace";
 import { view } from "./view";
@@ -67,7 +68,10 @@ export async function goTo(place: Parameters): Promise<void> {
 }
 
 /** Chooses the first event from `time` on that belongs to the lane, and leaves the window alone. */
-export async function chooseInLane(time: bigint, lane: Pick<Lane, "cpu" | "tid">): Promise<void> {
+export async function chooseInLane(
+  time: bigint,
+  lane: Pick<Lane, "machine" | "cpu" | "tid">,
+): Promise<void> {
   windowOfChoice = view.window.value;
   const position = await locate({ time });
   if (position === null) return;
@@ -75,7 +79,8 @@ export async function chooseInLane(time: bigint, lane: Pick<Lane, "cpu" | "tid">
   const { rows } = await get("rows", { ...filterParameters(), position, count: NEARBY_ROWS });
   // What begins a task's span, a switch or a wake-up, runs in another task.
   const belongs = (row: Row) =>
-    lane.tid === null ? row.cpu === lane.cpu : row.tid === lane.tid || BigInt(row.time) === time;
+    machineOf(row) === lane.machine &&
+    (lane.tid === null ? row.cpu === lane.cpu : row.tid === lane.tid || BigInt(row.time) === time);
   const offset = Math.max(rows.findIndex(belongs), 0);
   if (rows[offset] && move === moves) choose(rows[offset], position + offset);
 }

@@ -6,6 +6,7 @@ import type { Range } from "../base/range";
 import { POLL_MILLISECONDS, sleep } from "../base/schedule";
 import { Signal } from "../base/signal";
 
+const OPENING_MILLISECONDS = 40;
 const HEARTBEAT_MILLISECONDS = 2000;
 export const SHORTEST_WINDOW = 100;
 
@@ -17,7 +18,8 @@ export async function followStatus(): Promise<void> {
     const wasConnected = isConnected.value;
     const latest = await get("status").catch(report);
     if (latest && (!status.value?.complete || !wasConnected)) status.set(latest);
-    await sleep(latest && !latest.complete ? POLL_MILLISECONDS : HEARTBEAT_MILLISECONDS);
+    if (!latest || latest.complete) await sleep(HEARTBEAT_MILLISECONDS);
+    else await sleep(latest.rows ? POLL_MILLISECONDS : OPENING_MILLISECONDS);
   }
 }
 

@@ -2,6 +2,7 @@
 import type { Row } from "../api/types";
 import type { Scale } from "../base/range";
 import type { Pen } from "../base/surface";
+import { machineOf } from "../state/lanes";
 import { chosenEvent, type PlacedSpan } from "../state/selection";
 import { palette } from "../state/theme";
 import { status } from "../state/trace";
@@ -85,9 +86,8 @@ export function paintOutline(
 }
 
 function owns({ track: { lane } }: Placed, row: Row): boolean {
-  return lane?.kind === "cpu"
-    ? lane.cpu === row.cpu
-    : lane?.kind === "task" && lane.tid === row.tid;
+  if (lane?.machine !== machineOf(row)) return false;
+  return lane.kind === "cpu" ? lane.cpu === row.cpu : lane.kind === "task" && lane.tid === row.tid;
 }
 
 /** A line at its time, and a dot on its CPU and its task. */

@@ -32,7 +32,9 @@ export function jumpAction(values: Values): (() => void) | null {
   return () => {
     view.span.set("");
     jumpTo(range);
-    chooseInLane(range.begin, { cpu, tid: null }).catch(report);
+    chooseInLane(range.begin, { machine: Number(values.machine ?? 0), cpu, tid: null }).catch(
+      report,
+    );
   };
 }
 

@@ -1,4 +1,5 @@
 // A table of an analysis or a query, which sorts by a click on a heading.
+import { report } from "../api/client";
 import type { Cell, Column, ColumnType, Table } from "../api/types";
 import { button, type Child, el, fill, onEnter } from "../base/dom";
 import { formatBytes, formatCount, oneLine } from "../base/format";
@@ -7,16 +8,17 @@ import { showDuration, showTime } from "../state/trace";
 import { view } from "../state/view";
 
 const LONGEST_CELL = 1000;
+const MORE_ROWS = 150;
 
 export type Values = Record<string, Cell | undefined>;
 
 export interface TableOptions {
-  /** How many rows show until the user asks for all. */
+  /** How many rows show until the user asks for more. */
   firstRows: number;
   /** What a click on the row does, if anything. */
   action(values: Values): (() => void) | null;
-  /** Fetches the first rows in this column's usual order, for a table that came cut short. */
-  refetch?(column: string): Promise<Table | undefined>;
+  /** For a table that came cut short, which cannot be sorted as it is. */
+  fetchWhole?(): Promise<Table | undefined>;
 }
 
 const isWhole = (cell: Cell) => /^-?\d+$/.test(String(cell));
@@ -50,6 +52,7 @@ function usualDirection({ type }: Column): string {
 class ResultTable {
   readonly element = el("section", "result-table");
   private limit: number;
+  private isCompleted = false;
 
   constructor(
     private table: Table,
@@ -58,7 +61,7 @@ class ResultTable {
     this.limit = options.firstRows;
     this.element.dataset.table = table.name;
     this.draw();
-    void this.fetchSorted();
+    if (this.order) void this.complete();
   }
 
   private get order(): { number: number; direction: string } | null {
@@ -82,12 +85,12 @@ class ResultTable {
     );
   }
 
-  private async fetchSorted(): Promise<void> {
-    const { order, table } = this;
-    if (!order || table.rows.length === table.row_count) return;
-    const sorted = await this.options.refetch?.(table.columns[order.number]!.name);
-    if (!sorted || this.order?.number !== order.number) return;
-    this.table = sorted;
+  private async complete(): Promise<void> {
+    if (this.isCompleted || this.table.rows.length === this.table.row_count) return;
+    this.isCompleted = true;
+    this.element.ariaBusy = "true";
+    this.table = (await this.options.fetchWhole?.().catch(report)) ?? this.table;
+    this.element.ariaBusy = "false";
     this.draw();
   }
 
@@ -99,7 +102,7 @@ class ResultTable {
     view.sorting.set([...others, [name, column.name, direction].join()]);
     this.draw();
     this.element.querySelectorAll<HTMLElement>("th button")[number]?.focus();
-    if (!old) void this.fetchSorted();
+    void this.complete();
   }
 
   private heading(column: Column, number: number): HTMLElement {
@@ -141,23 +144,20 @@ class ResultTable {
   }
 
   private footer(shown: number): Child {
-    const { rows, row_count } = this.table;
-    const showAll = () => {
-      this.limit = Infinity;
+    const total = this.table.row_count;
+    const showMore = () => {
+      this.limit += MORE_ROWS;
       this.draw();
+      if (this.limit > this.table.rows.length) void this.complete();
     };
-    const more =
-      shown < rows.length && button(`Show ${formatCount(rows.length - shown)} more`, "", showAll);
-    return (
-      shown < row_count &&
-      el("footer", {}, `${formatCount(shown)} of ${formatCount(row_count)} rows`, more)
-    );
+    const count = `${formatCount(shown)} of ${formatCount(total)} rows`;
+    return shown < total && el("footer", {}, count, button("Show more", "", showMore));
   }
 
   private draw(): void {
-    const { title, name, columns, rows } = this.table;
+    const { title, name, columns } = this.table;
     const shown = this.sortedRows().slice(0, this.limit);
-    const peaks = columns.map((_, number) => Math.max(...rows.map((row) => Number(row[number]))));
+    const peaks = columns.map((_, number) => Math.max(...shown.map((row) => Number(row[number]))));
     const head = el(
       "thead",
       {},
