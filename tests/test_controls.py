@@ -68,6 +68,7 @@ CASES = {
     "functions": """t start -p function -l '^vfs_read$' -l 'vfs_writ*' -n vfs_writev --func-stack
         cat current_tracer options/func_stack_trace set_ftrace_notrace; sort set_ftrace_filter
         grep -m1 -o 'vfs_read <-ksys_read' trace""",
+    "old stacks": "t start -p nop; cat options/func_stack_trace",
     "settings": """t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
         -e irq -C mono -M 2 -b 100 -P 1 -T -g vfs_read --max-graph-depth 3 -l schedule:traceon \
         -B one -e task -B two -C boot -e task
@@ -107,6 +108,7 @@ OUTPUTS = {
     "stop": "write: kept 0 1 1 0 1",
     "follow": "filename=/usr/bin/sh filename=/bin/true filename=/bin/true",
     "functions": "function 1 vfs_writev vfs_read vfs_write vfs_writev vfs_read <-ksys_read",
+    "old stacks": "0",
     "settings": "(prev_pid==1)&&(next_pid==2) stacktrace:count=5 2 1 1 vfs_read 3 "
     "[mono] [mono] [boot]",
     "instances": "1 0 0 two 1",

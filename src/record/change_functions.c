@@ -71,6 +71,11 @@ static struct tl_error *set_functions(const struct change *change, const char *f
 
 struct tl_error *change_functions(const struct change *change)
 {
+	const char *stacks = "options/func_stack_trace";
+
+	/* Left on from an earlier trace, it could hang the machine once that one's filter goes. */
+	if (change->plan->tracer && !change->amending && tracing_has(change->dir, stacks))
+		TRY(change_value(change, stacks, "0"));
 	TRY(set_functions(change, "set_ftrace_filter", &change->plan->functions));
 	TRY(set_functions(change, "set_ftrace_notrace", &change->plan->skipped_functions));
 	return set_functions(change, "set_graph_function", &change->plan->graph_functions);
