@@ -279,8 +279,10 @@ struct tl_error *tracing_append(const struct tracing_dir *dir, const char *file,
 struct tl_error *tracing_clock(const struct tracing_dir *dir, struct arena *arena,
 			       const char **clock)
 {
-	TRY(tracing_get(dir, "trace_clock", arena, clock));
-	struct span rest = span_of(*clock);
+	CLEANUP(text_free) struct text clocks = { 0 };
+
+	TRY(tracing_read(dir, "trace_clock", &clocks));
+	struct span rest = text_since(&clocks, 0);
 
 	span_seek(&rest, "[");
 	*clock = arena_string(arena, span_split(&rest, ']'));
