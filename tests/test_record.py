@@ -120,12 +120,14 @@ def test_a_limit_keeps_the_last_events(scenes: dict[str, Scene]) -> None:
         assert 32 * 1024 // 132 < len(kept[cpu]) < 64 * 1024 // 32
 
 
-@pytest.mark.parametrize("name", ["full_disk", "tiny_disk"])
-def test_a_full_disk_leaves_the_first_events(scenes: dict[str, Scene], name: str) -> None:
+@pytest.mark.parametrize(
+    ("name", "count"), [("full_disk", 10000), ("full_disk6", 10000), ("tiny_disk", 1000)]
+)
+def test_a_full_disk_leaves_the_events(scenes: dict[str, Scene], name: str, count: int) -> None:
     scene = scenes[name]
     kept = marks(tracelathe("report", scene.dat).out)
     assert scene.status == 1 and "No space left on device" in scene["err"]
-    assert all(kept[cpu] and kept[cpu] == list(range(len(kept[cpu]))) for cpu in CPUS)
+    assert kept == all_of(count)
     assert list(scene.files) == ["trace.dat"]
     assert scene["out"].endswith("ended\n")
 
@@ -210,3 +212,16 @@ def test_extract_leaves_tracing_on(scenes: dict[str, Scene]) -> None:
 def test_stream_prints_each_marker_once(scenes: dict[str, Scene]) -> None:
     assert marks(scenes["streamed"]["out"]) == all_of(300)
     assert scenes["streamed"].files == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("spliced", " tracing_mark_write: mark "),
+        ("killed", " tracing_mark_write: mark "),
+        ("full_disk", " function=tick_"),
+        ("symbols", " function=hrtimer_wakeup"),
+    ],
+)
+def test_addresses_have_names(scenes: dict[str, Scene], name: str, text: str) -> None:
+    assert text in tracelathe("report", "-N", scenes[name].dat).out

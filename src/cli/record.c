@@ -99,7 +99,7 @@ static const struct option_spec draining_options[] = {
 	  AT(drain.priority) },
 	{ 0, "poll", NULL, "never sleep, which takes all idle CPU time", take_flag,
 	  AT(drain.polls) },
-	{ 'a', NULL, NULL, "save the formats of all events, not only of those recorded", take_flag,
+	{ 'a', NULL, NULL, "save all formats and symbols, not only those needed", take_flag,
 	  AT(all_formats) },
 	{ 0 },
 };

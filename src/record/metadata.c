@@ -1,6 +1,8 @@
 #include "record/metadata.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -17,6 +19,9 @@
 #include "tracepoint/format_list.h"
 
 #define DATE_TRIES 8
+#define KALLSYMS "/proc/kallsyms"
+/* To look through more pages takes longer than to read all symbols. */
+#define MOST_SEARCHED (64 * MIB)
 
 static void add_to_count(struct text *text, size_t position, uint32_t more)
 {
@@ -55,7 +60,61 @@ static struct tl_error *read_table(struct dat_assembly *assembly, enum option_id
 
 struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top)
 {
-	return read_table(assembly, OPTION_KALLSYMS, top, "/proc/kallsyms");
+	return read_table(assembly, OPTION_KALLSYMS, top, KALLSYMS);
+}
+
+void metadata_defer_symbols(struct dat_assembly *assembly)
+{
+	append_integer(assembly_table(assembly, OPTION_KALLSYMS), 0, sizeof(uint32_t), false);
+}
+
+bool metadata_lacks_symbols(const struct dat_assembly *assembly)
+{
+	return assembly->tables[OPTION_KALLSYMS - OPTION_HEADER_INFO].size <= sizeof(uint32_t);
+}
+
+/* The kernel's own symbols come first and in order. Those of modules have a tab. */
+static bool is_past(struct span lines, uint64_t highest)
+{
+	const char *start =
+		span_ends(lines, "\n") ? memrchr(lines.data, '\n', lines.size - 1) : NULL;
+	struct span last = start ? span_between(start + 1, span_end(lines)) : SPAN("");
+	uint64_t address;
+
+	return !span_contains(last, "\t") && span_take_u64(&last, 16, &address) &&
+	       address > highest;
+}
+
+static struct tl_error *read_symbols_up_to(struct text *table, const struct tracing_dir *top,
+					   uint64_t highest)
+{
+	CLEANUP(close_if_open) int fd = -1;
+	char bytes[16 * KIB];
+
+	TRY(tracing_open(top, KALLSYMS, O_RDONLY, &fd));
+	for (ssize_t count = 1; count && !is_past(text_since(table, sizeof(uint32_t)), highest);) {
+		if ((count = TEMP_FAILURE_RETRY(read(fd, bytes, sizeof(bytes)))) < 0)
+			return error_system("cannot read " KALLSYMS);
+		text_span(table, (struct span){ bytes, (size_t)count });
+	}
+	add_to_count(table, 0, (uint32_t)(table->size - sizeof(uint32_t)));
+	return text_error(table);
+}
+
+struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
+					      const struct tracing_dir *top)
+{
+	uint64_t size = 0, highest = UINT64_MAX;
+
+	vector_each(buffer, &assembly->buffers) {
+		vector_each(source, &(*buffer)->sources)
+			size += source->input.size;
+	}
+	if (size <= MOST_SEARCHED)
+		TRY(assembly_symbols_needed(assembly, &highest));
+	if (!highest || !tracing_has(top, KALLSYMS))
+		return NULL;
+	return read_symbols_up_to(assembly_table(assembly, OPTION_KALLSYMS), top, highest);
 }
 
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path)

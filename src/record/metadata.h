@@ -21,6 +21,12 @@ struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tra
  */
 struct tl_error *metadata_read_symbols(struct dat_assembly *assembly,
 				       const struct tracing_dir *top);
+/* Only those that the assembly's pages need, if they are few enough to look through. */
+struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
+					      const struct tracing_dir *top);
+/* Before metadata_gather(), leaves the symbols to that. */
+void metadata_defer_symbols(struct dat_assembly *assembly);
+bool metadata_lacks_symbols(const struct dat_assembly *assembly);
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path);
 struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
 /* Once drained: the task names and constant strings anew, process ids and the statistics. */

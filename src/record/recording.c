@@ -187,14 +187,7 @@ static struct tl_error *gather(struct recording *recording)
 	TRY(add_buffers(recording));
 	TRY(add_times(recording));
 	recording->newest_module = newest_module(&assembly->arena);
-	TRY(metadata_gather(assembly, &recording->setup.top, recording->options.all_formats));
-	struct span last = text_since(assembly_table(assembly, OPTION_KALLSYMS), sizeof(uint32_t));
-
-	last = span_from(last, last.size - MIN(last.size, KIB));
-	if (!span_contains(last, "\n00000000 ") && !span_contains(last, "\n0000000000000000 "))
-		return NULL;
-	return notice(recording, "the kernel hides its symbols, so addresses will have no names; "
-				 "see sysctl kernel.kptr_restrict");
+	return metadata_gather(assembly, &recording->setup.top, recording->options.all_formats);
 }
 
 static struct tl_error *start_draining(struct recording *recording)
@@ -244,13 +237,24 @@ static struct tl_error *start_companion(struct recording *recording)
 	return NULL;
 }
 
-/* A function tracer slows the kernel down as soon as it is chosen. */
-static struct tl_error *read_symbols_early(struct recording *recording, const struct plan *plan)
+/*
+ * To read all symbols costs more than a small recording itself, so plain events leave it to the
+ * end, when their pages tell. Else it is done now: a function tracer slows the kernel down.
+ */
+static struct tl_error *plan_symbols(struct recording *recording, const struct plan *plan)
 {
+	const struct recording_options *options = &recording->options;
+	bool is_plain = options->file.version > 6 && !options->all_formats && !options->companion;
+
 	vector_each(instance, &plan->instances) {
 		if ((*instance)->tracer && span_starts(span_of((*instance)->tracer), "function"))
 			return metadata_read_symbols(&recording->assembly, &recording->setup.top);
+		is_plain &= !(*instance)->tracer && !(*instance)->options.count;
+		vector_each(event, &(*instance)->events)
+			is_plain &= !event->optional;
 	}
+	if ((recording->defers_symbols = is_plain))
+		metadata_defer_symbols(&recording->assembly);
 	return NULL;
 }
 
@@ -258,7 +262,7 @@ struct tl_error *recording_start(struct recording *recording, struct plan *plan)
 {
 	TRY(tracing_find_top(&recording->setup.top));
 	TRY(open_spool(recording));
-	TRY(read_symbols_early(recording, plan));
+	TRY(plan_symbols(recording, plan));
 	TRY(choose_cycles(recording, plan));
 	TRY(recording_set_up(recording, plan));
 	TRY(gather(recording));
@@ -300,6 +304,26 @@ static struct tl_error *save_texts(struct recording *recording)
 	return NULL;
 }
 
+static struct tl_error *complete_symbols(struct recording *recording)
+{
+	struct dat_assembly *assembly = &recording->assembly;
+
+	if (recording->defers_symbols) {
+		TRY(spool_hand_over(recording->spool, assembly));
+		TRY(metadata_read_needed_symbols(assembly, &recording->setup.top));
+	} else if (strcmp(newest_module(&assembly->arena), recording->newest_module) != 0) {
+		TRY(metadata_read_symbols(assembly, &recording->setup.top));
+	}
+	struct span last = text_since(assembly_table(assembly, OPTION_KALLSYMS), sizeof(uint32_t));
+
+	last = span_from(last, last.size - MIN(last.size, KIB));
+	if (!span_contains(last, "\n00000000 ") && !span_contains(last, "\n0000000000000000 "))
+		return NULL;
+	return notice(recording,
+		      "the kernel hides its symbols, so addresses have no names; see sysctl "
+		      "kernel.kptr_restrict");
+}
+
 /* All that needs the kernel's state as it was during the recording. Goes on after an error. */
 static struct tl_error *collect(struct recording *recording, bool *is_cut)
 {
@@ -315,8 +339,7 @@ static struct tl_error *collect(struct recording *recording, bool *is_cut)
 	if (recording->options.takes_snapshot)
 		return error;
 	error = error_first(error, metadata_conclude(assembly, top));
-	if (strcmp(newest_module(&assembly->arena), recording->newest_module) != 0)
-		error = error_first(error, metadata_read_symbols(assembly, top));
+	error = error_first(error, complete_symbols(recording));
 	outcome_from_statistics(&recording->outcome, &recording->setup);
 	return error;
 }

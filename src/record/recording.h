@@ -36,7 +36,7 @@ struct recording {
 	struct spool *spool;
 	struct drain *drain;
 	const char *newest_module;
-	bool has_company;
+	bool has_company, defers_symbols;
 };
 
 /* When it returns, the kernel is tracing and the command is held back. */

@@ -43,7 +43,7 @@ static bool is_of_this_boot(const struct dat_assembly *assembly, const char *fol
 	return false;
 }
 
-/* The head has the names from before the recording. The kernel may still have the later ones. */
+/* The head has the names from before the recording, and perhaps no symbols. */
 static struct tl_error *learn_names(struct dat_assembly *assembly, const char *folder)
 {
 	CLEANUP(assembly_free) struct dat_assembly live = { 0 };
@@ -55,6 +55,8 @@ static struct tl_error *learn_names(struct dat_assembly *assembly, const char *f
 		return NULL;
 	struct tl_error *error = tracing_find_top(&top);
 
+	if (!error && metadata_lacks_symbols(assembly))
+		error = metadata_read_symbols(assembly, &top);
 	error = error ?: metadata_read_names(&live, &top);
 	if (!error && newer->size > names->size) {
 		names->size = 0;

@@ -15,7 +15,7 @@
 #include "base/destination.h"
 #include "base/pool.h"
 #include "model/trace.h"
-#include "record/tracing.h"
+#include "record/metadata.h"
 
 /* A trace.dat without events. Beside it, B.cpuC.N is the Nth file, for CPU C of buffer B. */
 #define HEAD "head.dat"
@@ -23,6 +23,8 @@
 #define MOST_THREADS 16
 /* For the task names and options that come after the head was saved. */
 #define LATE_METADATA (1 * MIB)
+/* The same with the symbols. */
+#define PACKED_SYMBOLS (2 * MIB)
 
 struct spool_file {
 	const char *name;
@@ -37,8 +39,10 @@ struct spool {
 	const char *path, *leftover;
 	int folder; /* locked while it is in use */
 	VECTOR(struct spool_file) parts;
-	bool is_cramped; /* the disk has no room for plain metadata */
-	bool stays;
+	bool is_cramped;     /* the disk has no room for plain metadata */
+	bool awaits_symbols; /* which have room only when they are compressed */
+	bool stays, is_handed_over;
+	uint64_t size; /* of all files, by then */
 	struct arena arena;
 };
 
@@ -233,9 +237,11 @@ struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly 
 	TRY(assembly_write(assembly, settings, &(struct sink){ fd, spool->path }));
 	off_t size = lseek(fd, 0, SEEK_END);
 
+	spool->awaits_symbols = metadata_lacks_symbols(assembly);
 	/* Not every file system can. */
 	fallocate(spool->destination.sink.fd, FALLOC_FL_KEEP_SIZE, 0,
-		  size + MIN(size, (off_t)LATE_METADATA));
+		  size + (spool->awaits_symbols ? (off_t)PACKED_SYMBOLS :
+						  MIN(size, (off_t)LATE_METADATA)));
 	return NULL;
 }
 
@@ -245,9 +251,11 @@ static int compare_parts(const void *left, const void *right)
 		       ((const struct spool_file *)right)->first_time);
 }
 
-static struct tl_error *hand_over(struct spool *spool, struct dat_assembly *assembly,
-				  uint64_t *total)
+struct tl_error *spool_hand_over(struct spool *spool, struct dat_assembly *assembly)
 {
+	if (spool->is_handed_over)
+		return NULL;
+	spool->is_handed_over = true;
 	vector_each(part, &spool->parts) {
 		struct input *input = &part->source.input;
 		char time[PAGE_TIME_SIZE] = { 0 };
@@ -256,7 +264,7 @@ static struct tl_error *hand_over(struct spool *spool, struct dat_assembly *asse
 
 		if (fstat(input->fd, &status))
 			return error_system("cannot read %s", spool->path);
-		*total += input->size = (uint64_t)status.st_size;
+		spool->size += input->size = (uint64_t)status.st_size;
 		TRY(input_read(input, 0, time, sizeof(time), &got));
 		part->first_time = load_u64(time, assembly->swap);
 	}
@@ -288,11 +296,14 @@ struct tl_error *spool_finish(struct spool *spool, struct dat_assembly *assembly
 					 .omits_buffers = wishes.omits_buffers,
 					 .frees_sources = wishes.frees_sources,
 					 .threads = MIN(pool_cores(), MOST_THREADS) };
-	uint64_t total = 0;
 
-	TRY(hand_over(spool, assembly, &total));
-	spool->stays |= total != 0;
-	settings.frees_sources |= must_move(spool, total + metadata_size(assembly));
+	TRY(spool_hand_over(spool, assembly));
+	spool->stays |= spool->size != 0;
+	uint64_t plain_size = spool->size + metadata_size(assembly);
+
+	settings.frees_sources |= must_move(spool, plain_size);
+	spool->is_cramped |=
+		plain_size > largest_file() || (settings.frees_sources && spool->awaits_symbols);
 	if (spool->is_cramped && settings.version > 6 && !settings.compression)
 		settings.compression = COMPRESSION_ZSTD;
 	struct tl_error *error = assembly_write(assembly, settings, sink);

@@ -31,6 +31,8 @@ const char *spool_leftover(const struct spool *spool);
 struct tl_error *spool_add(struct spool *spool, size_t buffer, uint32_t cpu, int *fd);
 /* Saves what `restore` needs, and sets aside the room that spool_finish() needs on a full disk. */
 struct tl_error *spool_save_head(struct spool *spool, const struct dat_assembly *assembly);
+/* Gives the assembly the files as they are now. Only the first call does anything. */
+struct tl_error *spool_hand_over(struct spool *spool, struct dat_assembly *assembly);
 /*
  * Writes OUTPUT from the assembly and the spool's files, and keeps an earlier one as OUTPUT.old.
  * It chooses the threads itself. `size` may be NULL.

@@ -60,6 +60,11 @@ struct tl_error *assembly_add_buffer(struct dat_assembly *assembly, const char *
 struct tl_error *assembly_load(struct dat_assembly *assembly, struct input input);
 /* Whether that version of the format can hold its buffers. */
 struct tl_error *assembly_check(const struct dat_assembly *assembly, unsigned version);
+/*
+ * Reads all pages, to find up to which address their events need the kernel's symbols: 0 for none,
+ * and UINT64_MAX for all.
+ */
+struct tl_error *assembly_symbols_needed(const struct dat_assembly *assembly, uint64_t *highest);
 /* The sink must be able to seek. `settings.names` is not used. */
 struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_settings settings,
 				const struct sink *sink);

@@ -1,4 +1,5 @@
 /* Shows an assembly to the writer as an open trace.dat whose pages lie in other files. */
+#include "formats/tracedat/page.h"
 #include "formats/tracedat/write/parts.h"
 
 static void close_trace(struct trace **trace)
@@ -101,11 +102,16 @@ struct tl_error *assembly_check(const struct dat_assembly *assembly, unsigned ve
 	return NULL;
 }
 
-static struct tl_error *describe(const struct dat_assembly *assembly, struct tracedat *file)
+/* Close the trace whatever this returns. */
+static struct tl_error *describe(const struct dat_assembly *assembly, struct trace **trace)
 {
+	struct tracedat *file = calloc(1, sizeof(*file));
 	struct cursor headers = cursor_over(text_since(&assembly->tables[0], 0), assembly->swap);
 
-	trace_init(&file->trace, &tracedat_format, (struct input){ "the recording", -1 });
+	if (!file)
+		return error_no_memory();
+	*trace = &file->trace;
+	trace_init(*trace, &tracedat_format, (struct input){ "the recording", -1 });
 	file->version = 7;
 	file->swap = assembly->swap;
 	file->user_long_size = assembly->user_long_size;
@@ -136,13 +142,12 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 				const struct sink *sink)
 {
 	AUTO_FREE const char **names = calloc(assembly->buffers.count + 1, sizeof(*names));
-	struct tracedat *file = names ? calloc(1, sizeof(*file)) : NULL;
-	CLEANUP(close_trace) struct trace *trace = file ? &file->trace : NULL;
+	CLEANUP(close_trace) struct trace *trace = NULL;
 	CLEANUP(dat_writer_free) struct dat_writer *writer = NULL;
 
-	if (!file)
+	if (!names)
 		return error_no_memory();
-	TRY(describe(assembly, file));
+	TRY(describe(assembly, &trace));
 	TRY(assembly_check(assembly, settings.version));
 	for (size_t i = 0; i < assembly->buffers.count; i++)
 		names[i] = assembly->buffers.items[i]->name;
@@ -151,12 +156,88 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 	TRY(dat_writer_new(trace, &settings, &writer));
 	writer->tables = assembly->tables;
 	if (!assembly->buffers.count)
-		writer->page_size = file->tracing.page_size ?: assembly->page_size;
+		writer->page_size = trace->tracing->page_size ?: assembly->page_size;
 	vector_each(instance, &trace->instances) {
 		vector_each(source, &assembly->buffers.items[(*instance)->index]->sources)
 			TRY(dat_writer_add_source(writer, *instance, source));
 	}
 	return dat_writer_write(writer, 0, sink);
+}
+
+/* The printers of allocations and probes take addresses that the format leaves bare. */
+static bool may_name_symbols(const struct event_class *class)
+{
+	static const char *const signs[] = { "%p", "call_site", "__probe_" };
+
+	if (tracepoint_of(class)->is_built_in)
+		return class->role != ROLE_LOSS;
+	array_each(sign, signs) {
+		if (span_contains(tracepoint_of(class)->text, *sign))
+			return true;
+	}
+	return !strcmp(class->system, "ftrace");
+}
+
+static struct tl_error *search_source(struct page_decoder *decoder, const struct input *input,
+				      uint32_t page_size, uint64_t *highest)
+{
+	const struct tracepoint *marker = tracing_find(decoder->tracing, "ftrace", "print");
+	const struct field *writer = marker ? class_field(&marker->class, SPAN("ip")) : NULL;
+	size_t step = (size_t)align_up(LARGE_BLOCK, page_size), got;
+	AUTO_FREE struct event *events = calloc(page_capacity(page_size) + 1, sizeof(*events));
+	AUTO_FREE char *block = calloc(step + CHUNK_SLACK, 1);
+	struct page_header header;
+
+	if (!events || !block)
+		return error_no_memory();
+	for (uint64_t offset = 0; offset < input->size && *highest < UINT64_MAX; offset += step) {
+		TRY(input_read(input, offset, block, step, &got));
+		for (size_t at = 0; at + page_size <= got; at += page_size) {
+			page_read_header(decoder->tracing, (struct span){ block + at, page_size },
+					 &header);
+			decoder->next = events;
+			page_decode(decoder, &header);
+			for (const struct event *event = events; event < decoder->next; event++) {
+				/* A marker needs only the function that wrote it. */
+				uint64_t needed = event->class->role == ROLE_LOSS ?
+							  0 :
+						  writer && event->class == &marker->class ?
+							  field_integer(writer, event) :
+							  UINT64_MAX;
+
+				*highest = MAX(*highest, needed);
+			}
+		}
+	}
+	return NULL;
+}
+
+struct tl_error *assembly_symbols_needed(const struct dat_assembly *assembly, uint64_t *highest)
+{
+	CLEANUP(close_trace) struct trace *trace = NULL;
+
+	TRY(describe(assembly, &trace));
+	for (enum option_id id = OPTION_FTRACE_EVENTS; id <= OPTION_EVENT_FORMATS; id++) {
+		struct cursor in = cursor_over(
+			text_since(&assembly->tables[id - OPTION_HEADER_INFO], 0), assembly->swap);
+
+		TRY(tracing_read_formats(trace->tracing, &in,
+					 id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL, 0, false));
+	}
+	TRY(tracing_finish(trace->tracing));
+	AUTO_FREE bool *wanted = calloc(trace->classes.count + 1, sizeof(*wanted));
+	struct page_decoder decoder = { trace->tracing, &(struct stream){ 0 }, wanted };
+
+	if (!wanted)
+		return error_no_memory();
+	vector_each(class, &trace->classes)
+		wanted[(*class)->index] = may_name_symbols(*class);
+	*highest = 0;
+	vector_each(buffer, &assembly->buffers) {
+		vector_each(source, &(*buffer)->sources)
+			TRY(search_source(&decoder, &source->input, (*buffer)->page_size, highest));
+	}
+	return NULL;
 }
 
 void assembly_free(struct dat_assembly *assembly)
