@@ -408,6 +408,8 @@ def test_a_guests_cpu_lies_under_its_thread(tmp_path):
     with timeline(*paths) as lanes:
         listing = lanes.get("lanes")
         number = {machine["title"]: machine["number"] for machine in listing["machines"]}
+        sources = {machine["title"]: machine["sources"] for machine in listing["machines"]}
+        assert sources == {"host.dat": [0], "guest.dat": [1]}
         [lane] = [lane for lane in listing["lanes"] if lane["kind"] == "vcpu"]
         assert (lane["title"], lane["parent"]) == ("Guest CPU 2", f"task.{number['host.dat']}.7")
         assert microseconds(lanes, lane["id"]) == [[(25, 20, "inner", 0)]]

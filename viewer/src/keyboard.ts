@@ -4,6 +4,7 @@ import { later, length } from "./base/range";
 import type { Signal } from "./base/signal";
 import { TABS } from "./panels/drawer";
 import type { EventsTab } from "./panels/events";
+import type { Action, Shortcut, Shortcuts } from "./panels/help";
 import type { Timeline } from "./panels/timeline";
 import { chosenEvent, chosenSpan } from "./state/selection";
 import { switchTheme } from "./state/theme";
@@ -15,17 +16,6 @@ const ZOOM_STEP = 1.3;
 const PAN_STEP = 0.1;
 const STEP_MILLISECONDS = 80;
 const SCROLL_STEP = 40;
-
-/** `steps` is 1 for a press, and a fraction in each frame while a smooth key is held. */
-type Action = (steps: number) => void;
-
-interface Shortcut {
-  help: string;
-  keys: Record<string, Action>;
-  isSmooth?: boolean;
-}
-
-export type Shortcuts = Record<string, Shortcut[]>;
 
 export interface Targets {
   timeline: Timeline;
@@ -147,7 +137,7 @@ export function shortcuts(targets: Targets): Shortcuts {
   };
 }
 
-/** Repeats an action in every frame while its key is down, which the keyboard's repeats are too coarse for. */
+/** Repeats an action in every frame while its key is down, as a keyboard's repeats are too coarse. */
 class HeldKeys {
   private readonly held = new Map<string, { action: Action; doneUntil: number }>();
   private isRunning = false;

@@ -2,11 +2,11 @@
 import { isConnected } from "./api/client";
 import { el, fill } from "./base/dom";
 import { watch } from "./base/signal";
-import { listenToKeys, shortcuts, type Shortcuts } from "./keyboard";
+import { listenToKeys, shortcuts } from "./keyboard";
 import { banner, toast } from "./panels/alerts";
 import { drawer, splitter } from "./panels/drawer";
 import { EventsTab } from "./panels/events";
-import { openHelp } from "./panels/help";
+import { openHelp, type Shortcuts } from "./panels/help";
 import { Timeline } from "./panels/timeline";
 import { goToBox, topBar } from "./panels/top_bar";
 import { followLanes } from "./state/lanes";
@@ -35,7 +35,10 @@ watch([status, isConnected], () => {
   else if (status.value?.complete)
     fill(
       main,
-      notice("There are no events.", "The traces are empty, or the command's options left none."),
+      notice(
+        "There are no events.",
+        "The traces have none, or the options left none. tracelathe info says what they hold.",
+      ),
     );
   else fill(main, isConnected.value && busyNotice("Opening the traces…"));
   goTo.disabled = !keys;

@@ -28,7 +28,7 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** Fails the test on an exception, a breach of the security policy, or a request to another site. */
+/** Fails the test on an exception, a breach of the security policy, or a request elsewhere. */
 export async function visit(test, address) {
   const page = await context.newPage();
   const faults = [];

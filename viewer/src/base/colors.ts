@@ -3,6 +3,9 @@ import { clamp } from "./range";
 
 export type Rgb = readonly [number, number, number];
 
+const GOLDEN_ANGLE = 137.508;
+const YELLOW = 105;
+
 export const TEXT_ON_COLOR = "#14181f";
 
 export const STATE_COLORS: Record<string, Rgb> = {
@@ -40,11 +43,14 @@ function hash(text: string): number {
 
 /** The golden angle keeps the colours of neighbouring ids far apart. */
 export function taskColor(tid: number): Rgb {
-  return oklch(0.72 + (Math.abs(tid) % 3) * 0.04, 0.125, tid * 137.508);
+  const hue = -tid * GOLDEN_ANGLE;
+  // A yellow that is as dark as the others looks brown.
+  const lift = 0.09 * Math.max(Math.cos(((hue - YELLOW) * Math.PI) / 180), 0) ** 2;
+  return oklch(0.73 + lift + (Math.abs(tid) % 3) * 0.03, 0.125, hue);
 }
 
 export function nameColor(name: string): Rgb {
-  return oklch(0.8, 0.085, hash(name) * 137.508);
+  return oklch(0.8, 0.085, hash(name) * GOLDEN_ANGLE);
 }
 
 export function flameColor(name: string): Rgb {

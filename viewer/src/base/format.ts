@@ -18,7 +18,8 @@ export function formatTime(time: bigint, unit: Unit, decimals = 9): string {
   if (unit === "counts") return String(time);
   const size = time < 0n ? -time : time;
   const fraction = String(size % SECOND).padStart(9, "0");
-  return `${time < 0n ? "-" : ""}${size / SECOND}${decimals ? "." : ""}${fraction.slice(0, decimals)}`;
+  const seconds = `${time < 0n ? "-" : ""}${size / SECOND}`;
+  return decimals ? `${seconds}.${fraction.slice(0, decimals)}` : seconds;
 }
 
 /** Three digits, in the largest of `units` that fits. */

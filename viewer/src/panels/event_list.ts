@@ -160,8 +160,7 @@ export class EventList {
 
   private layOut(): void {
     this.columns = COLUMNS.filter(isColumnShown);
-    const widths = this.columns.map(gridTrack,
-    );
+    const widths = this.columns.map(gridTrack);
     this.element.style.setProperty("--columns", widths.join(" "));
     const title = ({ name, title }: ListColumn) =>
       el("div", { className: name, role: "columnheader" }, title);

@@ -143,7 +143,8 @@ export class FlameTab {
     const [root, { zoomed }] = [this.boxes[0], this];
     if (!root || !zoomed) return;
     const found = view.flameSearch.value && ` · highlighted: ${this.amount(foundWeight(root))}`;
-    this.caption.textContent = `${this.flame?.title} · ${oneLine(zoomed.name)}: ${this.amount(zoomed.weight)}${found}`;
+    const shown = `${oneLine(zoomed.name)}: ${this.amount(zoomed.weight)}`;
+    this.caption.textContent = `${this.flame?.title} · ${shown}${found}`;
     this.surface.repaint();
   }
 

@@ -1,8 +1,19 @@
 // The overlay that lists the keys, the gestures and the colours.
 import { css, IRQ_COLOR, type Rgb, SOFTIRQ_COLOR, STATE_COLORS } from "../base/colors";
 import { el } from "../base/dom";
-import type { Shortcuts } from "../keyboard";
 import { openSheet } from "../widgets/dialog";
+
+/** `steps` is 1 for a press, and a fraction in each frame while a smooth key is held. */
+export type Action = (steps: number) => void;
+
+export interface Shortcut {
+  help: string;
+  keys: Record<string, Action>;
+  isSmooth?: boolean;
+}
+
+/** By the title of their group. */
+export type Shortcuts = Record<string, Shortcut[]>;
 
 const GESTURES: [string, string][] = [
   ["Wheel", "Zoom; over the titles, scroll"],

@@ -68,7 +68,8 @@ export class LaneTitles {
     if (look === title.look) return title;
     const hadFocus = element.contains(document.activeElement);
     element.dataset.lane = track.id;
-    element.className = `lane-title ${track.lane ? (track.lane.parent ? "child" : "top") : "heading"}`;
+    const rank = track.lane ? (track.lane.parent ? "child" : "top") : "heading";
+    element.className = `lane-title ${rank}`;
     element.classList.toggle("last", track.endsBlock);
     fill(element, ...(track.isThin ? [] : parts(track, isPinned)));
     if (hadFocus) element.querySelector("button")?.focus();

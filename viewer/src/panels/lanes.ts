@@ -65,6 +65,8 @@ export class LanesPanel {
     const { canvas } = this.surface;
     onPress(canvas, (event) => this.press(event));
     canvas.onpointermove = (event) => this.point(event.buttons ? null : event);
+    // Without the focus here, the arrow keys go on from the event that a click chose.
+    canvas.onmousedown = (event) => event.preventDefault();
     canvas.onpointerleave = () => this.point(null);
     canvas.ondblclick = () => this.hovered && zoomTo(this.hovered.range);
     zoomByWheel(this.surface);
@@ -111,6 +113,7 @@ export class LanesPanel {
     const { viewport, surface } = this;
     const [screen, bands, { scene }] = [screenOf(surface), viewport.bands(), this.pictures];
     paintGrid(pen, screen, surface.height);
+    marks.paintMarkedRange(pen, screen, surface.height);
     bands.forEach((band, number) => {
       clipped(pen, band.top, band.bottom, () => paintBand(pen, screen, band, scene));
       this.titles[number]?.show(band);
@@ -128,7 +131,7 @@ export class LanesPanel {
   }
 
   private press(start: PointerEvent): void {
-    this.element.focus({ preventScroll: true });
+    (document.activeElement as HTMLElement | null)?.blur();
     if (start.shiftKey) return markByPointer(this.surface, start, view.markerB);
     const [{ range, perPixel }, { scroll }] = [screenOf(this.surface), this.viewport];
     const move = (event: PointerEvent) => {

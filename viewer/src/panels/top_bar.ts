@@ -71,7 +71,8 @@ function summary(): HTMLElement {
     if (!now) return;
     names.textContent = oneLine(now.sources.map(({ name }) => name).join(", "));
     document.title = `${names.textContent} – tracelathe`;
-    const size = [showDuration(length(extent())), plural(now.cpus.length, "CPU")];
+    const span = showDuration(length(extent())) + (now.unit === "ns" ? "" : " counts");
+    const size = [span, plural(now.cpus.length, "CPU")];
     facts.textContent = [plural(now.events, "event"), ...(now.rows ? size : [])].join(" · ");
     fill(chips, ...alerts(now));
     indexing.hidden = now.complete;

@@ -28,7 +28,8 @@ export const COLUMNS: ListColumn[] = [
   {
     name: "source",
     title: "Source",
-    width: () => 16, leastWidth: 8,
+    width: () => 16,
+    leastWidth: 8,
     text: (row) => sources()[row.source]?.name ?? "",
     isUsual: () => sources().length > 1,
   },
@@ -47,7 +48,13 @@ export const COLUMNS: ListColumn[] = [
     width: () => Math.max(showTime(BigInt(status.value?.end ?? 0)).length, 4),
     text: (row) => showTime(BigInt(row.time)),
   },
-  { name: "task", title: "Task", width: () => 17, leastWidth: 10, text: (row) => orEmpty(row.task) },
+  {
+    name: "task",
+    title: "Task",
+    width: () => 17,
+    leastWidth: 10,
+    text: (row) => orEmpty(row.task),
+  },
   { name: "tid", title: "PID", width: () => 7, text: (row) => orEmpty(row.tid) },
   {
     name: "pid",
@@ -57,8 +64,8 @@ export const COLUMNS: ListColumn[] = [
     isUsual: () => false,
   },
   { name: "flags", title: "Flags", width: () => 6, text: (row) => row.flags },
-  { name: "event", title: "Event", width: () => 24, leastWidth: 12, text: (row) => row.event },
-  { name: "info", title: "Info", width: () => 0, leastWidth: 30, text: (row) => row.info },
+  { name: "event", title: "Event", width: () => 22, leastWidth: 12, text: (row) => row.event },
+  { name: "info", title: "Info", width: () => 0, leastWidth: 44, text: (row) => row.info },
 ];
 
 export function isColumnShown(column: ListColumn): boolean {

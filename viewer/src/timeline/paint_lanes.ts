@@ -1,5 +1,5 @@
 // Paints the tracks: their spans and charts, the names on them, and what is missing from them.
-import type { Label } from "../api/types";
+import type { Label, LanePicture } from "../api/types";
 import { TEXT_ON_COLOR } from "../base/colors";
 import { formatCount, oneLine } from "../base/format";
 import { clamp, type Scale } from "../base/range";
@@ -88,6 +88,16 @@ function paintNames(pen: Pen, to: Projection, spans: number[], labels: Label[], 
   }
 }
 
+function paintLimits(pen: Pen, { min = 0, max = 0 }: LanePicture, top: number): void {
+  const text = `${formatCount(min)} to ${formatCount(max)}`;
+  pen.fillStyle = palette.value.panel;
+  pen.globalAlpha = 0.8;
+  pen.fillRect(0, top + 1, pen.measureText(text).width + 8, 14);
+  pen.globalAlpha = 1;
+  pen.fillStyle = palette.value.faint;
+  pen.fillText(text, 4, top + 8);
+}
+
 function paintTile(
   pen: Pen,
   to: Projection,
@@ -106,14 +116,7 @@ function paintTile(
     if (spans.length) pen.drawImage(bitmap, 0, row, bitmap.width, 1, left, rowTop, width, height);
     if (!track.isThin) paintNames(pen, to, spans, labels, rowTop + height / 2 + 0.5);
   });
-  if (picture.steps?.length) {
-    pen.fillStyle = palette.value.text;
-    pen.fillText(
-      `${formatCount(picture.min ?? 0)} to ${formatCount(picture.max ?? 0)}`,
-      4,
-      top + 8,
-    );
-  }
+  if (picture.steps?.length) paintLimits(pen, picture, top);
   paintGaps(pen, to, picture.lost ?? [], palette.value.danger, y, track.height);
 }
 

@@ -47,7 +47,7 @@ export function paintArrows(pen: Pen, screen: Scale, bands: Band[], scene: Scene
   const byLane = [...tracks.keys()].map((id) => shown.filter((arrow) => arrow.to === id));
   let room = MOST_ARROWS;
   pen.fillStyle = palette.value.text;
-  pen.globalAlpha = 0.4;
+  pen.globalAlpha = 0.3;
   for (const arrows of byLane.sort((a, b) => a.length - b.length)) {
     room -= arrows.length;
     if (room < 0) break;
@@ -115,15 +115,17 @@ export function markers() {
   ];
 }
 
-export function paintMarkers(pen: Pen, screen: Scale, height: number): void {
+export function paintMarkedRange(pen: Pen, screen: Scale, height: number): void {
   const range = markedRange();
-  if (range) {
-    const left = screen.nearX(range.begin);
-    pen.fillStyle = palette.value.accent;
-    pen.globalAlpha = 0.07;
-    pen.fillRect(left, 0, screen.nearX(range.end) - left, height);
-    pen.globalAlpha = 1;
-  }
+  if (!range) return;
+  const left = screen.nearX(range.begin);
+  pen.fillStyle = palette.value.accent;
+  pen.globalAlpha = 0.07;
+  pen.fillRect(left, 0, screen.nearX(range.end) - left, height);
+  pen.globalAlpha = 1;
+}
+
+export function paintMarkers(pen: Pen, screen: Scale, height: number): void {
   for (const { time, color } of markers()) {
     pen.fillStyle = color;
     if (time.value !== null) pen.fillRect(screen.nearX(time.value), 0, 1, height);

@@ -1,4 +1,4 @@
-// What surrounds a result's tables: its notices, what it cannot vouch for, and links to the timeline.
+// What surrounds a result's tables: notices, what it cannot vouch for, and links to the timeline.
 import { report } from "../api/client";
 import type { Result, Table } from "../api/types";
 import { el } from "../base/dom";
