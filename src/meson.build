@@ -453,7 +453,8 @@ record = declare_dependency(
 
 # Loaded only by `view`.
 microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71', required: get_option('viewer'))
-if esbuild.found() and microhttpd.found()
+has_viewer = esbuild.found() and microhttpd.found()
+if has_viewer
   assets = custom_target(
     input: page_files,
     output: 'assets.c',

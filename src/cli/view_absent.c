@@ -1,9 +1,23 @@
 /* tracelathe view, in a build without the viewer */
 #include "cli/command.h"
 
+static struct tl_error *skip_operand(void *target, const char *argument)
+{
+	(void)target;
+	(void)argument;
+	return NULL;
+}
+
 static enum exit_status run(const struct invocation *invocation)
 {
-	(void)invocation;
+	const struct command_line line = { .take_operand = skip_operand };
+	bool helped;
+	struct tl_error *error = command_parse(invocation, &line, &helped);
+
+	if (helped)
+		return conclude(error);
+	/* Whatever is wrong with the arguments, this matters more. */
+	error_free(error);
 	return conclude(error_failed("this build has no viewer; install esbuild and libmicrohttpd "
 				     "with its header, and build afresh"));
 }
@@ -12,6 +26,6 @@ const struct command view_command = {
 	.name = "view",
 	.summary = "Explore traces in a browser (not in this build)",
 	.operands = "[TRACE]...",
-	.examples = "",
+	.examples = "  tracelathe view trace.dat\n",
 	.run = run,
 };

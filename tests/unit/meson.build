@@ -11,8 +11,10 @@ if cmocka.found()
     )
     test(topic, program, timeout: 300)
   endforeach
-  gate = executable('test_gate', 'test_gate.c', dependencies: [server, cmocka], build_by_default: false)
-  test('gate', gate)
+  if has_viewer
+    gate = executable('test_gate', 'test_gate.c', dependencies: [server, cmocka], build_by_default: false)
+    test('gate', gate)
+  endif
   agent = executable('test_agent', 'test_agent.c', dependencies: [record, cmocka], build_by_default: false)
   test('agent', agent)
 endif
