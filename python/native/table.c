@@ -76,6 +76,20 @@ static PyObject *format(PyObject *self, PyObject *args)
 	return made;
 }
 
+static PyObject *diff(PyObject *self, PyObject *args)
+{
+	STRINGS(options);
+	PyObject *after;
+	tl_result *made;
+
+	if (!PyArg_ParseTuple(args, "O!O&", result_type, &after, to_strings, &options))
+		return NULL;
+	tl_error *error = WITHOUT_GIL(
+		tl_diff(holder_of(self)->result, holder_of(after)->result, options, &made));
+
+	return result_new(NULL, made, error);
+}
+
 static PyObject *name(PyObject *self, PyObject *unused)
 {
 	return text_or_none(tl_table_name(holder_of(self)->table));
@@ -137,6 +151,7 @@ static PyObject *stream(PyObject *self, PyObject *read_now)
 static PyMethodDef result_methods[] = {
 	{ "tables", tables, METH_NOARGS },
 	{ "format", format, METH_VARARGS },
+	{ "diff", diff, METH_VARARGS },
 	{ 0 },
 };
 

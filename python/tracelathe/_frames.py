@@ -1,5 +1,7 @@
 """From Arrow to pandas. pyarrow's own way rounds integers that have nulls, and boxes lists."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy
@@ -11,6 +13,10 @@ from pyarrow import types
 _TEXT: Any = pandas.Series(["text"]).dtype
 if not isinstance(_TEXT, pandas.StringDtype):
     _TEXT = pandas.StringDtype("pyarrow")
+# From version 3 on. It spares the constructor's checks, which cost more than a small table's rows.
+_from_blocks: Any = None
+if find_spec("pandas.api.internals"):
+    _from_blocks = import_module("pandas.api.internals").create_dataframe_from_blocks
 
 
 def flattened(table: pyarrow.Table) -> pyarrow.Table:
@@ -50,7 +56,7 @@ def _array(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
         return column.to_numpy().copy()
     if types.is_dictionary(kind):
         return column.to_pandas().array.copy()
-    return pandas.arrays.ArrowExtensionArray(column)  # type: ignore[attr-defined, unused-ignore]
+    return pandas.array(column, dtype=pandas.ArrowDtype(kind))
 
 
 def to_frame(table: pyarrow.Table, by_schema: bool = False) -> pandas.DataFrame:
@@ -60,8 +66,17 @@ def to_frame(table: pyarrow.Table, by_schema: bool = False) -> pandas.DataFrame:
         if by_schema
         else [column.null_count > 0 for column in table.columns]
     )
-    # A query may give two columns one name.
-    arrays = dict(enumerate(map(_array, table.columns, masked)))
-    frame = pandas.DataFrame(arrays, index=pandas.RangeIndex(table.num_rows), copy=False)
-    frame.columns = pandas.Index(table.column_names)
+    arrays = list(map(_array, table.columns, masked))
+    index = pandas.RangeIndex(table.num_rows)
+    columns = pandas.Index(table.column_names)
+    if _from_blocks:
+        blocks = [
+            (array[None] if isinstance(array, numpy.ndarray) else array, numpy.array([place]))
+            for place, array in enumerate(arrays)
+        ]
+        frame: pandas.DataFrame = _from_blocks(blocks, index, columns)
+        return frame
+    # By number, as a query may give two columns one name.
+    frame = pandas.DataFrame(dict(enumerate(arrays)), index=index, copy=False)
+    frame.columns = columns
     return frame

@@ -10,8 +10,8 @@ Path: TypeAlias = "str | bytes | os.PathLike[str] | os.PathLike[bytes]"
 Paths: TypeAlias = "Path | Iterable[Path]"
 Option: TypeAlias = "Path | SupportsFloat | Iterable[str | SupportsFloat] | None"
 
-# Their values may hold commas, so a list repeats the option.
-_REPEATED = ("filter",)
+# For these a list repeats the option; for all others it is joined with commas.
+_REPEATED = ("filter", "fail_over")
 _BY_FILE = ("ts_offset", "ts2secs")
 
 

@@ -215,6 +215,13 @@ class Result(Table):
         """As the command prints it: "text", "csv" or "json"."""
         return self._result.format(encode({}, format=format, table=table, top=top))
 
+    def diff(
+        self, after: "Result", *, fail_over: str | list[str] | None = None, sort: str | None = None
+    ) -> "Result":
+        """Compares with the same analysis of another trace. Limits add the table "exceeded"."""
+        options = encode({}, fail_over=fail_over, sort=sort)
+        return Result(self._result.diff(after._result, options))
+
     def __str__(self) -> str:
         return printable(self.format().removesuffix("\n"), keep="\n\t")
 

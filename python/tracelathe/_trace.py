@@ -184,7 +184,10 @@ class Trace:
     def flame(
         self, *, weight: str | None = None, field: str | None = None, **options: Option
     ) -> Result:
-        """Folded stacks, weighed by "samples", "self-time" or "events", or by a field."""
+        """Folded stacks, weighed by "samples", "self-time" or "events", or by a field.
+
+        With svg=True, the result's format() is a flame graph.
+        """
         return self.analyse("flame", weight=weight, field=field, **options)
 
     def mem(self, *, leaks: bool = False, **options: Option) -> Result:

@@ -90,7 +90,8 @@ class _Opener:
     def attempt(self, work: Callable[[Trace], object], path: str) -> _Outcome:
         outcome = _Outcome(path)
         # Dask already runs a task on each core.
-        with self._guard(outcome), _trace.open(path, **{"threads": 1, **self.options}) as trace:
+        options: dict[str, Option] = {"threads": 1, **self.options}
+        with self._guard(outcome), _trace.open(path, **options) as trace:
             outcome.value = work(trace)
         return outcome
 
