@@ -13,6 +13,7 @@ from pyarrow import types
 _TEXT: Any = pandas.Series(["text"]).dtype
 if not isinstance(_TEXT, pandas.StringDtype):
     _TEXT = pandas.StringDtype("pyarrow")
+_ARRAYS: Any = pandas.arrays  # Its stubs lack a class.
 # From version 3 on. It spares the constructor's checks, which cost more than a small table's rows.
 _from_blocks: Any = None
 if find_spec("pandas.api.internals"):
@@ -56,7 +57,7 @@ def _array(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
         return column.to_numpy().copy()
     if types.is_dictionary(kind):
         return column.to_pandas().array.copy()
-    return pandas.array(column, dtype=pandas.ArrowDtype(kind))
+    return _ARRAYS.ArrowExtensionArray(column)
 
 
 def to_frame(table: pyarrow.Table, by_schema: bool = False) -> pandas.DataFrame:

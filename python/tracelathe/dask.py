@@ -16,11 +16,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import dask
+import dask.config
 import dask.dataframe
 import dask.utils
 import pandas
 import pyarrow
+from dask.base import compute
+from dask.delayed import delayed
 
 from . import _trace
 from ._display import printable
@@ -102,8 +104,8 @@ class _Opener:
         """Runs on the workers. If no file can be read, the fault is probably the caller's."""
         found = _expand(paths)
         step = math.ceil(len(found) / _MOST_TASKS)
-        task = dask.delayed(partial(self.attempt_each, work), name="tracelathe", pure=False)
-        batches = dask.compute(*(task(found[i : i + step]) for i in range(0, len(found), step)))
+        task = delayed(partial(self.attempt_each, work), name="tracelathe", pure=False)
+        batches = compute(*(task(found[i : i + step]) for i in range(0, len(found), step)))
         outcomes: list[_Outcome] = [outcome for batch in batches for outcome in batch]
         if outcomes[0].error and all(outcome.error for outcome in outcomes):
             raise outcomes[0].error
@@ -126,17 +128,8 @@ def _expand(paths: Paths) -> list[str]:
 
 
 def _tell_client(warning: TraceWarning) -> None:
-    if distributed := sys.modules.get("distributed"):
-        try:
-            distributed.get_worker()
-        except ValueError:
-            pass
-        else:
-            event = {"message": distributed.protocol.pickle.dumps(warning)}
-            event["category"] = distributed.protocol.pickle.dumps(type(warning))
-            distributed.get_worker().log_event("warn", event)
-            return
-    warn(warning)
+    """A process without `distributed` is the client."""
+    getattr(sys.modules.get("distributed"), "warn", warn)(warning)
 
 
 class _Survey(NamedTuple):
@@ -234,13 +227,15 @@ def read_events(
         for path, survey in surveys.items()
         for begin, end in survey.bounds
     ]
-    frame: dask.dataframe.DataFrame = dask.dataframe.from_map(
-        _Reader(opener, event, schema),
-        partitions,
-        meta=to_frame(schema.empty_table(), by_schema=True),
-        label="read-events",
-        enforce_metadata=False,
-    )
+    # The text is in Arrow's layout already, and converting it would double a small file's cost.
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame: dask.dataframe.DataFrame = dask.dataframe.from_map(
+            _Reader(opener, event, schema),
+            partitions,
+            meta=to_frame(schema.empty_table(), by_schema=True),
+            label="read-events",
+            enforce_metadata=False,
+        )
     return frame
 
 
