@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/handle.h"
-#include "api/slab.h"
 #include "output/rows/columns.h"
 
 struct arrow_options {
@@ -21,8 +20,6 @@ struct arrow_batch;
 /* Takes over the buffers of `rows`. */
 struct tl_error *arrow_batch_make(struct arrow_batch **batch, struct column_data *rows,
 				  struct arrow_options options, unsigned threads);
-/* For a new batch that will be kept. Its old buffers can then serve the next one. */
-void arrow_batch_move(struct arrow_batch *batch, struct slab **slab);
 struct tl_error *arrow_batch_export(struct arrow_batch *batch, struct ArrowArray *array);
 void arrow_batch_release(struct arrow_batch *batch);
 

@@ -9,7 +9,6 @@
 struct node {
 	int64_t length, nulls, buffer_count;
 	void *buffers[3]; /* validity, then values or offsets, then bytes */
-	size_t sizes[3];
 	VECTOR(struct node) children;
 	struct node *dictionary;
 };
@@ -17,18 +16,17 @@ struct node {
 struct arrow_batch {
 	atomic_size_t references;
 	struct node root;
-	struct slab *slab; /* unless NULL, it holds all buffers */
 };
 
-static void node_free(struct node *node, bool owns_buffers)
+static void node_free(struct node *node)
 {
-	for (size_t i = 0; owns_buffers && i < ARRAY_SIZE(node->buffers); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(node->buffers); i++)
 		free(node->buffers[i]);
 	vector_each(child, &node->children)
-		node_free(child, owns_buffers);
+		node_free(child);
 	vector_free(&node->children);
 	if (node->dictionary)
-		node_free(node->dictionary, owns_buffers);
+		node_free(node->dictionary);
 	free(node->dictionary);
 }
 
@@ -36,37 +34,8 @@ void arrow_batch_release(struct arrow_batch *batch)
 {
 	if (!batch || !reference_drop(&batch->references))
 		return;
-	node_free(&batch->root, !batch->slab);
-	slab_release(batch->slab);
+	node_free(&batch->root);
 	free(batch);
-}
-
-/* Moves the buffers to `used` bytes into the block, or without one only counts. Returns their end.
- */
-static size_t move_buffers(struct node *node, char *block, size_t used)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(node->buffers); i++) {
-		void *old = node->buffers[i];
-
-		if (block && old) {
-			node->buffers[i] = memcpy(block + used, old, node->sizes[i]);
-			free(old);
-		}
-		used += (size_t)align_up(node->sizes[i], SLAB_ALIGNMENT);
-	}
-	vector_each(child, &node->children)
-		used = move_buffers(child, block, used);
-	return node->dictionary ? move_buffers(node->dictionary, block, used) : used;
-}
-
-void arrow_batch_move(struct arrow_batch *batch, struct slab **slab)
-{
-	char *block = slab_take(slab, move_buffers(&batch->root, NULL, 0));
-
-	if (block) {
-		move_buffers(&batch->root, block, 0);
-		batch->slab = *slab;
-	}
 }
 
 /* Leaves the text empty. This and what follows return false if there is no memory. */
@@ -74,7 +43,6 @@ static bool take_buffer(struct node *node, size_t index, struct text *text)
 {
 	if (text->failed || !(node->buffers[index] = realloc(text->data, text->size + 1)))
 		return false;
-	node->sizes[index] = text->size;
 	text->data = NULL;
 	text_free(text);
 	return true;

@@ -9,7 +9,6 @@
 struct event_scan {
 	struct result_call base;
 	struct arrow_options options;
-	struct slab *slab;
 	const char *event;
 	const char *const *given; /* the caller's options */
 };
@@ -66,9 +65,7 @@ static struct tl_error *keep_group(struct event_table *rows, void *state, unsign
 	if (!vector_push(&table->batches, NULL))
 		return error_no_memory();
 	table->rows += (int64_t)rows->rows.count;
-	TRY(arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads));
-	arrow_batch_move(*vector_last(&table->batches), &scan->slab);
-	return NULL;
+	return arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -82,11 +79,9 @@ static struct tl_error *keep_all(struct call *call)
 							.write_group = keep_group };
 
 	TRY(call_select_leniently(call));
-	struct tl_error *error = gather(call, &format, false);
-
-	slab_release(scan_of(call)->slab);
+	TRY(gather(call, &format, false));
 	vector_sort(&scan_of(call)->base.result->tables, compare_names);
-	return error;
+	return NULL;
 }
 
 tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result **result)

@@ -14,7 +14,6 @@ api_sources = files(
   'printing.c',
   'relay.c',
   'result.c',
-  'slab.c',
   'stream.c',
   'trace.c',
   'writing.c',
