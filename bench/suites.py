@@ -1,14 +1,18 @@
 """What is measured in another way than by timing two commands. A new suite is a line of SUITES."""
 
+from .cluster import cluster
 from .figures import Suite
 from .library import library
 from .page import page
+from .python import python
 from .recording import recording
 from .viewer import view
 
 SUITES: dict[str, Suite] = {
     "library": library,
     "record": recording,
+    "python": python,
+    "cluster": cluster,
     "view": view,
     "page": page,
 }

@@ -7,12 +7,16 @@ from typing import Any
 import numpy
 import pandas
 import pyarrow
+import pyarrow.compute
 from pyarrow import types
 
 # What pandas itself gives text from its version 3 on; before that, text in Arrow's layout too.
 _TEXT: Any = pandas.Series(["text"]).dtype
 if not isinstance(_TEXT, pandas.StringDtype):
     _TEXT = pandas.StringDtype("pyarrow")
+_WIDE_TEXT = pyarrow.large_string()
+# It reuses what the library has just freed, where Arrow's own pool would touch new pages.
+_MALLOC = pyarrow.system_memory_pool()
 _ARRAYS: Any = pandas.arrays  # Its stubs lack a class.
 # From version 3 on. It spares the constructor's checks, which cost more than a small table's rows.
 _from_blocks: Any = None
@@ -29,20 +33,16 @@ def flattened(table: pyarrow.Table) -> pyarrow.Table:
 def _integers(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
     """A copy, as users write to their frames."""
     dtype = numpy.dtype(column.type.to_pandas_dtype())
-    if column.null_count == len(column):
-        values, mask = numpy.zeros(len(column), dtype), numpy.ones(len(column), bool)
-    else:
-        values = numpy.concatenate(
-            [
-                numpy.frombuffer(part.buffers()[1], dtype, len(part), part.offset * dtype.itemsize)
-                for part in column.chunks
-                if len(part)
-            ]
-        )
-        if not is_masked:
-            return values
-        mask = column.is_null().to_numpy() if column.null_count else numpy.zeros(len(values), bool)
-    return pandas.arrays.IntegerArray(values, mask) if is_masked else values
+    count, size = len(column), dtype.itemsize
+    if column.null_count == count:
+        values, mask = numpy.zeros(count, dtype), numpy.ones(count, bool)
+        return pandas.arrays.IntegerArray(values, mask) if is_masked else values
+    parts = (c.buffers()[1].slice(c.offset * size, len(c) * size) for c in column.chunks if len(c))
+    values = numpy.frombuffer(bytearray().join(parts), dtype)
+    if not is_masked:
+        return values
+    mask = column.is_null().to_numpy() if column.null_count else numpy.zeros(count, bool)
+    return pandas.arrays.IntegerArray(values, mask)
 
 
 def _array(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
@@ -50,7 +50,7 @@ def _array(column: pyarrow.ChunkedArray, is_masked: bool) -> Any:
     if types.is_integer(kind):
         return _integers(column, is_masked)
     if types.is_string(kind):
-        return _TEXT.__from_arrow__(column)
+        return _TEXT.__from_arrow__(pyarrow.compute.cast(column, _WIDE_TEXT, memory_pool=_MALLOC))
     if types.is_boolean(kind) and is_masked:
         return pandas.array(column.to_numpy(), dtype="boolean")
     if types.is_boolean(kind) or types.is_floating(kind):

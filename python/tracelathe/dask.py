@@ -217,8 +217,8 @@ def read_events(
     outcomes = opener.scatter(partial(_survey, event, size, begin_ns, end_ns), paths)
     for outcome in outcomes:
         # What does not stop a file is told when it is read.
-        if outcome.error:
-            warn(outcome.problems()[-1])
+        for problem in outcome.problems() if outcome.error else ():
+            warn(problem)
     surveys: dict[str, _Survey] = {o.path: o.value for o in outcomes if not o.error}
     distinct = dict.fromkeys(survey.schema for survey in surveys.values())
     schema = common_schema(pyarrow.ipc.read_schema(pyarrow.py_buffer(raw)) for raw in distinct)

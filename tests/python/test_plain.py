@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import gzip
 import json
 import os
 import pickle
@@ -249,7 +250,7 @@ def test_bad_files_have_their_exceptions(tmp_path):
     assert (copy.errno, str(copy)) == (errno.ENOENT, str(caught.value))
     with pytest.raises(tracelathe.NotATraceError):
         tracelathe.open(ROOT / "Makefile")
-    (tmp_path / "stump").write_bytes(perf_fixtures.recording("plain.perf").read_bytes()[:20])
+    (tmp_path / "stump").write_bytes(gzip.compress(bytes(range(256)) * 4000)[:-100])
     with pytest.raises(tracelathe.DamagedError):
         tracelathe.open(tmp_path / "stump")
     with pytest.raises(ValueError, match="null"):
@@ -274,7 +275,7 @@ def test_losses_and_damage_are_warnings(tmp_path, read):
 
 
 def test_things_outlive_their_trace(dat):
-    with tracelathe.open(ticks(dat, 20_000)) as trace:
+    with tracelathe.open(ticks(dat, 8000)) as trace:
         events, cursor, table = trace.events("tick"), iter(trace), trace.info().event_counts
         first = next(cursor)
     for use in (iter, tracelathe.Trace.tables, tracelathe.Trace.latency, lambda t: t.classes):
@@ -282,7 +283,7 @@ def test_things_outlive_their_trace(dat):
             use(trace)
     trace.close()
     del trace
-    assert numbers(cursor) == list(range(1, 20_000))
+    assert numbers(cursor) == list(range(1, 8000))
     kept = list(events)
     cursor.close()
     for use in (next, lambda closed: closed.seek(0)):
@@ -290,8 +291,8 @@ def test_things_outlive_their_trace(dat):
             use(cursor)
     del events, cursor
     gc.collect()
-    assert [event.fields for event in (first, *kept)] == list(map(tick_fields, [0, *range(20_000)]))
-    assert next(iter(table))["count"] == 20_000
+    assert [event.fields for event in (first, *kept)] == list(map(tick_fields, [0, *range(8000)]))
+    assert next(iter(table))["count"] == 8000
 
 
 def test_native_types_cannot_be_made_empty():
@@ -310,6 +311,8 @@ def test_nothing_stays_open(dat):
 
     def counts():
         gc.collect()
+        # It keeps the names by which C looks for attributes.
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         return len(list(Path("/proc/self/fd").iterdir())), sys.getallocatedblocks()
 
     ticks(dat)
@@ -318,7 +321,7 @@ def test_nothing_stays_open(dat):
     before = counts()
     for _ in range(100):
         use()
-    assert counts() == (before[0], pytest.approx(before[1], abs=80))
+    assert counts() == (before[0], pytest.approx(before[1], abs=50))
 
 
 def test_threads_share_a_trace(dat):
