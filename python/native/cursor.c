@@ -129,7 +129,7 @@ static PyObject *seek(PyObject *object, PyObject *argument)
 	return conclude(NULL, tl_cursor_seek(self->cursor, time)) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *cursor_close(PyObject *object, PyObject *unused)
+static PyObject *cursor_close(PyObject *object, PyObject *Py_UNUSED(unused))
 {
 	struct cursor_object *self = (struct cursor_object *)object;
 
@@ -139,7 +139,7 @@ static PyObject *cursor_close(PyObject *object, PyObject *unused)
 	Py_RETURN_NONE;
 }
 
-static PyObject *enter(PyObject *self, PyObject *unused)
+static PyObject *enter(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	return Py_NewRef(self);
 }

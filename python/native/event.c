@@ -285,7 +285,7 @@ static PyObject *get(PyObject *self, PyObject *args)
 	return value ? object_of(value) : PyErr_Occurred() ? NULL : Py_NewRef(otherwise);
 }
 
-static PyObject *get_fields(PyObject *self, void *unused)
+static PyObject *get_fields(PyObject *self, void *Py_UNUSED(unused))
 {
 	return PyObject_CallMethod(classes, "fields_of", "O", self);
 }
@@ -318,7 +318,7 @@ static PyObject *get_extra(PyObject *self, void *offset)
 	return Py_NewRef(*(PyObject **)((char *)self + (size_t)offset) ?: Py_None);
 }
 
-static PyObject *get_time(PyObject *self, void *unused)
+static PyObject *get_time(PyObject *self, void *Py_UNUSED(unused))
 {
 	return PyLong_FromLongLong(own_of(self)->time);
 }

@@ -54,7 +54,7 @@ bool conclude(tl_trace *trace, tl_error *error)
 }
 
 /* The exception stays set on the thread, for whoever made the call. */
-bool signal_raised(void *unused)
+bool signal_raised(void *Py_UNUSED(unused))
 {
 	if (!PyGILState_GetThisThreadState())
 		return false;

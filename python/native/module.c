@@ -52,12 +52,12 @@ int to_strings(PyObject *tuple, void *strings)
 	return 1;
 }
 
-static PyObject *analysis_name(const void *unused, size_t index)
+static PyObject *analysis_name(const void *Py_UNUSED(unused), size_t index)
 {
 	return text_or_none(tl_analysis_name(index));
 }
 
-static PyObject *analyses(PyObject *module, PyObject *unused)
+static PyObject *analyses(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 {
 	size_t count = 0;
 

@@ -55,7 +55,7 @@ static PyObject *table_at(const void *result, size_t index)
 	return table_new(NULL, tl_result_table((tl_result *)result, index), NULL);
 }
 
-static PyObject *tables(PyObject *self, PyObject *unused)
+static PyObject *tables(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	tl_result *result = holder_of(self)->result;
 
@@ -90,12 +90,12 @@ static PyObject *diff(PyObject *self, PyObject *args)
 	return result_new(NULL, made, error);
 }
 
-static PyObject *name(PyObject *self, PyObject *unused)
+static PyObject *name(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	return text_or_none(tl_table_name(holder_of(self)->table));
 }
 
-static PyObject *row_count(PyObject *self, PyObject *unused)
+static PyObject *row_count(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	return PyLong_FromLongLong(tl_table_rows(holder_of(self)->table));
 }
@@ -105,7 +105,7 @@ static PyObject *column_at(const void *table, size_t index)
 	return text_or_none(tl_table_column_name(table, index));
 }
 
-static PyObject *columns(PyObject *self, PyObject *unused)
+static PyObject *columns(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	const tl_table *table = holder_of(self)->table;
 
@@ -138,7 +138,7 @@ static PyObject *cells(PyObject *self, PyObject *index)
 	return PyErr_Occurred() ? NULL : list_of(tl_table_columns(row.table), cell_at, &row);
 }
 
-static PyObject *schema(PyObject *self, PyObject *unused)
+static PyObject *schema(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	return schema_capsule(holder_of(self)->table);
 }

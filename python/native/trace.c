@@ -44,13 +44,12 @@ static PyObject *trace_new(tl_trace *handle, tl_error *error)
 	struct shared_trace *trace = malloc(sizeof(*trace));
 	struct trace_object *self = NULL;
 
-	if (conclude(handle, error))
-		self = trace ? PyObject_New(struct trace_object, trace_type) :
-			       (void *)PyErr_NoMemory();
+	if (conclude(handle, error) && trace)
+		self = PyObject_New(struct trace_object, trace_type);
 	if (!self) {
 		tl_trace_free(handle);
 		free(trace);
-		return NULL;
+		return PyErr_Occurred() ? NULL : PyErr_NoMemory();
 	}
 	tl_set_poll(handle, signal_raised, NULL);
 	*trace = (struct shared_trace){ 1, handle };
@@ -58,7 +57,7 @@ static PyObject *trace_new(tl_trace *handle, tl_error *error)
 	return &self->base;
 }
 
-PyObject *open_trace(PyObject *module, PyObject *args)
+PyObject *open_trace(PyObject *Py_UNUSED(module), PyObject *args)
 {
 	STRINGS(options);
 	tl_trace *handle;
@@ -70,7 +69,7 @@ PyObject *open_trace(PyObject *module, PyObject *args)
 	return trace_new(handle, error);
 }
 
-static PyObject *trace_close(PyObject *self, PyObject *unused)
+static PyObject *trace_close(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	struct trace_object *own = (struct trace_object *)self;
 
@@ -98,7 +97,7 @@ static PyObject *trace_select(PyObject *self, PyObject *args)
 	return trace_new(selected, error);
 }
 
-static PyObject *span(PyObject *self, PyObject *unused)
+static PyObject *span(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	HELD(trace, self);
 	int64_t first, last;
@@ -110,7 +109,7 @@ static PyObject *span(PyObject *self, PyObject *unused)
 			      Py_BuildValue("LL", (long long)first, (long long)last);
 }
 
-static PyObject *has_nanoseconds(PyObject *self, PyObject *unused)
+static PyObject *has_nanoseconds(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	HELD(trace, self);
 
@@ -127,7 +126,7 @@ static PyObject *source_at(const void *handle, size_t index)
 			     tl_source_property(handle, index, "clock"));
 }
 
-static PyObject *sources(PyObject *self, PyObject *unused)
+static PyObject *sources(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	HELD(trace, self);
 
@@ -139,7 +138,7 @@ static PyObject *class_at(const void *handle, size_t index)
 	return class_new(tl_class_at(handle, index));
 }
 
-static PyObject *classes(PyObject *self, PyObject *unused)
+static PyObject *classes(PyObject *self, PyObject *Py_UNUSED(unused))
 {
 	HELD(trace, self);
 

@@ -34,7 +34,6 @@ shared_module(
   public_object,
   name_prefix: '',
   name_suffix: 'abi3.so',
-  c_args: '-Wno-unused-parameter',
   include_directories: public_includes,
   dependencies: [libraries, python_headers.partial_dependency(compile_args: true, includes: true).as_system()],
   link_args: '-Wl,--version-script=' + native_exports,

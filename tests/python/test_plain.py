@@ -2,13 +2,13 @@
 
 import errno
 import gc
-import gzip
 import json
 import os
 import pickle
 import re
 import signal
 import sys
+import tarfile
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -250,7 +250,9 @@ def test_bad_files_have_their_exceptions(tmp_path):
     assert (copy.errno, str(copy)) == (errno.ENOENT, str(caught.value))
     with pytest.raises(tracelathe.NotATraceError):
         tracelathe.open(ROOT / "Makefile")
-    (tmp_path / "stump").write_bytes(gzip.compress(bytes(range(256)) * 4000)[:-100])
+    with tarfile.open(tmp_path / "stump", "w", format=tarfile.GNU_FORMAT) as archive:
+        archive.add(ROOT / "Makefile", "Makefile")
+    os.truncate(tmp_path / "stump", 1000)
     with pytest.raises(tracelathe.DamagedError):
         tracelathe.open(tmp_path / "stump")
     with pytest.raises(ValueError, match="null"):
