@@ -156,6 +156,8 @@ export class EventList {
     this.capacity = Math.max(Math.floor(this.body.clientHeight / ROW_HEIGHT), 1);
     fill(this.body, ...Array.from({ length: this.capacity + 1 }, () => el("div", { role: "row" })));
     this.refresh();
+    // The next frame would come after one of blank rows.
+    this.draw();
   }
 
   private layOut(): void {
