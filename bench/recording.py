@@ -20,6 +20,8 @@ PEERS = {"trace-cmd": "", "trace-cmd --compression none": ", neither compressing
 FIGURES = (
     ("steady", "cpu", "record 20,000 events a second", "CPU s", 2),
     ("steady", "ending", "record: workload's end to file", "wall s", 3),
+    ("symbols", "cpu", "record the same with symbols", "CPU s", 2),
+    ("symbols", "ending", "record with symbols: end to file", "wall s", 3),
     ("flood", "lost", "record a flood with -b 256", "lost", 1),
 )
 

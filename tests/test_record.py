@@ -108,7 +108,8 @@ def test_losses_are_counted_and_told_even_when_quiet(scenes: dict[str, Scene]) -
     lost = 2 * 3000 - sum(map(len, kept.values()))
     assert lost > 0
     assert all(kept[cpu] == sorted(set(kept[cpu])) and kept[cpu][-1] == 2999 for cpu in CPUS)
-    assert f" {lost} lost; " in scene["err"] and "-b " in scene["err"]
+    assert f" {lost} lost; " in scene["err"]
+    assert "-b " in scene["err"]
     assert json.loads(tracelathe("info", "--format", "json", scene.dat).out)["lost_events"] == lost
 
 
@@ -126,7 +127,8 @@ def test_a_limit_keeps_the_last_events(scenes: dict[str, Scene]) -> None:
 def test_a_full_disk_leaves_the_events(scenes: dict[str, Scene], name: str, count: int) -> None:
     scene = scenes[name]
     kept = marks(tracelathe("report", scene.dat).out)
-    assert scene.status == 1 and "No space left on device" in scene["err"]
+    assert scene.status == 1
+    assert "No space left on device" in scene["err"]
     assert kept == all_of(count)
     assert list(scene.files) == ["trace.dat"]
     assert scene["out"].endswith("ended\n")
@@ -153,6 +155,11 @@ def test_files_belong_to_the_user_alone(scenes: dict[str, Scene]) -> None:
     assert scene["out"].splitlines()[1:] == ["700 1234", "600 1234"]
 
 
+def test_an_earlier_file_is_kept_as_old(scenes: dict[str, Scene]) -> None:
+    assert scenes["interrupted"]["trace.dat.old"] == "earlier\n"
+    assert scenes["interrupted"].files["trace.dat"].startswith("600 ")
+
+
 def test_a_link_is_kept_as_old_and_not_followed(scenes: dict[str, Scene]) -> None:
     assert scenes["under_sudo"].files["trace.dat.old"].endswith("symbolic link")
     assert scenes["under_sudo"]["target"] == "precious\n"
@@ -161,13 +168,16 @@ def test_a_link_is_kept_as_old_and_not_followed(scenes: dict[str, Scene]) -> Non
 def test_the_command_runs_as_the_user_and_its_status_is_told(scenes: dict[str, Scene]) -> None:
     scene = scenes["under_sudo"]
     assert scene["out"].splitlines()[0] == "65534"
-    assert scene.status == 0 and "sh ended with status 7" in scene["err"]
+    assert scene.status == 0
+    assert "sh ended with status 7" in scene["err"]
 
 
 def test_a_command_that_cannot_run_touches_no_file(scenes: dict[str, Scene]) -> None:
     scene = scenes["unrunnable"]
-    assert scene.status == 1 and "cannot run /nonexistent" in scene["err"]
-    assert list(scene.files) == ["trace.dat"] and scene["trace.dat"] == "earlier\n"
+    assert scene.status == 1
+    assert "cannot run /nonexistent" in scene["err"]
+    assert list(scene.files) == ["trace.dat"]
+    assert scene["trace.dat"] == "earlier\n"
 
 
 def test_a_preset_serves_why_and_knows_processes(scenes: dict[str, Scene]) -> None:
@@ -175,7 +185,8 @@ def test_a_preset_serves_why_and_knows_processes(scenes: dict[str, Scene]) -> No
     pid = int(scene["out"].split()[0])
     assert " waited " in tracelathe("why", scene.dat).out
     written = scene.events("--pid", pid, "--event", "print")
-    assert len(written) == 20 and {event["pid"] for event in written} == {pid}
+    assert len(written) == 20
+    assert {event["pid"] for event in written} == {pid}
     assert len({event["tid"] for event in written} - {pid}) == 2
 
 
