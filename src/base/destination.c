@@ -163,7 +163,7 @@ struct tl_error *destination_open(struct destination *destination,
 				  const struct destination_request *request)
 {
 	bool is_standard = !strcmp(request->path, "-");
-	struct stat old, out;
+	struct stat old = { 0 }, out;
 	bool exists = !is_standard && !(follows_link(request) ? stat : lstat)(request->path, &old);
 
 	*destination = (struct destination){ .request = request };

@@ -139,6 +139,7 @@ struct tl_error *spool_open_in(const char *output, const char *folder, struct sp
 	TRY(open_output(output, result));
 	struct spool *spool = *result;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
 	if (!spool->destination.place)
 		folder = folder ?: temporary_folder();
 	return make_folder(spool,
@@ -378,6 +379,7 @@ struct tl_error *spool_reopen(const char *path, const char *output, struct dat_a
 	TRY(open_output(output, result));
 	struct spool *spool = *result;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
 	spool->stays = path != NULL;
 	spool->path = path;
 	if (!path)

@@ -82,6 +82,7 @@ struct tl_error *assembly_load(struct dat_assembly *assembly, struct input input
 
 		TRY(assembly_add_buffer(assembly, (*instance)->name, (*instance)->clock.name,
 					buffer_of(*instance)->page_size, &buffer));
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
 		buffer->is_text = (*instance)->is_text;
 	}
 	return load_tables(assembly, file);
@@ -221,6 +222,7 @@ struct tl_error *assembly_symbols_needed(const struct dat_assembly *assembly, ui
 		struct cursor in = cursor_over(
 			text_since(&assembly->tables[id - OPTION_HEADER_INFO], 0), assembly->swap);
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
 		TRY(tracing_read_formats(trace->tracing, &in,
 					 id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL, 0, false));
 	}
