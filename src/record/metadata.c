@@ -76,7 +76,7 @@ bool metadata_lacks_symbols(const struct dat_assembly *assembly)
 /* The kernel's own symbols come first and in order. Those of modules have a tab. */
 static bool is_past(struct span lines, uint64_t highest)
 {
-	if (!lines.size || lines.data[lines.size - 1] != '\n')
+	if (!lines.data || !span_ends(lines, "\n"))
 		return false;
 	const char *start = memrchr(lines.data, '\n', lines.size - 1);
 	struct span last = start ? span_between(start + 1, span_end(lines)) : SPAN("");
