@@ -22,6 +22,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Traces may have dates after 2038.
+if compiler.sizeof('time_t', prefix: '#include <time.h>') < 8
+  add_project_arguments('-D_TIME_BITS=64', '-DLIBRARIES_HAVE_SHORT_TIME', language: 'c')
+endif
+
 # Older releases of libdeflate have no pkg-config file.
 libraries = [
   dependency('threads'),

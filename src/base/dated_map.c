@@ -43,7 +43,8 @@ void *journal_get(struct journal *journal, uint64_t key, uint32_t date)
 static struct versions *grow(struct journal *journal, uint64_t key, struct versions *old)
 {
 	size_t count = old ? old->count : 0;
-	struct versions *grown = malloc(sizeof(*grown) + MAX(2 * count, 1) * sizeof(*grown->items));
+	struct versions *grown =
+		calloc(1, sizeof(*grown) + MAX(2 * count, 1) * sizeof(*grown->items));
 
 	if (!grown || !map_put(&journal->versions, key, grown)) {
 		free(grown);

@@ -1,3 +1,8 @@
+/* This file hands a time_t to libarchive, so its size must be the system's. */
+#ifdef LIBRARIES_HAVE_SHORT_TIME
+#undef _TIME_BITS
+#endif
+
 #include "base/pack.h"
 
 #include <time.h>

@@ -146,9 +146,10 @@ static struct clock_estimate summarise(time_vector *differences, struct time_spa
 	vector_sort(differences, compare_times);
 	estimate.offset = differences->items[differences->count / 2];
 	vector_each(difference, differences) {
-		int128 distance = (int128)*difference - estimate.offset;
+		uint64_t distance =
+			wide_magnitude(wide_difference(*difference, estimate.offset)).low;
 
-		*difference = (int64_t)MIN(MAX(distance, -distance), INT64_MAX);
+		*difference = (int64_t)MIN(distance, INT64_MAX);
 	}
 	vector_sort(differences, compare_times);
 	estimate.error = (uint64_t)differences->items[differences->count * 95 / 100];

@@ -6,7 +6,7 @@
 #include "engine/clock_estimate.h"
 
 /* Two traces of one boot agree this well on when it was. */
-#define BOOT_TOLERANCE ((int128)5 * NS_PER_SECOND)
+#define BOOT_TOLERANCE ((uint64_t)5 * NS_PER_SECOND)
 
 static const char *const base_names[CLOCK_BASES] = {
 	[BASE_RAW_SCHEDULER] = "the scheduler's raw clock",
@@ -32,11 +32,6 @@ struct timeline {
 	struct session *session;
 	struct member *members, *end;
 };
-
-static int64_t wrap(int128 time)
-{
-	return (int64_t)(uint64_t)time;
-}
 
 bool are_one_recording(const struct trace *a, const struct trace *b)
 {
@@ -70,8 +65,10 @@ static struct tl_error *find_span(struct member *member)
 		time_span_cover(&span, part.first, part.last);
 	}
 	if (span.first <= span.last)
-		span = (struct time_span){ wrap((int128)span.first - member->trace->time.offset),
-					   wrap((int128)span.last - member->trace->time.offset) };
+		span = (struct time_span){
+			subtract_wrapping(span.first, member->trace->time.offset),
+			subtract_wrapping(span.last, member->trace->time.offset)
+		};
 	member->span = span;
 	member->has_span = true;
 	return NULL;
@@ -88,23 +85,24 @@ static bool share(const struct member *a, const struct member *b, enum clock_bas
 }
 
 /* What takes the newcomer's times to the placed trace's, if the base is the same for both. */
-static int128 distance_on(const struct member *placed, const struct member *newcomer,
-			  enum clock_base base)
+static struct wide distance_on(const struct member *placed, const struct member *newcomer,
+			       enum clock_base base)
 {
-	return (int128)newcomer->clock->offsets[base] - placed->clock->offsets[base];
+	return wide_difference(newcomer->clock->offsets[base], placed->clock->offsets[base]);
 }
 
 /* Why a clock that starts at boot may not be the same one in both. NULL if it is. */
 static const char *doubt(const struct member *placed, const struct member *newcomer,
-			 int128 distance)
+			 struct wide distance)
 {
-	int128 gap = distance - distance_on(placed, newcomer, BASE_EPOCH);
+	struct wide gap = wide_subtract(distance, distance_on(placed, newcomer, BASE_EPOCH));
 
 	if (!may_be_same_machine(placed->trace, newcomer->trace))
 		return "they are from different machines";
-	if (newcomer->span.first + distance > placed->span.last ||
-	    newcomer->span.last + distance < placed->span.first ||
-	    (share(placed, newcomer, BASE_EPOCH) && MAX(gap, -gap) > BOOT_TOLERANCE))
+	if (wide_is_less(wide_difference(placed->span.last, newcomer->span.first), distance) ||
+	    wide_is_less(distance, wide_difference(placed->span.first, newcomer->span.last)) ||
+	    (share(placed, newcomer, BASE_EPOCH) &&
+	     wide_clamp(wide_magnitude(gap)) > BOOT_TOLERANCE))
 		return "their times do not overlap, so they may be from different boots";
 	return NULL;
 }
@@ -125,12 +123,12 @@ static void match_on_base(const struct member *placed, const struct member *newc
 			  struct placement *found)
 {
 	for (enum clock_base base = 0; base < CLOCK_BASES && found->match == MATCH_NONE; base++) {
-		int128 distance = distance_on(placed, newcomer, base);
+		struct wide distance = distance_on(placed, newcomer, base);
 
 		if (share(placed, newcomer, base) &&
 		    (base >= BASE_TAI || !checks || !doubt(placed, newcomer, distance)))
-			*found = (struct placement){ MATCH_CLOCK, placed->trace, wrap(distance),
-						     base };
+			*found = (struct placement){ MATCH_CLOCK, placed->trace,
+						     (int64_t)distance.low, base };
 	}
 }
 
@@ -143,11 +141,12 @@ static struct tl_error *match_on_switches(const struct member *placed,
 		return NULL;
 	TRY(clock_estimate(placed->trace, newcomer->trace, &estimate));
 	/* The user's offsets stay on top of the estimate. */
-	int128 offset =
-		(int128)estimate.offset + newcomer->trace->time.offset - placed->trace->time.offset;
+	int64_t offset =
+		subtract_wrapping(add_wrapping(estimate.offset, newcomer->trace->time.offset),
+				  placed->trace->time.offset);
 
 	if (estimate.switches)
-		*found = (struct placement){ MATCH_SWITCHES, placed->trace, wrap(offset),
+		*found = (struct placement){ MATCH_SWITCHES, placed->trace, offset,
 					     .switches = estimate.switches,
 					     .error = estimate.error };
 	return NULL;
@@ -191,8 +190,8 @@ static void place(struct timeline *timeline, const struct member *linked,
 		  struct placement placement)
 {
 	if (placement.partner)
-		placement.shift = wrap((int128)placement.shift +
-				       timeline->members[placement.partner->index].shift);
+		placement.shift = add_wrapping(placement.shift,
+					       timeline->members[placement.partner->index].shift);
 	for (struct member *member = timeline->members; member < timeline->end; member++) {
 		if (member->leader != linked->leader)
 			continue;

@@ -57,13 +57,15 @@ static const char *uuid_for(struct arena *arena, const char *identity)
 
 static void set_offset(struct ctf_clock *clock, int64_t nanoseconds, uint64_t cycles)
 {
-	int128 frequency = clock->frequency;
-	int64_t seconds = nanoseconds / NS_PER_SECOND - (nanoseconds % NS_PER_SECOND < 0);
-	int128 rest = (nanoseconds - (int128)seconds * NS_PER_SECOND) * frequency / NS_PER_SECOND +
-		      cycles;
+	uint64_t fraction, spare;
+	struct wide seconds = wide_divide_down(wide_signed(nanoseconds), NS_PER_SECOND, &fraction);
+	struct wide rest =
+		wide_add(wide_unsigned(multiply_divide(fraction, clock->frequency, NS_PER_SECOND)),
+			 wide_unsigned(cycles));
 
-	clock->offset_seconds = seconds + (int64_t)(rest / frequency);
-	clock->offset_cycles = rest % frequency;
+	clock->offset_seconds =
+		(int64_t)wide_add(seconds, wide_divide_down(rest, clock->frequency, &spare)).low;
+	clock->offset_cycles = wide_unsigned(spare);
 }
 
 static bool is_all_ctf(const struct session *session)
@@ -165,12 +167,13 @@ uint64_t cycles_at(const struct time_base *base, const struct stream *stream, in
 	if (stream->instance->trace->format != &ctf_format)
 		return time < base->zero ? 0 : (uint64_t)time - (uint64_t)base->zero;
 	const struct ctf_timeline *timeline = ctf_timeline_of(stream);
-	int128 elapsed = (int128)time - stream->instance->shift - timeline->offset;
-	uint128 cycles = ((uint128)MIN(MAX(elapsed, 0), UINT64_MAX) * timeline->frequency +
-			  NS_PER_SECOND - 1) /
-			 NS_PER_SECOND;
+	uint64_t elapsed = wide_clamp(wide_subtract(wide_difference(time, stream->instance->shift),
+						    wide_signed(timeline->offset)));
+	struct wide scaled = wide_multiply(elapsed, timeline->frequency);
+	struct wide cycles =
+		wide_divide(wide_add(scaled, wide_unsigned(NS_PER_SECOND - 1)), NS_PER_SECOND);
 
-	return (uint64_t)MIN(cycles - MIN(cycles, timeline->spare_cycles), UINT64_MAX);
+	return wide_clamp(wide_subtract(cycles, wide_unsigned(timeline->spare_cycles)));
 }
 
 static int compare_settings(const void *left, const void *right)

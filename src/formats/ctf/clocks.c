@@ -15,11 +15,12 @@ static const char *origin_of(const struct ctf_trace *trace, const struct ctf_clo
 static void set_offset(struct ctf_trace *trace, struct ctf_timeline *timeline)
 {
 	const struct ctf_clock *clock = timeline->clock;
-	int128 frequency = timeline->frequency;
-	int128 spare = (clock->offset_cycles % frequency + frequency) % frequency;
-	int128 seconds = clock->offset_seconds + (clock->offset_cycles - spare) / frequency;
+	uint64_t spare;
+	struct wide seconds =
+		wide_add(wide_signed(clock->offset_seconds),
+			 wide_divide_down(clock->offset_cycles, timeline->frequency, &spare));
 
-	if (seconds > INT64_MAX / NS_PER_SECOND || seconds < INT64_MIN / NS_PER_SECOND) {
+	if (wide_clamp(wide_magnitude(seconds)) > INT64_MAX / NS_PER_SECOND) {
 		findings_notice(
 			&trace->trace.findings,
 			"the offset of the clock '%s' is more than 292 years, so times count "
@@ -27,8 +28,8 @@ static void set_offset(struct ctf_trace *trace, struct ctf_timeline *timeline)
 			clock->name);
 		return;
 	}
-	timeline->spare_cycles = (uint64_t)spare;
-	timeline->offset = (int64_t)seconds * NS_PER_SECOND;
+	timeline->spare_cycles = spare;
+	timeline->offset = (int64_t)seconds.low * NS_PER_SECOND;
 }
 
 static void set_up(struct ctf_trace *trace, struct ctf_timeline *timeline)

@@ -19,9 +19,12 @@ static ALWAYS_INLINE int64_t ctf_time(const struct ctf_timeline *timeline, uint6
 {
 	uint64_t elapsed = cycles + timeline->spare_cycles;
 
-	if (unlikely(!ctf_counts_nanoseconds(timeline)))
-		elapsed = (uint64_t)(((uint128)cycles + timeline->spare_cycles) * NS_PER_SECOND /
-				     timeline->frequency);
+	if (unlikely(!ctf_counts_nanoseconds(timeline))) {
+		struct wide scaled = wide_add(wide_multiply(cycles, NS_PER_SECOND),
+					      wide_multiply(timeline->spare_cycles, NS_PER_SECOND));
+
+		elapsed = wide_divide(scaled, timeline->frequency).low;
+	}
 	return (int64_t)(elapsed + (uint64_t)timeline->offset);
 }
 

@@ -47,9 +47,10 @@ static struct tl_error *read_preamble(struct ctf2_parser *parser, json_object *f
 		json_object *byte = json_object_array_get_idx(bytes, i);
 
 		if (json_object_array_length(bytes) != CTF_UUID_SIZE ||
-		    !json_object_is_type(byte, json_type_int) || (uint128)ctf2_number(byte) > 255)
+		    !json_object_is_type(byte, json_type_int) || ctf2_number(byte).high ||
+		    ctf2_number(byte).low > 255)
 			return ctf2_wrong(parser, "uuid", "an array of 16 bytes");
-		uuid[i] = (uint8_t)ctf2_number(byte);
+		uuid[i] = (uint8_t)ctf2_number(byte).low;
 	}
 	return ctf_set_uuid(parser->schema, uuid);
 }
@@ -121,7 +122,7 @@ static struct tl_error *read_origin(struct ctf2_parser *parser, json_object *fra
 	TRY(ctf2_get(parser, offset, "seconds", json_type_int, &seconds));
 	TRY(ctf2_unsigned(parser, offset, "cycles", &cycles));
 	clock->offset_seconds = json_object_get_int64(seconds);
-	clock->offset_cycles = cycles;
+	clock->offset_cycles = wide_unsigned(cycles);
 	return NULL;
 }
 

@@ -83,7 +83,7 @@ struct tl_error *ctf2_unsigned(const struct ctf2_parser *parser, json_object *ob
 	json_object *found = NULL;
 
 	TRY(ctf2_get(parser, object, key, json_type_int, &found));
-	if (found && ctf2_number(found) < 0)
+	if (found && wide_is_negative(ctf2_number(found)))
 		return ctf2_wrong(parser, key, "0 or more");
 	*value = found ? json_object_get_uint64(found) : *value;
 	return NULL;
@@ -104,9 +104,9 @@ struct tl_error *ctf2_choice(const struct ctf2_parser *parser, json_object *obje
 	return ctf2_error(parser, "in this fragment, '%s' cannot be '%s'", key, word);
 }
 
-int128 ctf2_number(json_object *number)
+struct wide ctf2_number(json_object *number)
 {
 	int64_t value = json_object_get_int64(number);
 
-	return value < 0 ? (int128)value : (int128)json_object_get_uint64(number);
+	return value < 0 ? wide_signed(value) : wide_unsigned(json_object_get_uint64(number));
 }

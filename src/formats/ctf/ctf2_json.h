@@ -43,4 +43,4 @@ struct tl_error *ctf2_choice(const struct ctf2_parser *parser, json_object *obje
 			     const char *const *words, unsigned *index);
 
 /* `number` is of json_type_int. */
-int128 ctf2_number(json_object *number);
+struct wide ctf2_number(json_object *number);

@@ -52,10 +52,11 @@ static struct tl_error *read_ranges(struct ctf2_parser *parser, json_object *set
 
 		if (!json_object_is_type(low, json_type_int) ||
 		    !json_object_is_type(high, json_type_int) ||
-		    ctf2_number(low) > ctf2_number(high) || (!is_signed && ctf2_number(low) < 0))
+		    wide_is_less(ctf2_number(high), ctf2_number(low)) ||
+		    (!is_signed && wide_is_negative(ctf2_number(low))))
 			return ctf2_wrong(parser, key, "rising pairs of values of its field");
-		model.low = (uint64_t)ctf2_number(low);
-		model.high = (uint64_t)ctf2_number(high);
+		model.low = ctf2_number(low).low;
+		model.high = ctf2_number(high).low;
 		if (!vector_push(ranges, model))
 			return error_no_memory();
 	}

@@ -45,7 +45,7 @@ static ALWAYS_INLINE enum ctf_outcome copy_bytes(struct ctf_decoder *decoder, ch
 static NO_INLINE enum ctf_outcome read_varint(struct ctf_decoder *decoder, bool is_signed,
 					      uint64_t *value, unsigned *bits)
 {
-	uint128 sum = 0;
+	uint64_t sum = 0;
 	uint8_t byte;
 
 	do {
@@ -54,16 +54,19 @@ static NO_INLINE enum ctf_outcome read_varint(struct ctf_decoder *decoder, bool 
 		if (bits_left(decoder) < 8)
 			return CTF_PAST_LIMIT;
 		byte = load_u8(ctf_byte_at(decoder, decoder->at));
-		sum |= (uint128)(byte & ~VARINT_MORE) << *bits;
+		sum |= (uint64_t)(byte & ~VARINT_MORE) << *bits;
 		*bits += VARINT_BITS;
 		decoder->at += 8;
 	} while (byte & VARINT_MORE);
-	if (is_signed && sum >> (*bits - 1))
-		sum -= (uint128)1 << *bits;
-	*value = (uint64_t)sum;
-	*bits = MIN(*bits, 64);
-	return sum == (is_signed ? (uint128)(int64_t)*value : *value) ? CTF_DECODED :
-									CTF_NUMBER_TOO_LONG;
+	if (*bits < 64) {
+		*value = is_signed && sum >> (*bits - 1) ? sum | UINT64_MAX << *bits : sum;
+		return CTF_DECODED;
+	}
+	/* The tenth byte has the top bit. Its other six must be zeros, or repeat the sign. */
+	*value = sum;
+	*bits = 64;
+	return !byte || byte == (is_signed ? VARINT_MORE - 1 : 1) ? CTF_DECODED :
+								    CTF_NUMBER_TOO_LONG;
 }
 
 /* 1 to 64 bits that start `skip` bits, fewer than 8, into `bytes`. Reads 9 bytes. */

@@ -136,7 +136,7 @@ struct ctf_clock {
 	const char *origin;   /* CTF_EPOCH, another identity, or NULL if it is unknown */
 	uint64_t frequency;
 	int64_t offset_seconds;
-	int128 offset_cycles;
+	struct wide offset_cycles;
 };
 
 #define CTF_EPOCH "unix-epoch"

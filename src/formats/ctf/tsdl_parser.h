@@ -56,9 +56,10 @@ static inline size_t tsdl_position(const struct tsdl_parser *parser)
 	return tsdl_position_of(parser, parser->lexer.token);
 }
 
-static inline int128 tsdl_wide_number(const struct tsdl_attribute *value)
+static inline struct wide tsdl_wide_number(const struct tsdl_attribute *value)
 {
-	return value->is_negative ? (int128)(int64_t)value->number : (int128)value->number;
+	return value->is_negative ? wide_signed((int64_t)value->number) :
+				    wide_unsigned(value->number);
 }
 
 #define tsdl_error(parser, ...) ctf_error_at((parser)->schema, tsdl_position(parser), __VA_ARGS__)

@@ -146,7 +146,7 @@ struct tl_error *tsdl_text(struct tsdl_parser *parser, struct ctf_type *type)
 	return lexer_at(&parser->lexer, "{") ? tsdl_block(parser, take_text, &unit) : NULL;
 }
 
-static struct tl_error *parse_label_value(struct tsdl_parser *parser, int128 *number)
+static struct tl_error *parse_label_value(struct tsdl_parser *parser, struct wide *number)
 {
 	struct tsdl_attribute value = { 0 };
 
@@ -158,9 +158,10 @@ static struct tl_error *parse_label_value(struct tsdl_parser *parser, int128 *nu
 }
 
 /* `*high` comes in as the last value of the label before. */
-static struct tl_error *parse_label_range(struct tsdl_parser *parser, int128 *low, int128 *high)
+static struct tl_error *parse_label_range(struct tsdl_parser *parser, struct wide *low,
+					  struct wide *high)
 {
-	*low = ++*high;
+	*low = *high = wide_add(*high, wide_unsigned(1));
 	if (!lexer_accept(&parser->lexer, "="))
 		return NULL;
 	TRY(parse_label_value(parser, low));
@@ -175,8 +176,9 @@ static struct tl_error *parse_label_range(struct tsdl_parser *parser, int128 *lo
 struct tl_error *tsdl_labels(struct tsdl_parser *parser, struct ctf_type *type)
 {
 	CLEANUP(ctf_ranges_free) ctf_range_vector ranges = { 0 };
-	int128 values = (int128)1 << type->bits, least = type->is_signed ? -values / 2 : 0;
-	int128 low, high = -1;
+	uint64_t most = UINT64_MAX >> (64 - type->bits) >> type->is_signed;
+	struct wide least = wide_signed(type->is_signed ? (int64_t)~most : 0);
+	struct wide low, high = wide_signed(-1);
 
 	TRY(tsdl_expect(parser, "{"));
 	do {
@@ -188,10 +190,11 @@ struct tl_error *tsdl_labels(struct tsdl_parser *parser, struct ctf_type *type)
 		TRY(tsdl_value(parser, &label));
 		TRY(tsdl_name(parser, &label, &range.label));
 		TRY(parse_label_range(parser, &low, &high));
-		if (low > high || low < least || high >= least + values)
+		if (wide_is_less(high, low) || wide_is_less(low, least) ||
+		    wide_is_less(wide_unsigned(most), high))
 			return tsdl_wrong(parser, &label, "a rising range that its integer holds");
-		range.low = (uint64_t)low;
-		range.high = (uint64_t)high;
+		range.low = low.low;
+		range.high = high.low;
 		if (!vector_push(&ranges, range))
 			return error_no_memory();
 	} while (lexer_accept(&parser->lexer, ",") && !lexer_at(&parser->lexer, "}"));

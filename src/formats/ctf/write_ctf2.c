@@ -254,7 +254,7 @@ static void print_clock(struct text *out, const struct ctf_clock *clock)
 	text_printf(out,
 		    ", \"frequency\": %" PRIu64 ", \"offset-from-origin\": {\"seconds\": %" PRId64
 		    ", \"cycles\": %" PRIu64 "}",
-		    clock->frequency, clock->offset_seconds, (uint64_t)clock->offset_cycles);
+		    clock->frequency, clock->offset_seconds, clock->offset_cycles.low);
 }
 
 static struct tl_error *print_stream(struct printer *printer, const struct ctf_stream_plan *stream)

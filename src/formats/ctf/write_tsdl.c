@@ -329,7 +329,7 @@ static void print_clock(struct printer *printer, const struct ctf_clock *clock)
 	text_printf(printer->out,
 		    ";\n\tfreq = %" PRIu64 ";\n\toffset_s = %" PRId64 ";\n\toffset = %" PRIu64
 		    ";\n\tabsolute = %s;",
-		    clock->frequency, clock->offset_seconds, (uint64_t)clock->offset_cycles,
+		    clock->frequency, clock->offset_seconds, clock->offset_cycles.low,
 		    clock->origin ? "TRUE" : "FALSE");
 }
 
