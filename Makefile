@@ -2,6 +2,8 @@
 #
 #   make                  build $(BUILD)/tracelathe
 #   make demo             build, then print a small trace
+#   make install          install it all below /usr/local, or in DESTDIR
+#   make deb              build the Debian packages into $(BUILD)/deb
 #   make test             unit and black-box tests
 #   make lint             formatters, linters and the layer rules
 #   make test-sanitizers  the tests under ASan with UBSan, then under TSan
@@ -10,12 +12,16 @@
 #   make test-python      the Python package with pandas, Polars and DuckDB, and its notebook
 #   make test-cluster     tracelathe.dask on a cluster of worker processes
 #   make test-browser     the viewer's page in Chromium
+#   make test-install     make install, pip, and the Debian packages in a bare system
+#   make test-cross       the readers on arm64, armhf and s390x, under qemu-user
 #   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
 MESON_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
+ARCHITECTURES ?= arm64 armhf s390x
+CROSS_TESTS ?= tests/test_container.py
 # The system's Python is the one that sees the distribution's pytest.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
@@ -32,7 +38,8 @@ export ASAN_OPTIONS ?= exitcode=99
 export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
-.PHONY: all demo test lint test-sanitizers test-corpus test-guest test-browser test-python test-cluster bench clean
+.PHONY: all demo install deb test lint test-sanitizers test-corpus test-guest test-browser test-python test-cluster \
+	test-install test-cross bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -45,6 +52,13 @@ demo:
 	@scripts/packages install build
 	@$(MAKE) all
 	$(BUILD)/tracelathe report examples/demo.dat
+
+install: all
+	meson install -C $(BUILD) --quiet
+
+deb:
+	@scripts/packages install build deb
+	scripts/make_deb $(BUILD)/deb
 
 test:
 	@scripts/packages install build test
@@ -88,6 +102,19 @@ test-browser:
 	@scripts/packages install build test browser
 	@$(MAKE) all
 	scripts/viewer_tools test
+
+test-install:
+	@scripts/packages install build test deb install
+	@$(MAKE) all
+	$(PYTEST) --dist load -m install tests/test_install.py $(PYTEST_FLAGS)
+
+test-cross:
+	@scripts/packages install build test cross
+	for architecture in $(ARCHITECTURES); do \
+		folder=$(abspath $(BUILD))/cross/$$architecture; \
+		scripts/cross $$architecture $$folder -Doptimization=0 -Ddebug=false -Db_lto=false $(MESON_FLAGS) && \
+		TRACELATHE=$$folder/emulated/tracelathe $(PYTEST) $(CROSS_TESTS) $(PYTEST_FLAGS) || exit; \
+	done
 
 bench:
 	@scripts/packages install build bench

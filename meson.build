@@ -45,13 +45,23 @@ libraries = [
   dependency('libdw'),
   dependency('liblzma'),
   compiler.find_library('iberty'),
-  compiler.find_library('dl', required: false),
+  # Where the processor has no instruction for rounding.
+  compiler.find_library('m', required: false),
 ]
 
 subdir('viewer')
 subdir('src')
 
-executable('tracelathe', cli_sources, dependencies: [record, server], install: true, install_tag: 'bin')
+docs_folder = get_option('prefix') / get_option('datadir') / 'doc/tracelathe'
+tracelathe = executable(
+  'tracelathe',
+  cli_sources,
+  c_args: '-DTRACELATHE_DOCS="@0@"'.format(docs_folder),
+  dependencies: [record, server],
+  install: true,
+  install_tag: 'bin',
+)
 
+subdir('docs')
 subdir('python')
 subdir('tests/unit')

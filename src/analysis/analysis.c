@@ -55,6 +55,7 @@ void setting_options(const struct analysis *analysis, struct option_spec specs[M
 			setting->help,
 			take_setting,
 			offsetof(struct request, values) + i * sizeof(const char *),
+			setting->choices,
 		};
 	}
 	specs[i] = (struct option_spec){ 0 };

@@ -14,6 +14,7 @@ struct setting {
 	const char *name;
 	const char *argument; /* its name in the help; NULL if there is none */
 	const char *help;
+	const char *choices; /* as in struct option_spec */
 };
 
 /* Starts zeroed. */
@@ -33,6 +34,7 @@ struct request {
 struct analysis {
 	const char *name;
 	const char *summary;
+	const char *description, *see_also; /* as in struct command */
 	const char *examples;
 	struct setting settings[MAX_SETTINGS];
 	bool needs_span_late; /* not before its first pass is over, which spares perf.data a reading

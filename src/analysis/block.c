@@ -177,6 +177,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis block_analysis = {
 	.name = "block",
 	.summary = "Show how long block requests waited in the queue and spent in the device",
+	.description =
+		"Measures each request from its issue to its completion, and its time in the\n"
+		"queue before that, for each device and for the task that queued it. 'record\n"
+		"--preset io' records the events that it needs.\n",
+	.see_also = "spans sql record analyses.md",
 	.examples = "  tracelathe block trace.dat\n"
 		    "  tracelathe block --table worst --top 5 trace.dat\n",
 	.run = run,

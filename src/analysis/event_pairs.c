@@ -356,6 +356,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis spans_analysis = {
 	.name = "spans",
 	.summary = "Show the time between any two events, paired on a field",
+	.description =
+		"Pairs each --start event with the next --stop event that has the same key, and\n"
+		"shows the times between them and the worst cases. With one event for both, a\n"
+		"span lasts from each to the next. No span is paired across lost events.\n",
+	.see_also = "sql syscalls analyses.md",
 	.examples = "  tracelathe spans --start hrtimer_expire_entry --stop hrtimer_expire_exit --key hrtimer\n"
 		    "  tracelathe spans --start sched_waking --stop sched_switch --key pid=next_pid --by comm\n",
 	.settings = {

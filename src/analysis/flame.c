@@ -388,11 +388,16 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis flame_analysis = {
 	.name = "flame",
 	.summary = "Print folded stacks, or draw a flame graph",
+	.description =
+		"Prints a line 'task;outer;inner weight' for each distinct stack. With -o it\n"
+		"draws them as one SVG file instead, in which a click zooms and / searches. A\n"
+		"stack can weigh its samples, its time on or off a CPU, its bytes or any field.\n",
+	.see_also = "hist funcs diff analyses.md",
 	.examples = "  tracelathe flame perf.data -o cpu.svg\n"
 		    "  tracelathe flame --weight off-cpu --comm postgres trace.dat -o waits.svg\n"
 		    "  tracelathe flame --event block_rq_issue --field bytes trace.dat\n",
 	.settings = {
-		[SETTING_WEIGHT] = { 0, "weight", "KIND", "samples, self-time or events, by default the first\nthat the trace has; or off-cpu or bytes" },
+		[SETTING_WEIGHT] = { 0, "weight", "KIND", "samples, self-time or events, by default the first\nthat the trace has; or off-cpu or bytes", .choices = "samples self-time events off-cpu bytes" },
 		[SETTING_FIELD] = { 0, "field", "NAME", "weigh each event by this field instead" },
 	},
 	.needs_span_late = true,

@@ -83,6 +83,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis funcs_analysis = {
 	.name = "funcs",
 	.summary = "Show each function's calls, total time and self time",
+	.description =
+		"Reads the calls of the function_graph tracer or of LTTng's\n"
+		"lttng_ust_cyg_profile events. Times include sleep, and a recursive call counts\n"
+		"at each level.\n",
+	.see_also = "flame hist analyses.md",
 	.examples = "  tracelathe funcs graph.dat\n"
 		    "  tracelathe funcs --comm nginx --sort max --top 10 graph.dat\n"
 		    "  tracelathe funcs --symfs /srv/root lttng-traces/session\n",

@@ -227,6 +227,10 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis hist_analysis = {
 	.name = "hist",
 	.summary = "Show the commonest functions and events, each with a tree of its callers",
+	.description =
+		"Counts the calls, events and samples of each task, and prints the commonest\n"
+		"with their callers in the layout of 'trace-cmd hist'.\n",
+	.see_also = "flame funcs analyses.md",
 	.examples = "  tracelathe hist trace.dat\n"
 		    "  tracelathe hist -P --top 5 perf.data\n",
 	.settings = { [SETTING_NO_PIDS] = { 'P', "no-pids", NULL, "count all tasks together" } },

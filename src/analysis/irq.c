@@ -214,6 +214,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis irq_analysis = {
 	.name = "irq",
 	.summary = "Show the time in interrupt handlers and softirqs, and how long softirqs waited",
+	.description =
+		"Pairs the entries of interrupt handlers and softirqs with their exits, and\n"
+		"sums the time for each handler and CPU. A softirq's time includes the\n"
+		"interrupts within it.\n",
+	.see_also = "why spans analyses.md",
 	.examples = "  tracelathe irq trace.dat\n"
 		    "  tracelathe irq --cpu 2 --table worst --top 5 trace.dat\n",
 	.run = run,

@@ -143,6 +143,12 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis latency_analysis = {
 	.name = "latency",
 	.summary = "Measure how long tasks wait for a CPU after a wake-up or preemption",
+	.description =
+		"Measures the time from each wake-up to the switch that runs the task, for each\n"
+		"thread and over all, and lists the worst cases with their wakers. Waits after\n"
+		"preemption are counted apart. 'record --preset latency' records the events\n"
+		"that it needs.\n",
+	.see_also = "why tasks record analyses.md",
 	.examples = "  tracelathe latency trace.dat\n"
 		    "  tracelathe latency --comm pipewire --sort p99 perf.data\n"
 		    "  tracelathe latency --table worst --top 50 --format csv trace.dat\n",

@@ -223,6 +223,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis mem_analysis = {
 	.name = "mem",
 	.summary = "Show the kernel's allocations by call site, or what is still held",
+	.description =
+		"Sums the kernel's slab allocations by calling function, the most wasteful\n"
+		"first. With --leaks it shows what was allocated in the window and is still\n"
+		"held at its end. 'record --preset memory' records the events that it needs.\n",
+	.see_also = "flame record analyses.md",
 	.examples = "  tracelathe mem trace.dat\n"
 		    "  tracelathe mem --sort max_alloc --top 10 trace.dat\n"
 		    "  tracelathe mem --leaks --begin +2s trace.dat\n",

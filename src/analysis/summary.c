@@ -297,6 +297,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis summary_analysis = {
 	.name = "summary",
 	.summary = "Take a first look: CPU use, top tasks and events, worst latencies, losses",
+	.description =
+		"Shows CPU use and events over time, the busiest tasks, the commonest events\n"
+		"and the worst wake-up latencies, and suggests the commands that suit this\n"
+		"trace. It needs no particular event.\n",
+	.see_also = "info latency tasks analyses.md",
 	.examples = "  tracelathe summary trace.dat\n"
 		    "  tracelathe summary --begin -2s --cpu 0 perf.data\n",
 	.run = run,

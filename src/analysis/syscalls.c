@@ -283,6 +283,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis syscalls_analysis = {
 	.name = "syscalls",
 	.summary = "Show the time in system calls, and their errors",
+	.description =
+		"Pairs the entries of system calls with their exits, and sums the time, which\n"
+		"includes sleep, for each call and task. An error is a result from -4095 to -1.\n"
+		"'record --preset syscalls' records the events that it needs.\n",
+	.see_also = "spans sql record analyses.md",
 	.examples = "  tracelathe syscalls trace.dat\n"
 		    "  tracelathe syscalls --comm sqlite3 --sort errors trace.dat\n",
 	.settings = { { 0, "arch", "MACHINE",

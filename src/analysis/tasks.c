@@ -336,6 +336,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis tasks_analysis = {
 	.name = "tasks",
 	.summary = "Show where the time of each task and CPU went",
+	.description =
+		"Divides each task's time into running, runnable, sleeping and waiting for I/O,\n"
+		"and each CPU's into busy and idle, from the scheduler's switches and wake-ups.\n"
+		"Idle states and frequencies are shown if the trace has their events.\n",
+	.see_also = "latency summary analyses.md",
 	.examples = "  tracelathe tasks trace.dat\n"
 		    "  tracelathe tasks --sort io --top 5 --begin 25.0 --end 25.5 trace.dat\n"
 		    "  tracelathe tasks --table cpu_tasks --cpu 3 perf.data\n",

@@ -180,6 +180,11 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 const struct analysis why_analysis = {
 	.name = "why",
 	.summary = "Explain one delay: who woke the task, and what ran instead of it",
+	.description =
+		"Takes the longest wait for a CPU among the selected tasks, or the one of --at.\n"
+		"It tells which tasks and interrupts had the CPU, follows the chain of wakers,\n"
+		"and shows stacks if the trace has them.\n",
+	.see_also = "latency view record analyses.md",
 	.examples = "  tracelathe why trace.dat\n"
 		    "  tracelathe why --task pipewire trace.dat\n"
 		    "  tracelathe why --task 1058 --at 25.3 trace.dat\n",

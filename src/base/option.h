@@ -12,6 +12,7 @@ struct option_spec {
 	/* `target` is `offset` bytes into the group's settings. */
 	struct tl_error *(*take)(void *target, const char *argument);
 	size_t offset;
+	const char *choices; /* the values that a shell offers, between blanks; or NULL */
 };
 
 struct option_group {

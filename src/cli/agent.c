@@ -143,6 +143,12 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command agent_command = {
 	.name = "agent",
 	.summary = "Wait in a guest, and record it for 'record -A' on its host",
+	.description =
+		"Speaks trace-cmd's agent protocol, so a host's tracelathe or trace-cmd can\n"
+		"record this machine and match the two clocks. It listens on vsock for the\n"
+		"hypervisor, or with -N on TCP for the hosts named. The traffic is not\n"
+		"encrypted, and an accepted host controls this kernel's tracing.\n",
+	.see_also = "record record.md",
 	.operands = "",
 	.examples = "  tracelathe agent -D\n"
 		    "  tracelathe agent -N 10.0.2.2 -p 8230\n",

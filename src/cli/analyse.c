@@ -52,19 +52,16 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 	return NULL;
 }
 
-enum exit_status analyse(const struct invocation *invocation, const struct analysis *analysis)
+static enum exit_status run(const struct invocation *invocation)
 {
 	static const struct option_spec no_options[1];
-	struct command command = { analysis->name, analysis->summary, "[TRACE]...",
-				   analysis->examples };
-	struct invocation own = *invocation;
+	const struct analysis *analysis = analysis_named(invocation->command->name);
 	struct option_spec specs[MAX_SETTINGS + 1];
 	struct reading reading = { 0 };
 	struct request request = { 0 };
 	struct table_options options = { 0 };
 	bool helped;
 
-	own.command = &command;
 	setting_options(analysis, specs);
 	const struct option_group groups[] = {
 		{ specs[0].take ? "Analysis" : NULL, specs, &request },
@@ -79,10 +76,23 @@ enum exit_status analyse(const struct invocation *invocation, const struct analy
 		{ "Running", run_options, &reading },
 	};
 	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_input, &reading };
-	struct tl_error *error = command_parse(&own, &line, &helped);
+	struct tl_error *error = command_parse(invocation, &line, &helped);
 
 	if (!error && !helped && !(error = reading_open(&reading)) &&
 	    !(error = reading_select(&reading)))
 		error = analyse_and_print(&reading, analysis, request, &options, &invocation->out);
 	return reading_conclude(&reading, error);
+}
+
+struct command analysis_command(const struct analysis *analysis)
+{
+	return (struct command){
+		.name = analysis->name,
+		.summary = analysis->summary,
+		.description = analysis->description,
+		.see_also = analysis->see_also,
+		.operands = "[TRACE]...",
+		.examples = analysis->examples,
+		.run = run,
+	};
 }

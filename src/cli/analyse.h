@@ -16,4 +16,4 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 				   struct request request, const struct table_options *options,
 				   const struct sink *sink);
 
-enum exit_status analyse(const struct invocation *invocation, const struct analysis *analysis);
+struct command analysis_command(const struct analysis *analysis);

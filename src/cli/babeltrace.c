@@ -38,7 +38,7 @@ static struct tl_error *take_output_format(void *target, const char *argument)
 
 static const struct option_spec own_options[] = {
 	{ 'o', "output-format", "FORMAT", "text (default), ctf, dummy or ctf-metadata",
-	  take_output_format, AT(output_format) },
+	  take_output_format, AT(output_format), .choices = "text ctf dummy ctf-metadata" },
 	{ 'w', "output", "FOLDER", "where -o ctf writes", take_string, AT(exporting.path) },
 	{ 0, "overwrite", NULL, "replace the CTF files in that folder", take_flag,
 	  AT(exporting.overwrite) },
@@ -157,6 +157,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command babeltrace_command = {
 	.name = "babeltrace",
 	.summary = "Print traces with the options and the text of babeltrace2",
+	.description =
+		"Searches the folders for CTF 1.8 and CTF 2 traces, merges them by time and\n"
+		"prints the text of Babeltrace 2.1. A link named babeltrace2 to this program\n"
+		"runs this command.\n",
+	.see_also = "report convert ctf.md",
 	.operands = "TRACE...",
 	.examples = "  tracelathe babeltrace ~/lttng-traces/session\n"
 		    "  tracelathe babeltrace --clock-seconds --no-delta -b 12:30:05 session\n"

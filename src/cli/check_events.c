@@ -43,6 +43,10 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command check_events_command = {
 	.name = "check-events",
 	.summary = "List a trace's event formats that cannot be used, and why",
+	.description =
+		"A trace holds the kernel's description of how to print each event. This lists\n"
+		"those that cannot be parsed or followed, with the reason for each.\n",
+	.see_also = "report dump compatibility.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe check-events trace.dat\n",
 	.run = run,

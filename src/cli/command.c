@@ -10,12 +10,16 @@ struct tl_error *command_parse(const struct invocation *invocation, const struct
 	const struct command *command = invocation->command;
 	CLEANUP(text_free) struct text help = { 0 };
 
-	*helped = false;
+	*helped = invocation->inspector.inspect;
+	if (*helped)
+		return invocation->inspector.inspect(invocation->inspector.context, line);
 	TRY(options_parse(line, invocation->argc, invocation->argv, helped));
 	if (!*helped)
 		return NULL;
 	text_printf(&help, "Usage: tracelathe %s [OPTION]... %s\n%s.\n", command->name,
 		    command->operands, command->summary);
+	if (command->description)
+		text_printf(&help, "\n%s", command->description);
 	options_describe(line, &help);
 	text_printf(&help, "\nExamples:\n%s", command->examples);
 	return sink_flush(&invocation->out, &help);

@@ -10,6 +10,13 @@ enum exit_status {
 	STATUS_USAGE,
 	STATUS_DAMAGED,      /* the output holds what could be saved */
 	STATUS_CHECK_FAILED, /* one that was asked for */
+	EXIT_STATUSES,
+};
+
+/* Gets a command's options in place of the parser. */
+struct inspector {
+	struct tl_error *(*inspect)(void *context, const struct command_line *line);
+	void *context;
 };
 
 struct invocation {
@@ -18,12 +25,16 @@ struct invocation {
 	char **argv;       /* from the command's name on */
 	bool as_trace_cmd; /* run through a link of that name */
 	struct sink out;
+	struct inspector inspector;
 };
 
 struct command {
 	const char *name;
-	const char *summary;
+	const char *summary;     /* NULL for one that only other programs call */
+	const char *description; /* lines for the help and the man page; or NULL */
+	const char *see_also;    /* commands and files of docs/, between blanks; or NULL */
 	const char *operands;
+	const char *choices; /* for the first operand, as in struct option_spec */
 	const char *examples;
 	enum exit_status (*run)(const struct invocation *invocation);
 };
@@ -37,8 +48,10 @@ extern const struct command start_command, set_command, stop_command, restart_co
 	clear_command, reset_command, show_command, snapshot_command, list_command, stat_command;
 extern const struct command record_command, extract_command, stream_command, restore_command;
 extern const struct command cut_command, split_command;
+extern const struct command completion_command, complete_command, manual_command;
 
-/* Sets `*helped` if it printed the help, in which case the command is done. */
+/* Sets `*helped` if it printed the help or served an inspector, in which case the command is done.
+ */
 struct tl_error *command_parse(const struct invocation *invocation, const struct command_line *line,
 			       bool *helped);
 

@@ -341,6 +341,9 @@ static enum exit_status run_stat(const struct invocation *invocation)
 const struct command stop_command = {
 	.name = "stop",
 	.summary = "Stop the kernel from adding events to its buffers",
+	.description = "Pauses tracing, so that nothing overwrites the events in the buffers. The\n"
+		       "settings stay: 'restart' goes on, and 'reset' ends it.\n",
+	.see_also = "restart extract reset record.md",
 	.operands = "",
 	.examples = "  tracelathe stop && tracelathe extract\n  tracelathe stop -a -t\n",
 	.run = run_stop,
@@ -349,6 +352,10 @@ const struct command stop_command = {
 const struct command restart_command = {
 	.name = "restart",
 	.summary = "Go on tracing after a stop",
+	.description =
+		"Lets the kernel add events to its buffers again, with the settings and after\n"
+		"the events that they had.\n",
+	.see_also = "stop start record.md",
 	.operands = "",
 	.examples = "  tracelathe restart\n  tracelathe restart -B disk\n",
 	.run = run_restart,
@@ -357,6 +364,10 @@ const struct command restart_command = {
 const struct command clear_command = {
 	.name = "clear",
 	.summary = "Empty the kernel's buffers",
+	.description =
+		"Drops the events that the buffers hold. The settings stay, and tracing that is\n"
+		"on goes on.\n",
+	.see_also = "reset extract record.md",
 	.operands = "",
 	.examples = "  tracelathe clear\n  tracelathe clear -a\n",
 	.run = run_clear,
@@ -365,6 +376,10 @@ const struct command clear_command = {
 const struct command reset_command = {
 	.name = "reset",
 	.summary = "End all tracing in an instance, and drop its events and settings",
+	.description = "Switches off the tracer and the events of an instance, and drops what its\n"
+		       "buffers hold. With --killed it only undoes what a killed recording had\n"
+		       "changed.\n",
+	.see_also = "start clear restore record.md",
 	.operands = "",
 	.examples =
 		"  tracelathe reset\n  tracelathe reset -B disk -d\n  tracelathe reset --killed\n",
@@ -374,6 +389,10 @@ const struct command reset_command = {
 const struct command show_command = {
 	.name = "show",
 	.summary = "Print the kernel's own text of its buffers",
+	.description =
+		"Prints the buffers as the kernel formats them, and leaves the events there\n"
+		"unless -p is given. Other flags print one of the kernel's settings instead.\n",
+	.see_also = "stream extract stat record.md",
 	.operands = "",
 	.examples = "  tracelathe show\n  tracelathe show -p -B disk\n",
 	.run = run_show,
@@ -382,6 +401,10 @@ const struct command show_command = {
 const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "Take, print or free a snapshot of the kernel's buffers",
+	.description =
+		"A snapshot sets the buffer's events aside while tracing goes on. Without a\n"
+		"flag this prints it; 'extract -s' saves it.\n",
+	.see_also = "extract show record.md",
 	.operands = "",
 	.examples = "  tracelathe snapshot -s\n  tracelathe snapshot\n",
 	.run = run_snapshot,
@@ -390,6 +413,10 @@ const struct command snapshot_command = {
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "Show what the kernel is set to trace",
+	.description =
+		"Shows an instance's tracer, events, filters and buffers, and whether tracing\n"
+		"is on. It changes nothing.\n",
+	.see_also = "list set show record.md",
 	.operands = "",
 	.examples = "  tracelathe stat\n  tracelathe stat -t -B disk\n",
 	.run = run_stat,

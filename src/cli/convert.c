@@ -48,6 +48,12 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command convert_command = {
 	.name = "convert",
 	.summary = "Write traces in another format",
+	.description =
+		"Writes the selected events as a trace of another format, or as typed tables\n"
+		"for pandas, Polars and DuckDB. The output gets its name only when it is whole,\n"
+		"and an input is never replaced. A notice names whatever the format cannot\n"
+		"hold.\n",
+	.see_also = "cut sql convert.md convert-ctf-perfetto.md",
 	.operands = "[TRACE]... -o OUT",
 	.examples = "  tracelathe convert trace.dat -o tables.parquet\n"
 		    "  tracelathe convert perf.data --to json --event 'sched:*' -o -\n",

@@ -35,6 +35,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command cut_command = {
 	.name = "cut",
 	.summary = "Write a small part of a trace, in its own format",
+	.description =
+		"Writes exactly the selected events, with their recorded times and with only\n"
+		"the metadata that they need, so the result is small enough to send. With\n"
+		"--context, a wait that ends inside the window can still be measured.\n",
+	.see_also = "convert split cut.md",
 	.operands = "[TRACE] -o OUT",
 	.examples = "  tracelathe cut trace.dat --around 25.3 --width 20ms --context -o spike.dat\n"
 		    "  tracelathe cut perf.data --comm nginx --begin 50% -o nginx.data\n",

@@ -175,6 +175,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "Compare an analysis of two traces",
+	.description =
+		"Runs an analysis, by default summary, on each trace with the same options, and\n"
+		"shows how each row changed. Threads are matched by name. It also takes that\n"
+		"analysis's own options. With --fail-over it can guard against a regression.\n",
+	.see_also = "summary latency flame analyses.md",
 	.operands = "[ANALYSIS] BEFORE AFTER",
 	.examples =
 		"  tracelathe diff syscalls before.dat after.dat\n"

@@ -120,6 +120,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command dump_command = {
 	.name = "dump",
 	.summary = "Show a file's structure and metadata, or validate it",
+	.description =
+		"Shows how a trace.dat is laid out and what it holds besides events: formats,\n"
+		"symbols, task names and options. With --validate it reads all of the file and\n"
+		"says whether it is sound.\n",
+	.see_also = "info check-events compatibility.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe dump trace.dat\n"
 		    "  tracelathe dump --options --sections trace.dat\n"

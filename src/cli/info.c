@@ -13,7 +13,7 @@ static struct tl_error *take_format(void *target, const char *argument)
 }
 
 static const struct option_spec options[] = {
-	{ 0, "format", "FORMAT", "text (default) or json", take_format, 0 },
+	{ 0, "format", "FORMAT", "text (default) or json", take_format, 0, .choices = "text json" },
 	{ 0 },
 };
 
@@ -52,6 +52,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command info_command = {
 	.name = "info",
 	.summary = "Show what is in a trace: machine, clocks, span, CPUs, event counts and losses",
+	.description =
+		"Describes each trace, and counts its events without printing them. The counts\n"
+		"follow the selection, so this also shows how much an option or a filter would\n"
+		"keep.\n",
+	.see_also = "summary dump reading.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe info trace.dat\n"
 		    "  tracelathe info --format json --cpu 0 --begin 50% trace.dat\n",

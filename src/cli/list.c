@@ -79,6 +79,10 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command list_command = {
 	.name = "list",
 	.summary = "List the events, tracers, functions and clocks that the kernel has",
+	.description =
+		"Lists the names that the flags of 'record' and 'start' take on the running\n"
+		"kernel. A regular expression narrows the list of events or functions.\n",
+	.see_also = "record stat record.md",
 	.operands = "[REGEX]",
 	.examples = "  tracelathe list -e sched\n"
 		    "  tracelathe list -e sched_switch -F\n"

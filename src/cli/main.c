@@ -4,58 +4,39 @@
 #include <unistd.h>
 
 #include "base/suggest.h"
-#include "cli/analyse.h"
+#include "cli/commands.h"
 
 /* A pipe that holds several batches lets its reader and us work at the same time. */
 #define PIPE_SIZE (1 * MIB)
 
-static const struct command *const commands[] = {
-	&report_command,   &script_command,       &babeltrace_command, &info_command,
-	&dump_command,     &check_events_command, &convert_command,    &cut_command,
-	&split_command,    &diff_command,         &sql_command,        &view_command,
-	&record_command,   &extract_command,      &stream_command,     &restore_command,
-	&agent_command,    &start_command,        &set_command,        &stop_command,
-	&restart_command,  &clear_command,        &reset_command,      &show_command,
-	&snapshot_command, &list_command,         &stat_command,
-};
-
 static struct tl_error *print_help(const struct sink *sink)
 {
 	CLEANUP(text_free) struct text help = { 0 };
+	struct command command;
 
-	text_string(&help, "Usage: tracelathe COMMAND [OPTION]... [TRACE]...\nRead Linux "
-			   "traces.\n\nCommands:\n");
-	array_each(command, commands)
-		text_printf(&help, "  %-14s%s\n", (*command)->name, (*command)->summary);
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		text_printf(&help, "  %-14s%s\n", (*analysis)->name, (*analysis)->summary);
-	text_string(&help, "\nExamples:\n"
-			   "  tracelathe report trace.dat\n"
-			   "  tracelathe report --help\n"
-			   "\nExit status: 0 done; 1 failed; 2 wrong usage; 3 the input was "
-			   "damaged and the output\n"
-			   "holds what could be saved; 4 a check that was asked for failed.\n");
+	text_printf(&help, "Usage: tracelathe COMMAND [OPTION]... %s\n%s.\n\n%s\nCommands:\n",
+		    program_command.operands, program_command.summary, program_command.description);
+	for (size_t i = 0; command_at(i, &command); i++)
+		text_printf(&help, "  %-14s%s\n", command.name, command.summary);
+	text_printf(&help, "\nExamples:\n%s\nExit status:\n", program_command.examples);
+	for (enum exit_status status = 0; status < EXIT_STATUSES; status++)
+		text_printf(&help, "  %u  %s\n", status, exit_status_help[status]);
 	return sink_flush(sink, &help);
 }
 
-static enum exit_status run_command(struct invocation *invocation)
+static enum exit_status run_command(struct invocation invocation)
 {
-	struct suggestions near = { .wanted = span_of(invocation->argv[0]) };
+	struct suggestions near = { .wanted = span_of(invocation.argv[0]) };
+	struct command command;
 
-	array_each(command, commands) {
-		invocation->command = *command;
-		if (span_is(near.wanted, (*command)->name))
-			return (*command)->run(invocation);
-		suggest_consider(&near, (*command)->name);
-	}
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		if (span_is(near.wanted, (*analysis)->name))
-			return analyse(invocation, *analysis);
-		suggest_consider(&near, (*analysis)->name);
-	}
+	invocation.command = &command;
+	if (command_named(invocation.argv[0], &command))
+		return command.run(&invocation);
+	for (size_t i = 0; command_at(i, &command); i++)
+		suggest_consider(&near, command.name);
 	const char *advice = suggest_sentence(&near);
 
-	return conclude(error_usage("the command '%s' is not supported%s", invocation->argv[0],
+	return conclude(error_usage("the command '%s' is not supported%s", invocation.argv[0],
 				    *advice ? advice : "; 'tracelathe --help' lists the commands"));
 }
 
@@ -71,7 +52,7 @@ static enum exit_status run_as_perf(struct invocation *invocation)
 					    words[0]));
 	invocation->argc -= converts;
 	invocation->argv += converts;
-	return run_command(invocation);
+	return run_command(*invocation);
 }
 
 int main(int argc, char **argv)
@@ -82,7 +63,7 @@ int main(int argc, char **argv)
 		.as_trace_cmd = !strcmp(program_invocation_short_name, "trace-cmd"),
 		.out = sink_for(STDOUT_FILENO, "standard output"),
 	};
-	static char help_option[] = "--help";
+	static char help_word[] = "--help";
 
 	signal(SIGPIPE, SIG_IGN);
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)PIPE_SIZE);
@@ -105,10 +86,10 @@ int main(int argc, char **argv)
 		return run_as_perf(&invocation);
 	if (argc > 2 && !strcmp(argv[1], "help")) {
 		argv[1] = argv[2];
-		argv[2] = help_option;
+		argv[2] = help_word;
 	} else if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") ||
 		   !strcmp(argv[1], "-h")) {
 		return conclude(print_help(&invocation.out));
 	}
-	return run_command(&invocation);
+	return run_command(invocation);
 }

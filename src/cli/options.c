@@ -10,6 +10,9 @@
 #define FIRST_LONG 256
 #define OPERAND 1
 
+const struct option_spec help_option = { 'h', "help", NULL, "show the help" };
+const struct option_spec version_option = { 0, "version", NULL, "show the version" };
+
 struct entry {
 	const struct option_spec *spec;
 	void *settings;

@@ -12,6 +12,9 @@ struct command_line {
 	bool operand_ends_options; /* the operands are a command, with options of its own */
 };
 
+/* Those that no table lists, for describing them. */
+extern const struct option_spec help_option, version_option;
+
 /* Sets `*wants_help` and stops at -h or --help. */
 struct tl_error *options_parse(const struct command_line *line, int argc, char **argv,
 			       bool *wants_help);

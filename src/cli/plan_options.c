@@ -158,7 +158,7 @@ const struct option_spec plan_options[] = {
 	{ 'i', NULL, NULL, "pass over events that the kernel lacks", take_flag,
 	  IN_PLAN(ignore_missing) },
 	{ 0, "preset", "NAME", "what the analyses need: latency, io, memory or syscalls",
-	  take_preset },
+	  take_preset, .choices = "latency io memory syscalls" },
 	{ 'p', NULL, "TRACER", "function, function_graph or another of 'list -t'", take_tracer },
 	{ 'l', NULL, "FUNCTION", "trace only these functions: a glob or a regex", take_function },
 	{ 'g', NULL, "FUNCTION", "graph only these functions and what they call",

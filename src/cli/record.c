@@ -54,9 +54,9 @@ static struct tl_error *take_interval(void *target, const char *argument)
 }
 
 static const struct option_spec file_options[] = {
-	{ 0, "file-version", "N", "6, or 7 (default)", take_file_version, 0 },
+	{ 0, "file-version", "N", "6, or 7 (default)", take_file_version, 0, .choices = "6 7" },
 	{ 0, "compression", "NAME", "of version 7: none (default), zstd or zlib", take_compression,
-	  0 },
+	  0, .choices = "zstd zlib none" },
 	{ 0 },
 };
 
@@ -341,6 +341,13 @@ static enum exit_status run_restore(const struct invocation *invocation)
 const struct command record_command = {
 	.name = "record",
 	.summary = "Record the kernel's events into a trace.dat, during a command or until Ctrl-C",
+	.description =
+		"Sets up ftrace with the flags of 'trace-cmd record', runs the command if there\n"
+		"is one, and writes a file that trace-cmd reads too. It then puts the kernel's\n"
+		"settings back, and says how many events were saved and lost. It needs the\n"
+		"right to write to tracefs. Only the file's owner can read it, because it holds\n"
+		"the kernel's addresses.\n",
+	.see_also = "report why list restore agent record.md",
 	.operands = "[--] [COMMAND]...",
 	.examples = "  sudo tracelathe record --preset latency -- make && tracelathe why\n"
 		    "  sudo tracelathe record -e sched_switch -f 'next_prio < 100' -o rt.dat\n"
@@ -351,6 +358,10 @@ const struct command record_command = {
 const struct command extract_command = {
 	.name = "extract",
 	.summary = "Move what the kernel's buffers hold into a trace.dat",
+	.description =
+		"Saves what 'start' or any other program has left in the kernel's buffers, or\n"
+		"in their snapshots. Tracing pauses meanwhile, and no setting changes.\n",
+	.see_also = "start stop snapshot record.md",
 	.operands = "",
 	.examples = "  sudo tracelathe start -e sched; sleep 1; sudo tracelathe extract\n"
 		    "  sudo tracelathe extract -B disk -s -o snapshot.dat\n",
@@ -360,6 +371,9 @@ const struct command extract_command = {
 const struct command stream_command = {
 	.name = "stream",
 	.summary = "Print the kernel's events as they happen",
+	.description = "Sets up tracing as 'record' does, but prints the events instead of saving\n"
+		       "them. A line from an instance starts with its name.\n",
+	.see_also = "record show record.md",
 	.operands = "[--] [COMMAND]...",
 	.examples = "  sudo tracelathe stream -e sched_process_exec\n"
 		    "  sudo tracelathe stream -e syscalls -F ls\n",
@@ -369,6 +383,11 @@ const struct command stream_command = {
 const struct command restore_command = {
 	.name = "restore",
 	.summary = "Make a trace.dat of what a killed recording left behind",
+	.description =
+		"A recording that is killed leaves its events in the folder FILE.parts, and\n"
+		"this makes the file of them. It also takes the files that trace-cmd leaves for\n"
+		"each CPU. Afterwards, 'reset --killed' puts the kernel's settings back.\n",
+	.see_also = "record reset record.md",
 	.operands = "[FOLDER | CPU-FILE...]",
 	.examples = "  tracelathe restore\n"
 		    "  tracelathe restore -o saved.dat trace.dat.parts\n"

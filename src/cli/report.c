@@ -31,7 +31,8 @@ static const struct option_spec style_options[] = {
 	{ 0, "style", "STYLE",
 	  "trace-cmd, trace-cmd-3.1, ftrace, perf, babeltrace or\noriginal (default: "
 	  "TRACELATHE_STYLE, or that of\nthe trace's own tool)",
-	  take_string, AT(style) },
+	  take_string, AT(style),
+	  .choices = "trace-cmd trace-cmd-3.1 ftrace perf babeltrace original" },
 	{ 0, "kallsyms", "FILE", "take the kernel's symbols from this file", take_string,
 	  AT(reading.open.kallsyms) },
 	{ 0 },
@@ -234,6 +235,13 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command report_command = {
 	.name = "report",
 	.summary = "Print traces as one text in time order",
+	.description =
+		"Prints the events of all traces in time order. By default the text is that of\n"
+		"the trace's own tool: trace-cmd, perf or Babeltrace. With no trace named it\n"
+		"reads trace.dat, or else perf.data; a folder is searched for CTF traces. It\n"
+		"takes the flags of 'trace-cmd report', and still prints all that is intact in\n"
+		"a damaged file.\n",
+	.see_also = "script babeltrace info reading.md compatibility.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe report trace.dat\n"
 		    "  tracelathe report --event 'sched:*' --begin -100ms trace.dat\n"

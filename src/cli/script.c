@@ -203,6 +203,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command script_command = {
 	.name = "script",
 	.summary = "Print traces as perf script does",
+	.description =
+		"Takes the flags of 'perf script' and prints the text of perf 6.12, so the\n"
+		"tools that read that text take it. Addresses are named from the binaries that\n"
+		"the trace lists. A link named perf to this program makes 'perf script' run it.\n",
+	.see_also = "report flame perf-data.md symbols.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe script | stackcollapse-perf.pl | flamegraph.pl >flame.svg\n"
 		    "  tracelathe script -F comm,pid,tid,cpu,time,event,ip,sym,dso --time 10%/2\n"

@@ -202,6 +202,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command split_command = {
 	.name = "split",
 	.summary = "Cut a trace.dat into pieces, with the flags of trace-cmd split",
+	.description =
+		"Writes the events between START and END, in seconds, into a new trace.dat. A\n"
+		"limit of time, events or pages ends that piece early, and -r goes on with\n"
+		"further pieces.\n",
+	.see_also = "cut cut.md",
 	.operands = "[START [END]]",
 	.examples = "  tracelathe split -i trace.dat -o spike.dat 25.29 25.31\n"
 		    "  tracelathe split -i trace.dat -r -e 100000 -o part\n",

@@ -75,6 +75,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command sql_command = {
 	.name = "sql",
 	.summary = "Query events and spans with SQL",
+	.description =
+		"Runs one SELECT in SQLite, reading the traces as it goes. Each kind of event\n"
+		"is a table, and so are the spans that the analyses find: thread_states, irqs,\n"
+		"syscalls, block_requests and calls. A query can change no file.\n",
+	.see_also = "spans convert sql.md",
 	.operands = "[TRACE]... QUERY",
 	.examples = "  tracelathe sql --tables trace.dat\n"
 		    "  tracelathe sql trace.dat 'SELECT event, count(*) FROM events GROUP BY 1'\n"

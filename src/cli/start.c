@@ -86,6 +86,11 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command start_command = {
 	.name = "start",
 	.summary = "Start tracing into the kernel's buffers, and leave it running",
+	.description =
+		"Sets up tracing as 'record' does, but saves nothing: the kernel keeps the\n"
+		"newest events in its buffers until 'extract' or 'show' takes them. It waits\n"
+		"for a command, unless --fork is given.\n",
+	.see_also = "set stop extract reset record.md",
 	.operands = "[COMMAND [ARGUMENT]...]",
 	.examples = "  tracelathe start -e sched -b 20000\n"
 		    "  tracelathe start -B disk -e block\n",
@@ -95,6 +100,9 @@ const struct command start_command = {
 const struct command set_command = {
 	.name = "set",
 	.summary = "Change what the kernel traces, and keep the rest",
+	.description = "Takes the flags of 'start', but keeps the events in the buffers and every\n"
+		       "setting that is not named. '-v -B NAME' removes an instance.\n",
+	.see_also = "start stat record.md",
 	.operands = "[COMMAND [ARGUMENT]...]",
 	.examples = "  tracelathe set -e irq -v -e sched_waking\n"
 		    "  tracelathe set -v -B disk    # removes the instance\n",

@@ -141,6 +141,12 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command view_command = {
 	.name = "view",
 	.summary = "Explore traces in a browser: timeline, event list, analyses and SQL",
+	.description =
+		"Serves a page that shows any mix of traces, on 127.0.0.1 unless --listen is\n"
+		"given. It prints the page's address as its first line, opens it if there is a\n"
+		"desktop, and runs until Ctrl-C. For a trace on another machine, forward the\n"
+		"port with ssh.\n",
+	.see_also = "summary why viewer.md",
 	.operands = "[TRACE]...",
 	.examples = "  tracelathe view trace.dat\n"
 		    "  tracelathe view host.dat guest.dat perf.data\n"

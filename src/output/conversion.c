@@ -23,9 +23,10 @@ const struct option_spec conversion_options[] = {
 	{ 0, "to", "FORMAT",
 	  "dat, dat6, ctf, ctf2, perfetto, parquet, arrow, json or csv\n"
 	  "(default: what the extension of OUT implies)",
-	  take_string, AT(format) },
+	  take_string, AT(format),
+	  .choices = "dat dat6 ctf ctf2 perfetto parquet arrow json csv perf-json" },
 	{ 0, "for", "VIEWER", "trace-compass: give CTF the task states that it knows", take_viewer,
-	  AT(exporting.options.for_trace_compass) },
+	  AT(exporting.options.for_trace_compass), .choices = "trace-compass" },
 	{ 0 },
 };
 
@@ -71,9 +72,10 @@ static struct tl_error *take_compression(void *target, const char *argument)
 }
 
 const struct option_spec dat_conversion_options[] = {
-	{ 0, "file-version", "N", "write a trace.dat of version 6 or 7", take_file_version, 0 },
+	{ 0, "file-version", "N", "write a trace.dat of version 6 or 7", take_file_version, 0,
+	  .choices = "6 7" },
 	{ 0, "compression", "NAME", "of version 7: zstd (default), zlib or none", take_compression,
-	  0 },
+	  0, .choices = "zstd zlib none" },
 	{ 0 },
 };
 

@@ -32,7 +32,7 @@ const struct option_spec cutting_options[] = {
 	{ 0, "compression", "NAME",
 	  "of a trace.dat of version 7: zstd, zlib or none\n(default: the original's, or zstd if "
 	  "it has none)",
-	  take_compression, AT(exporting.options) },
+	  take_compression, AT(exporting.options), .choices = "zstd zlib none" },
 	{ 0 },
 };
 

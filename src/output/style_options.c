@@ -52,7 +52,7 @@ const struct option_spec babeltrace_options[] = {
 	{ 0, "no-delta", NULL, "leave out the time since the line before", take_flag,
 	  IN_LAYOUT(no_delta) },
 	{ 0, "names", "LIST", "name these values: payload, context, scope,\nheader, all or none",
-	  take_item, IN_LAYOUT(names) },
+	  take_item, IN_LAYOUT(names), .choices = "payload context scope header all none" },
 	{ 0, "fields", "LIST",
 	  "show trace, trace:hostname, trace:domain,\ntrace:procname, trace:vpid, loglevel, emf or "
 	  "all",

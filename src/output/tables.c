@@ -353,7 +353,8 @@ static struct tl_error *take_format(void *target, const char *argument)
 #define AT(member) offsetof(struct table_options, member)
 
 const struct option_spec table_options[] = {
-	{ 0, "format", "FORMAT", "text (default), csv or json", take_format, AT(format) },
+	{ 0, "format", "FORMAT", "text (default), csv or json", take_format, AT(format),
+	  .choices = "text csv json" },
 	{ 0, "table", "NAME", "only this table, with all its columns", take_string, AT(table) },
 	{ 0, "sort", "COLUMN", "the largest amounts first", take_string, AT(sort) },
 	{ 0, "top", "N", "only the first rows of each table", take_positive, AT(top) },
