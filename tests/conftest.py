@@ -1,6 +1,11 @@
 import pytest
 
-from tests.support.programs import Program, babeltrace, trace_cmds
+from tests.support.programs import IS_EMULATED, Program, babeltrace, trace_cmds
+
+
+def pytest_runtest_setup(item):
+    if IS_EMULATED and item.get_closest_marker("native"):
+        pytest.skip("needs a program of this machine's own architecture")
 
 
 def _trace_cmd(version: str) -> Program:

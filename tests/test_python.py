@@ -9,6 +9,7 @@ from tests.support.library import BUILD, sanitizers
 from tests.support.programs import ROOT, Program
 
 
+@pytest.mark.native
 def test_the_package_by_itself():
     """In a process of its own, as a sanitizer's library must be loaded first."""
     if not (BUILD / "python/tracelathe/_native.abi3.so").exists():

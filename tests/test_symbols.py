@@ -195,6 +195,7 @@ def test_jit_map(data, root):
     assert names(data, "--symfs", root) == ["newer+0x4", "[unknown]", "LazyCompile:*two words+0xf"]
 
 
+@pytest.mark.native
 def test_vdso_of_the_same_kernel(tmp_path, data):
     start, end = re.findall(r"(\w+)-(\w+) .*\[vdso\]", Path("/proc/self/maps").read_text())[0]
     with Path("/proc/self/mem").open("rb", buffering=0) as memory:

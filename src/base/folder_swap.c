@@ -1,7 +1,7 @@
 #include "base/folder_swap.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,35 +24,63 @@ void make_parent_folders(char *path, size_t known)
 	}
 }
 
+/* Not with fts(3), which on 32-bit machines takes some folders for empty and reports nothing. */
+struct walk {
+	struct folder_listing *listing;
+	size_t top_size; /* of the path that it starts from */
+	file_test *picks;
+};
+
+static bool walk_folder(const struct walk *walk, const char *folder);
+
+/* False if there is no memory. */
+static bool walk_entry(const struct walk *walk, const char *folder, const char *name)
+{
+	struct folder_listing *listing = walk->listing;
+	AUTO_FREE char *path = path_join(folder, name);
+	struct stat status;
+
+	if (!path)
+		return false;
+	mode_t mode = lstat(path, &status) ? 0 : status.st_mode;
+
+	if (S_ISDIR(mode))
+		return span_starts(span_of(name), SCRATCH_PREFIX) || walk_folder(walk, path);
+	if (!S_ISREG(mode) || !walk->picks || !walk->picks(path, path + walk->top_size + 1)) {
+		listing->has_others = true;
+		return true;
+	}
+	const char *kept = arena_string(&listing->arena, span_of(path));
+
+	return kept && vector_push(&listing->files, kept);
+}
+
+static int is_no_dot(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* One that cannot be read, or an empty subfolder, is among the others. */
+static bool walk_folder(const struct walk *walk, const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_no_dot, NULL);
+	bool has_memory = true;
+
+	walk->listing->has_others |= count < 0 || (!count && strlen(folder) > walk->top_size);
+	for (int i = 0; i < count; i++) {
+		has_memory = has_memory && walk_entry(walk, folder, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free((void *)entries);
+	return has_memory;
+}
+
 struct tl_error *folder_list(struct folder_listing *listing, const char *folder, file_test *picks)
 {
-	FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-	bool has_memory = walk;
-	int last_kind = 0;
+	const struct walk walk = { listing, strlen(folder), picks };
 
-	for (FTSENT *entry; has_memory && (entry = fts_read(walk)); last_kind = entry->fts_info) {
-		int kind = entry->fts_info;
-
-		if (kind == FTS_D && span_starts(span_of(entry->fts_name), SCRATCH_PREFIX)) {
-			fts_set(walk, entry, FTS_SKIP);
-		} else if (kind == FTS_F && picks &&
-			   picks(entry->fts_path, entry->fts_path + strlen(folder) + 1)) {
-			const char *path = arena_string(&listing->arena, span_of(entry->fts_path));
-
-			has_memory = path && vector_push(&listing->files, path);
-		} else if (kind == FTS_DP) {
-			bool is_empty = last_kind == FTS_D;
-
-			listing->has_others |=
-				is_empty && entry->fts_level &&
-				!span_starts(span_of(entry->fts_name), SCRATCH_PREFIX);
-		} else if (kind != FTS_D) {
-			listing->has_others = true;
-		}
-	}
-	if (walk)
-		fts_close(walk);
-	return has_memory ? NULL : error_no_memory();
+	return walk_folder(&walk, folder) ? NULL : error_no_memory();
 }
 
 void folder_listing_free(struct folder_listing *listing)

@@ -204,7 +204,7 @@ static void print_text(const struct result *result, const struct table_options *
 			text_char(out, '\n');
 		size_t rows = (*table)->text_rows ? (*table)->text_rows : USUAL_TEXT_ROWS;
 
-		text_table(out, *table, options->top ? options->top : rows);
+		text_table(out, *table, options->top ? MIN(options->top, SIZE_MAX) : rows);
 	}
 	if (result->advice.size && !result->text_is_data) {
 		text_char(out, '\n');
@@ -329,7 +329,7 @@ struct tl_error *tables_print(struct result *result, const struct table_options 
 	else if (options->format == TABLES_CSV && result->tables.count)
 		print_csv(only ? only : result->tables.items[0], options, out);
 	else if (only)
-		put_text(out, only, options->top ? options->top : SIZE_MAX, true);
+		put_text(out, only, MIN(options->top ?: SIZE_MAX, SIZE_MAX), true);
 	else
 		print_text(result, options, out);
 	return text_error(out);

@@ -1,8 +1,11 @@
 #include "sql/lookup.h"
 
-static long double number_of(const struct sql_value *value)
+/* Exact, although no type of real holds every integer on all machines. */
+static int compare_mixed(int64_t integer, double real)
 {
-	return value->type == SQL_REAL ? (long double)value->real : (long double)value->integer;
+	if ((double)integer != real)
+		return COMPARE((double)integer, real);
+	return real >= 0x1p63 ? -1 : COMPARE(integer, (int64_t)real);
 }
 
 static int compare_values(const struct sql_value *a, const struct sql_value *b)
@@ -17,7 +20,10 @@ static int compare_values(const struct sql_value *a, const struct sql_value *b)
 	if (a->type == SQL_NULL || b->type == SQL_NULL || a->type == SQL_TEXT ||
 	    b->type == SQL_TEXT)
 		return COMPARE(a->type, b->type);
-	return COMPARE(number_of(a), number_of(b));
+	if (a->type == b->type)
+		return COMPARE(a->real, b->real);
+	return a->type == SQL_INTEGER ? compare_mixed(a->integer, b->real) :
+					-compare_mixed(b->integer, a->real);
 }
 
 static struct sql_value key_of(const struct lookup *lookup, const struct lookup_row *row,

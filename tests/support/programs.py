@@ -13,6 +13,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 TRACELATHE = Path(os.environ.get("TRACELATHE", ROOT / "build/tracelathe")).absolute()
+# scripts/cross puts a wrapper there, which runs a build for another architecture.
+IS_EMULATED = TRACELATHE.parent.name == "emulated"
 HANG_SECONDS = 300
 
 

@@ -2,7 +2,8 @@
 cmocka = dependency('cmocka', method: 'pkg-config', required: false)
 
 if cmocka.found()
-  foreach topic : ['digits', 'kallsyms', 'merge', 'roles', 'series', 'span', 'tables', 'text', 'window']
+  topics = ['digits', 'kallsyms', 'merge', 'roles', 'series', 'span', 'tables', 'text', 'window']
+  foreach topic : topics + (compiler.has_type('__int128_t') ? ['wide'] : [])
     program = executable(
       'test_' + topic,
       'test_' + topic + '.c',
