@@ -22,6 +22,8 @@ from tests.support.table_readers import (
     without_nulls,
 )
 
+pytestmark = pytest.mark.native
+
 EXAMPLES = ROOT / "examples"
 HEADER = ROOT / "include/tracelathe/tracelathe.h"
 LINE = re.compile(r" *(.+?)-(\d+) +\[(\d+)\] \S+ +(\d+)\.(\d{9}): (\w+): +(.*)")
