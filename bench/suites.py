@@ -1,5 +1,6 @@
 """What is measured in another way than by timing two commands. A new suite is a line of SUITES."""
 
+from .clock_sync import clock_sync
 from .cluster import cluster
 from .figures import Suite
 from .library import library
@@ -9,6 +10,7 @@ from .recording import recording
 from .viewer import view
 
 SUITES: dict[str, Suite] = {
+    "clock-sync": clock_sync,
     "library": library,
     "record": recording,
     "python": python,

@@ -22,6 +22,7 @@ def run_guest(
     memory: int = 2048,
     timeout: int = 900,
     disk: Path | None = None,
+    steady: bool = False,
 ) -> str:
     """Runs a bash script that must succeed, in `folder`, and returns its output."""
     if platform.machine() != "x86_64" or not all(map(shutil.which, ("qemu-system-x86_64", "apt"))):
@@ -37,7 +38,7 @@ def run_guest(
         timeout,
         *(["-d", disk] if disk else []),
     ]
-    command = [RUNNER, *options, folder, script, *arguments]
+    command = [RUNNER, *options, *["--steady"] * steady, folder, script, *arguments]
     done = subprocess.run(list(map(str, command)), capture_output=True, check=False)
     if b"apt offers no Debian kernel" in done.stderr:
         pytest.skip(decode(done.stderr).strip())
