@@ -15,6 +15,7 @@ DRIFTS = (
     "drift,stock,ours,tcp",
 )
 NESTED = ("nested,ours,ours", "nested,ours,stock", "nested,stock,ours")
+BULK = ("bulk,vsock,2000", "bulk,tcp,64")
 OTHERS = ("several", "bad_requests", "broken_off", "strangers", "bad_guests")
 MARKS = 40
 Scenes = dict[str, Scene]
@@ -29,7 +30,7 @@ def play_with_peer(factory: pytest.TempPathFactory, *names: str, steady: bool = 
 
 @pytest.fixture(scope="module")
 def scenes(tmp_path_factory: pytest.TempPathFactory) -> Scenes:
-    return play_with_peer(tmp_path_factory, *DRIFTS, *OTHERS, "killed,host", "killed,guest")
+    return play_with_peer(tmp_path_factory, *DRIFTS, *BULK, *OTHERS, "killed,host", "killed,guest")
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,18 @@ def test_two_guests_take_the_hosts_name_date_and_compression(scenes: Scenes) -> 
 
 
 @guest
+@pytest.mark.parametrize(("name", "loses"), list(zip(BULK, (False, True), strict=True)))
+def test_each_event_arrives_once_or_is_counted(scenes: Scenes, name: str, loses: bool) -> None:
+    scene = scenes[name]
+    assert scene.outcome["status"] == 0, scene.outcome
+    numbers = [int(n) for n in re.findall(r"mark (\d+) x", tracelathe("report", scene.guest).out)]
+    lost = sum(map(int, re.findall(r"(\d+) events lost", scene.outcome["err"])))
+    assert (len(numbers) + lost, lost > 0) == (1100, loses)
+    assert loses or numbers == [*range(100), *range(1000)]
+    assert not events(scene.host)
+
+
+@guest
 def test_the_agent_refuses_bad_requests_and_goes_on(scenes: Scenes) -> None:
     outcome = scenes["bad_requests"].outcome
     for request, words in {
@@ -117,7 +130,7 @@ def test_the_agent_refuses_bad_requests_and_goes_on(scenes: Scenes) -> None:
 
 
 @guest
-@pytest.mark.parametrize(("name", "checks"), [("broken_off", 6), ("strangers", 6)])
+@pytest.mark.parametrize(("name", "checks"), [("broken_off", 7), ("strangers", 6)])
 def test_the_agent_guards_its_machine(scenes: Scenes, name: str, checks: int) -> None:
     assert list(scenes[name].outcome.values()) == [True] * checks, scenes[name].outcome
 
@@ -126,7 +139,7 @@ def test_the_agent_guards_its_machine(scenes: Scenes, name: str, checks: int) ->
 def test_a_bad_answer_starts_no_recording(scenes: Scenes) -> None:
     scene = scenes["bad_guests"]
     reasons = {"cpus": "CPUs", "pages": "3 bytes", "head": "metadata", "escape": r"\x1b[2Jno"}
-    for name, words in reasons.items():
+    for name, words in (reasons | {"interrupted": "interrupted"}).items():
         assert scene.outcome[name]["status"] == 1
         assert words in scene.outcome[name]["err"]
         assert not list(scene.folder.glob(f"{name}*"))

@@ -2,7 +2,6 @@
 #include "record/remote/agent.h"
 
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/guest_options.h"
@@ -90,21 +89,6 @@ static struct tl_error *announce(const struct agent_settings *settings, const st
 	return sink_flush(sink, &line);
 }
 
-/* The signals are never taken, so the descriptor stays readable for every thread. */
-static struct tl_error *watch_signals(int *stop)
-{
-	sigset_t endings;
-
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	sigaddset(&endings, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, &endings, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	*stop = signalfd(-1, &endings, SFD_CLOEXEC);
-	return *stop < 0 ? error_system("cannot watch for signals") : NULL;
-}
-
 static struct tl_error *serve(struct settings *settings, const struct sink *sink)
 {
 	struct agent *agent = &settings->agent;
@@ -116,7 +100,9 @@ static struct tl_error *serve(struct settings *settings, const struct sink *sink
 	if (!agent->settings.peers.count)
 		TRY(add_peer(&agent->settings.peers, NULL, VMADDR_CID_HOST));
 	TRY(agent_listen(agent));
-	TRY(watch_signals(&stop));
+	signal(SIGPIPE, SIG_IGN);
+	if ((stop = watch_for_endings()) < 0)
+		return error_system("cannot watch for signals");
 	TRY(announce(&agent->settings, sink));
 	if (settings->detaches && daemon(0, 0))
 		return error_system("cannot go into the background");

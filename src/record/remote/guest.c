@@ -45,6 +45,8 @@ struct tl_error *guest_ask(struct guest *guest, const struct host_side *host)
 	for (enum sync_method method = SYNC_PTP; method < SYNC_METHODS; method++)
 		request.offers[method] = offers(guest, host, method);
 	guest->control.patience = guest->sampler.sync.link.patience = host->patience;
+	guest->control.cancel = guest->sampler.sync.link.cancel = host->interruption;
+	TRY(spool_open_in(guest->output, host->temporary_folder, &guest->spool));
 	TRY(request_append(&request, &guest->control.out));
 	TRY(reach(guest));
 	return link_flush(&guest->control);
@@ -95,7 +97,8 @@ static struct tl_error *adopt_clock(struct guest *guest, const struct host_side 
 	TRY(save_samples(guest, host, &is_shifted));
 	if (guest->response.method && !is_shifted)
 		return error_failed("clock sync gave no sample");
-	*clock = is_shifted ? host->clock : guest->wishes->clock;
+	if (is_shifted)
+		*clock = host->clock;
 	if (recording->multiplier && !strcmp(*clock, CYCLE_CLOCK)) {
 		TRY(metadata_add_cycle_scale(&guest->assembly, recording->multiplier,
 					     recording->shift));
@@ -112,7 +115,7 @@ static struct tl_error *take_head(struct guest *guest, const struct host_side *h
 {
 	CLEANUP(text_free) struct text head = { 0 };
 	struct dat_buffer *buffer;
-	const char *clock;
+	const char *clock = guest->wishes->clock;
 
 	TRY(link_receive_data(&guest->control, MESSAGE_DATA_END, MAX_HEAD_SIZE, &head));
 	TRY(head_load(&guest->assembly, text_since(&head, 0), guest->output));
@@ -166,9 +169,9 @@ struct tl_error *guest_start(struct guest *guest, const struct host_side *host)
 		return error_wrap(error, "clock sync");
 	TRY(take_head(guest, host));
 	TRY(introduce(guest, host->recording->assembly));
-	TRY(spool_open(guest->output, &guest->spool));
 	TRY(connect_cpus(guest));
 	TRY(spool_save_head(guest->spool, &guest->assembly));
+	guest->control.cancel = guest->sampler.sync.link.cancel = -1;
 	return guest->response.method ? sampler_start(&guest->sampler, host->sync_interval) : NULL;
 }
 

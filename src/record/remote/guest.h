@@ -13,6 +13,8 @@ struct host_side {
 	struct tracing_dir top;
 	const char *clock; /* the kernel's name for that of the host's events */
 	uint64_t trace_id;
+	const char *temporary_folder; /* or NULL */
+	int interruption;             /* can be read once the user gives up on starting */
 	int patience;
 	int sync_interval; /* in ms; 0 for only the start and the end, and below that for no sync */
 };

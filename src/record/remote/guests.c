@@ -1,5 +1,8 @@
 #include "record/remote/guests.h"
 
+#include <inttypes.h>
+
+#include "formats/tracedat/tracedat.h"
 #include "record/metadata.h"
 #include "record/remote/address.h"
 #include "record/remote/head.h"
@@ -123,13 +126,26 @@ static struct tl_error *blame(const struct guest *guest, struct tl_error *error)
 	return error;
 }
 
+static void tell_of_leftover(const struct guests *guests, const struct guest *guest)
+{
+	const char *leftover = spool_leftover(guest->spool);
+
+	if (leftover)
+		guests->say("%s holds an unfinished recording; see 'tracelathe restore --help'",
+			    leftover);
+}
+
 static struct tl_error *start(struct companion *companion, const struct host_recording *recording)
 {
 	struct guests *guests = container_of(companion, struct guests, companion);
+	CLEANUP(close_if_open) int interruption = watch_for_endings();
 
+	guests->host.interruption = interruption;
 	TRY(describe_host(guests, recording));
-	vector_each(guest, &guests->members)
+	vector_each(guest, &guests->members) {
 		TRY(blame(*guest, ask(guests, *guest)));
+		tell_of_leftover(guests, *guest);
+	}
 	vector_each(guest, &guests->members)
 		TRY(blame(*guest, guest_start(*guest, &guests->host)));
 	return NULL;
@@ -141,19 +157,37 @@ static void stop(struct companion *companion)
 		guest_stop(*guest);
 }
 
+/* False if the agent sent no statistics, as trace-cmd's does not. */
+static bool count_losses(const struct guest *guest, uint64_t *lost)
+{
+	bool is_known = false;
+
+	vector_each(option, &guest->assembly.options) {
+		is_known |= option->id == OPTION_CPUSTAT;
+		*lost += option->id == OPTION_CPUSTAT ? tracedat_lost_in(option->payload) : 0;
+	}
+	return is_known;
+}
+
 static void report(const struct guests *guests, const struct guest *guest)
 {
 	CLEANUP(text_free) struct text line = { 0 };
 	size_t samples = guest->sampler.cpus ? guest->sampler.cpus[0].samples.count : 0;
+	uint64_t lost = 0;
 
 	text_rough_size(&line, guest->file_size);
+	if (count_losses(guest, &lost) && !lost)
+		text_string(&line, ", none lost");
+	if (lost)
+		text_printf(&line, ", %" PRIu64 " events lost, so give it a larger -b", lost);
+	else if (guests->is_quiet)
+		return;
 	if (samples)
 		text_printf(&line, "; %zu clock sample%s by %s", samples, samples == 1 ? "" : "s",
 			    sync_method_name(guest->response.method));
 	else
 		text_string(&line, "; its clock is not synchronised");
-	guests->say("guest %s: %s, %.*s", guest->name, guest->output,
-		    SPAN_ARGS(text_since(&line, 0)));
+	guests->say("wrote %s: %.*s", guest->output, SPAN_ARGS(text_since(&line, 0)));
 }
 
 /* Tells of the earlier error, so that the last is the one to return. */
@@ -178,7 +212,7 @@ static struct tl_error *finish(struct companion *companion, const struct host_re
 	vector_each(guest, &guests->members) {
 		struct tl_error *error = guest_save(*guest, &guests->host);
 
-		if (!error && !guests->is_quiet)
+		if (!error)
 			report(guests, *guest);
 		note(guests, &last, blame(*guest, error));
 	}
@@ -199,6 +233,7 @@ struct tl_error *guests_join(struct guests *guests, struct recording_options *op
 	if (!strcmp(options->output, "-") || span_starts(span_of(options->output), "/dev/std"))
 		return error_usage(
 			"each guest's file is named after the host's, so -o must name one");
+	guests->host.temporary_folder = options->temporary_folder;
 	options->companion = &guests->companion;
 	options->scales_cycles |= guests->host.sync_interval >= 0 && suits_tsc(guests);
 	return NULL;

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
 #include <time.h>
 
 #define BATCH_SIZE (64 * KIB)
@@ -36,6 +38,20 @@ struct tl_error *await_socket(int fd, short events, int cancel, int64_t deadline
 		if (ready > 0)
 			return wanted[1].revents ? error_failed("interrupted") : NULL;
 	}
+}
+
+int watch_for_endings(void)
+{
+	struct sigaction hangup;
+	sigset_t endings;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
+		sigaddset(&endings, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, &endings, NULL);
+	return signalfd(-1, &endings, SFD_CLOEXEC);
 }
 
 static struct tl_error *send_fully(const struct link *link, struct span bytes)

@@ -24,6 +24,12 @@ int64_t deadline_in(int ms);
 /* Until poll() finds `events` on the descriptor. The deadline may be NO_LIMIT. */
 struct tl_error *await_socket(int fd, short events, int cancel, int64_t deadline);
 
+/*
+ * Blocks the signals that end a program, and gives a descriptor to cancel waits with, or -1. Nobody
+ * takes the signal, so it stays readable for every thread.
+ */
+int watch_for_endings(void);
+
 /* Sends what was appended to `out`. */
 struct tl_error *link_flush(struct link *link);
 struct tl_error *link_send(struct link *link, enum message_type type, struct span payload);

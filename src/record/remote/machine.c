@@ -21,11 +21,11 @@ void qemu_identity(struct span arguments, uint32_t *cid, struct span *name)
 
 		span_skip(&previous, "-");
 		if (span_is(previous, "name") || span_is(previous, "-name")) {
-			*name = span_seek(&rest, "guest=") || !span_starts(rest, "debug-threads=") ?
-					span_split(&rest, ',') :
-					SPAN("");
+			span_seek(&rest, "guest=");
+			*name = span_split(&rest, ',');
+			*name = span_contains(*name, "=") ? SPAN("") : *name;
 		} else if ((span_seek(&rest, "guest-cid=") || span_seek(&rest, "\"guest-cid\":")) &&
-			   (rest = span_trim(rest), span_take_u64(&rest, 0, &number))) {
+			   span_take_u64(&rest, 0, &number)) {
 			*cid = (uint32_t)number;
 		}
 		previous = argument;

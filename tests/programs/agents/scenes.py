@@ -9,6 +9,7 @@ scenes, host and agent share this kernel: the agent has the top instance, and th
 import ctypes
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -133,6 +134,24 @@ def several() -> Outcome:
         return ended(process)
 
 
+def flood(count: int) -> None:
+    with (TRACING / "trace_marker").open("wb", buffering=0) as marker:
+        for number in range(count):
+            marker.write(b"mark %d %s" % (number, b"x" * 900))
+
+
+def bulk(transport: str, buffer_kb: str) -> Outcome:
+    """Only the guest is traced. With a small buffer it loses events while its agent is stopped."""
+    with agent("ours", "--cid 1" if transport == "vsock" else "-N 127.0.0.1") as (guest, port):
+        address = "@1" if transport == "vsock" else "127.0.0.1"
+        host = record("ours", f"-A {address}:{port} -e sched_kthread_stop -b {buffer_kb}")
+        flood(100)
+        guest.send_signal(signal.SIGSTOP)
+        flood(1000)
+        guest.send_signal(signal.SIGCONT)
+        return ended(host)
+
+
 def begin(port: int) -> tuple[wire.Peer, list[int], bytes]:
     peer = wire.connect(port).send(wire.request(f"{EVENT} -C boot -O stacktrace -o /tmp/written"))
     return peer, peer.expect(wire.RESPONSE).ports, peer.head()
@@ -184,6 +203,12 @@ def bad_requests() -> Outcome:
         }
 
 
+def flood_until_closed(peer: wire.Peer) -> None:
+    with suppress(OSError):
+        while not select.select([peer.socket], [], [], 0.2)[0]:
+            flood(1000)
+
+
 def broken_off() -> Outcome:
     """Whether the state was changed, and then restored, when the host misbehaves at each stage."""
     before, outcome = state(), {}
@@ -213,6 +238,10 @@ def broken_off() -> Outcome:
             check(name, peer, misbehave)
             del cpus
         outcome["exit status"] = process.wait() == 0
+    with agent("ours", "-N 127.0.0.1 --timeout 1") as (_, port):
+        peer, ports, _ = begin(port)
+        cpus = [wire.connect(cpu) for cpu in ports]
+        check("takes no events", peer, lambda: flood_until_closed(peer))
     return outcome
 
 
@@ -290,6 +319,10 @@ def bad_guests() -> Outcome:
             process = host(name)
             mock.answer(raw)
             outcome[name] = ended(process)
+        process = host("interrupted")
+        mock.answer(b"")
+        process.send_signal(signal.SIGINT)
+        outcome["interrupted"] = ended(process)
         process = host("junk")
         mock.begin()
         mock.cpu.send(bytes(range(256)) * 50)
