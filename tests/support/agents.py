@@ -14,7 +14,7 @@ from .guest import run_guest
 from .programs import ROOT, Program, tracelathe
 
 SCRIPTS = ROOT / "tests/programs/agents"
-LINE = re.compile(r"-(\d+) +\[(\d+)\].*? (\d+)\.?(\d*): (\w+): +(.*)")
+LINE = re.compile(r"-(\d+) +\[(\d+)\] ?(?:[.a-zA-Z]\S{4})? *(\d+)\.?(\d*): (\w+): +(.*)")
 
 
 @dataclass(frozen=True)
@@ -76,4 +76,5 @@ def play(folder: Path, scenes: Iterable[str], steady: bool = False) -> dict[str,
     found = {scene: Scene(folder / scene) for scene in scenes}
     log = run_guest(folder, SCRIPTS / "play", SCRIPTS / "scenes.py", *found, steady=steady)
     (folder / "log").write_text(log)
+    assert not re.search("Sanitizer|runtime error", log), log
     return found

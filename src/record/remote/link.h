@@ -12,8 +12,9 @@
 
 struct link {
 	int fd;
-	int cancel;   /* every wait fails once this can be read; or -1 */
-	int patience; /* for one message, in ms */
+	int cancel;     /* every wait fails once this can be read; or -1 */
+	int patience;   /* for one message, in ms */
+	bool has_ended; /* the peer closed it */
 	struct text out;
 	char in[MAX_MESSAGE_SIZE];
 };

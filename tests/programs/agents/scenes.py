@@ -83,7 +83,8 @@ def record(program: str, words: str) -> Process:
 
 def state() -> list[str]:
     files = ("set_event", "current_tracer", "tracing_on", "trace_clock", "trace_options")
-    return [(TRACING / file).read_text() for file in files] + os.listdir(TRACING / "instances")
+    instances = [path.name for path in (TRACING / "instances").iterdir()]
+    return [(TRACING / file).read_text() for file in files] + instances
 
 
 def mark(instance: str, text: str) -> None:
@@ -194,7 +195,9 @@ def bad_requests() -> Outcome:
         requests[name] = wire.request(words)
     before = state()
     with agent("ours", "-N 127.0.0.1 --timeout 2") as (_, port):
-        reasons = {name: wire.connect(port).send(raw).last_words() for name, raw in requests.items()}
+        reasons = {
+            name: wire.connect(port).send(raw).last_words() for name, raw in requests.items()
+        }
         return {
             "reasons": reasons,
             "restored": state() == before,
@@ -212,6 +215,7 @@ def flood_until_closed(peer: wire.Peer) -> None:
 def broken_off() -> Outcome:
     """Whether the state was changed, and then restored, when the host misbehaves at each stage."""
     before, outcome = state(), {}
+    held: list[wire.Peer] = []
 
     def check(name: str, peer: wire.Peer, misbehave: Callable[[], object]) -> None:
         changed = state() != before
@@ -222,6 +226,9 @@ def broken_off() -> Outcome:
     def leave() -> None:
         peer.socket.shutdown(socket.SHUT_WR)
 
+    def babble() -> None:
+        peer.send(wire.message(77))
+
     with agent("ours", "-N 127.0.0.1") as (process, port):
         peer = wire.connect(port).send(wire.request(EVENT, b"ptp\0"))
         sync = wire.connect(peer.expect(wire.RESPONSE).sync_port)
@@ -230,17 +237,16 @@ def broken_off() -> Outcome:
         check("gone before the events", peer, leave)
         for name, misbehave in {
             "gone while recording": leave,
-            "nonsense while recording": lambda: peer.send(wire.message(77)),
+            "nonsense while recording": babble,
             "SIGTERM": process.terminate,
         }.items():
             peer, ports, _ = begin(port)
-            cpus = [wire.connect(cpu) for cpu in ports]
+            held += map(wire.connect, ports)
             check(name, peer, misbehave)
-            del cpus
         outcome["exit status"] = process.wait() == 0
     with agent("ours", "-N 127.0.0.1 --timeout 1") as (_, port):
         peer, ports, _ = begin(port)
-        cpus = [wire.connect(cpu) for cpu in ports]
+        held += map(wire.connect, ports)
         check("takes no events", peer, lambda: flood_until_closed(peer))
     return outcome
 
@@ -359,12 +365,15 @@ def nested(host: str, guest: str, *more: str) -> Outcome:
     address = f"{'inner' if host == 'ours' else 'inner@3'}:{823 if guest == 'ours' else 824}"
     words = f"{' '.join(more)} -b 8000 -e kvm_entry -e kvm_exit -A {address} -e sched_switch"
     outcome = ended(spawn(host, f"record {words} sleep 2"))
+    assert NESTED[0].stdout
+    if select.select([NESTED[0].stdout], [], [], 0)[0]:
+        outcome["console"] = os.read(NESTED[0].stdout.fileno(), 65536).decode()
     threads = Path("/sys/kernel/debug/kvm").glob("*/vcpu*/pid")
     return outcome | {"threads": [int(file.read_text()) for file in sorted(threads)]}
 
 
 def play(scene: str) -> None:
-    """`scene` is a function's name and its arguments, with commas between them; "#" adds a label."""
+    """`scene` is a function's name and its arguments, joined by commas; "#" adds a label."""
     folder, start = Path("/tmp/scenes", scene), time.monotonic()
     name, *arguments = scene.partition("#")[0].split(",")
     folder.mkdir(parents=True)
