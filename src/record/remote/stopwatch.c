@@ -102,7 +102,7 @@ struct tl_error *stopwatch_collect(struct stopwatch *watch, uint64_t *times, siz
 	if (got < 0 && errno != EAGAIN)
 		return error_system("cannot read %s/trace_pipe", watch->dir.path);
 	memset(times, 0, count * sizeof(*times));
-	for (struct span rest = text_since(&watch->lines, 0); rest.size;)
+	for (struct span rest = text_since(&watch->lines, 0); rest.data && rest.size;)
 		take_line(span_split(&rest, '\n'), times, count);
 	return text_error(&watch->lines);
 }
