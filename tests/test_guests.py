@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from typing import Any
 
 import pytest
 
@@ -22,10 +23,10 @@ Scenes = dict[str, Scene]
 guest = pytest.mark.guest
 
 
-def play_with_peer(factory: pytest.TempPathFactory, *names: str, steady: bool = False) -> Scenes:
+def play_with_peer(factory: pytest.TempPathFactory, *names: str, **settings: Any) -> Scenes:
     if not shutil.which("trace-cmd"):
         pytest.skip("needs trace-cmd as a peer")
-    return play(factory.mktemp("guests"), names, steady)
+    return play(factory.mktemp("guests"), names, **settings)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,14 @@ def scenes(tmp_path_factory: pytest.TempPathFactory) -> Scenes:
 
 @pytest.fixture(scope="module")
 def nested(tmp_path_factory: pytest.TempPathFactory) -> Scenes:
-    return play_with_peer(tmp_path_factory, *NESTED, steady=True)
+    # Under QEMU's emulation of KVM, the inner kernel now and then hangs early in its boot.
+    for seconds in (75, 150):
+        try:
+            return play_with_peer(tmp_path_factory, *NESTED, steady=True, timeout=seconds)
+        except AssertionError as failure:
+            if "still running" not in str(failure):
+                raise
+    return play_with_peer(tmp_path_factory, *NESTED, steady=True, timeout=400)
 
 
 def readers() -> list[Program]:

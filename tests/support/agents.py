@@ -71,10 +71,10 @@ class Scene:
         return inside
 
 
-def play(folder: Path, scenes: Iterable[str], steady: bool = False) -> dict[str, Scene]:
-    """In one boot."""
+def play(folder: Path, scenes: Iterable[str], **settings: Any) -> dict[str, Scene]:
+    """In one boot. `settings` go to run_guest."""
     found = {scene: Scene(folder / scene) for scene in scenes}
-    log = run_guest(folder, SCRIPTS / "play", SCRIPTS / "scenes.py", *found, steady=steady)
+    log = run_guest(folder, SCRIPTS / "play", SCRIPTS / "scenes.py", *found, **settings)
     (folder / "log").write_text(log)
     assert not re.search("Sanitizer|runtime error", log), log
     return found
