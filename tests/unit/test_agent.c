@@ -211,9 +211,9 @@ TEST(round_trips_find_the_offset)
 {
 	struct clock_offset sample;
 
-	check_trips(1, 2500);
-	check_trips(1.0005, 2500);
-	check_trips(0.4, 1000);
+	check_trips(1, 6000);
+	check_trips(1.0005, 6000);
+	check_trips(0.4, 2400);
 	assert_false(offset_from_trips(&(struct round_trip){ 5, 0, 9 }, 1, &sample));
 	assert_true(offset_from_trips(&(struct round_trip){ 100, 20, 140 }, 1, &sample));
 	assert_true(sample.time == 120 && sample.offset == -100);
