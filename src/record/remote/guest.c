@@ -181,20 +181,11 @@ void guest_stop(struct guest *guest)
 	error_free(link_send(&guest->control, MESSAGE_CLOSE, SPAN("")));
 }
 
-/* `outlived_events` if the agent still answered after its events had ended, so that none is
- * missing. */
-static struct tl_error *take_epilogue(struct guest *guest, bool outlived_events)
+static struct tl_error *take_epilogue(struct guest *guest)
 {
 	CLEANUP(text_free) struct text epilogue = { 0 };
-	struct tl_error *error =
-		link_receive_data(&guest->control, MESSAGE_CLOSED, MAX_HEAD_SIZE, &epilogue);
 
-	/* trace-cmd's agent can hang up without confirming. */
-	if (error && outlived_events && !epilogue.size && guest->control.has_ended) {
-		error_free(error);
-		return NULL;
-	}
-	TRY(error);
+	TRY(link_receive_data(&guest->control, MESSAGE_CLOSED, MAX_HEAD_SIZE, &epilogue));
 	return epilogue_load(&guest->assembly, text_since(&epilogue, 0));
 }
 
@@ -204,7 +195,7 @@ struct tl_error *guest_collect(struct guest *guest, const struct host_side *host
 	struct tl_error *drift = sampler_finish(&guest->sampler, !error && guest->response.method);
 
 	if (!error)
-		error = take_epilogue(guest, guest->response.method && !drift);
+		error = take_epilogue(guest);
 	link_close(&guest->control);
 	if (!error)
 		return drift ? error_wrap(drift, "clock sync ended early") : NULL;

@@ -92,7 +92,7 @@ static struct tl_error *fill(struct link *link, size_t have, size_t wanted, int6
 	while (have < wanted) {
 		ssize_t got = recv(link->fd, link->in + have, wanted - have, 0);
 
-		if ((link->has_ended = !got))
+		if (!got)
 			return error_failed("the peer closed the connection");
 		if (got > 0) {
 			have += (size_t)got;

@@ -12,9 +12,8 @@
 
 struct link {
 	int fd;
-	int cancel;     /* every wait fails once this can be read; or -1 */
-	int patience;   /* for one message, in ms */
-	bool has_ended; /* the peer closed it */
+	int cancel;   /* every wait fails once this can be read; or -1 */
+	int patience; /* for one message, in ms */
 	struct text out;
 	char in[MAX_MESSAGE_SIZE];
 };

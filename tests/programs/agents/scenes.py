@@ -365,9 +365,6 @@ def nested(host: str, guest: str, *more: str) -> Outcome:
     address = f"{'inner' if host == 'ours' else 'inner@3'}:{823 if guest == 'ours' else 824}"
     words = f"{' '.join(more)} -b 8000 -e kvm_entry -e kvm_exit -A {address} -e sched_switch"
     outcome = ended(spawn(host, f"record {words} sleep 2"))
-    assert NESTED[0].stdout
-    if select.select([NESTED[0].stdout], [], [], 0)[0]:
-        outcome["console"] = os.read(NESTED[0].stdout.fileno(), 65536).decode()
     threads = Path("/sys/kernel/debug/kvm").glob("*/vcpu*/pid")
     return outcome | {"threads": [int(file.read_text()) for file in sorted(threads)]}
 
