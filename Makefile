@@ -14,6 +14,7 @@
 #   make test-browser     the viewer's page in Chromium
 #   make test-install     make install, pip, and the Debian packages in a bare system
 #   make test-cross       the readers on arm64, armhf and s390x, under qemu-user
+#   make fuzz             libFuzzer on every parser, ten minutes each; FUZZ_FLAGS=--help
 #   make bench            time tracelathe beside the reference tools; TRACES="a.dat b.dat" picks the traces
 
 BUILD ?= build
@@ -22,6 +23,7 @@ PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 ARCHITECTURES ?= arm64 armhf s390x
 CROSS_TESTS ?= tests/test_container.py
+FUZZ_FLAGS ?=
 # The system's Python is the one that sees the distribution's pytest.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
@@ -39,7 +41,7 @@ export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
 .PHONY: all demo install deb test lint test-sanitizers test-corpus test-guest test-browser test-python test-cluster \
-	test-install test-cross bench clean
+	test-install test-cross fuzz bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -115,6 +117,13 @@ test-cross:
 		scripts/cross $$architecture $$folder -Doptimization=0 -Ddebug=false -Db_lto=false $(MESON_FLAGS) && \
 		TRACELATHE=$$folder/emulated/tracelathe $(PYTEST) $(CROSS_TESTS) $(PYTEST_FLAGS) || exit; \
 	done
+
+fuzz:
+	@scripts/packages install build test fuzz
+	@$(MAKE) all
+	CC=clang $(MAKE) all BUILD=$(BUILD)/fuzz/build MESON_FLAGS="$(SANITIZED) -Doptimization=1 \
+		-Db_sanitize=address,undefined -Dc_args=-fsanitize=fuzzer-no-link"
+	$(PYTHON) -m tests.fuzz $(FUZZ_FLAGS)
 
 bench:
 	@scripts/packages install build bench

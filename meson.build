@@ -65,3 +65,4 @@ tracelathe = executable(
 subdir('docs')
 subdir('python')
 subdir('tests/unit')
+subdir('tests/fuzz')

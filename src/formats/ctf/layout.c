@@ -62,12 +62,12 @@ static void find_runs(struct ctf_node *node)
 
 static void lay_out_struct(struct ctf_node *node)
 {
-	struct ctf_node *end = node->children + node->child_count;
-
 	node->is_plain = true;
-	for (struct ctf_node *child = node->children; child < end; child++)
-		node->is_plain &= child->is_plain;
-	for (struct ctf_node *child = node->children; child < end; child++) {
+	for (uint32_t i = 0; i < node->child_count; i++)
+		node->is_plain &= node->children[i].is_plain;
+	for (uint32_t i = 0; i < node->child_count; i++) {
+		struct ctf_node *child = &node->children[i];
+
 		child->offset =
 			capped(node->is_plain ? aligned_for(node->size, child) : node->size);
 		node->size = capped((uint64_t)child->offset + child->size);

@@ -57,7 +57,7 @@ struct row_column {
 
 #define each_child(child, column)                                 \
 	for (const struct row_column *child = (column)->children; \
-	     child != (column)->children + (column)->child_count; child++)
+	     child && child != (column)->children + (column)->child_count; child++)
 
 /* All are structures, perhaps without children. */
 struct row_layout {

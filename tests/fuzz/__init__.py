@@ -1,0 +1,1 @@
+"""libFuzzer targets for every parser; `make fuzz` runs them."""
