@@ -9,11 +9,11 @@
  * slot, and then one for each word "{}".
  */
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/arena.h"
 #include "base/vector.h"
+#include "fuzzer.h"
 
 #define SEPARATOR "\n@next@\n"
 #define MAX_WORDS 24
@@ -30,16 +30,6 @@ static string_vector commands;
 
 /* The program's main(), which this build renames. */
 int program_main(int argc, char **argv);
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds, const char *what)
-{
-	if (holds)
-		return;
-	perror(what);
-	abort();
-}
 
 static void add_slot(char *line)
 {

@@ -1,11 +1,15 @@
-# `make fuzz` sets up a build with libFuzzer's instrumentation in every file.
-if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+# `make fuzz` sets up a build with libFuzzer's instrumentation in every file. Other builds only
+# know how to compile these, for clang-tidy.
+is_fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+
+foreach name : ['commands', 'messages', 'requests']
   executable(
-    'fuzz_commands',
-    'commands.c',
-    cli_sources,
-    c_args: ['-Dmain=program_main', '-Wno-missing-prototypes'],
-    dependencies: core,
+    'fuzz_' + name,
+    name + '.c',
+    is_fuzzing and name == 'commands' ? cli_sources : [],
+    c_args: is_fuzzing ? ['-Dmain=program_main', '-Wno-missing-prototypes'] : [],
+    dependencies: [record, server],
     link_args: '-fsanitize=fuzzer',
+    build_by_default: is_fuzzing,
   )
-endif
+endforeach

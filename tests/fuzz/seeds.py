@@ -10,8 +10,9 @@ from pathlib import Path
 
 from tests.support import fixtures, perf_fixtures
 from tests.support.compression import read_zst, unpack_archive
-from tests.support.container import MAGIC, Container
+from tests.support.container import FLYRECORD_TAG, MAGIC, Container
 from tests.support.ctf_fixtures import SESSIONS
+from tests.support.options import Id
 from tests.support.parse import read_container
 from tests.support.programs import ROOT, TRACELATHE, tracelathe
 from tests.support.ringbuffer import read_page
@@ -141,3 +142,52 @@ def selections() -> Iterator[list[bytes]]:
         "2027-01-02 12:00:00.5",
     ):
         yield [text.encode()]
+
+
+def _message(kind: int, fixed: bytes, payload: bytes) -> bytes:
+    return struct.pack(">III", 12 + len(fixed) + len(payload), kind, len(fixed)) + fixed + payload
+
+
+def _parameter(kind: int, value: bytes) -> bytes:
+    return struct.pack(">II", kind, len(value)) + value
+
+
+def agent_messages() -> Iterator[list[bytes]]:
+    """A request, a response, a step of clock sync, and the metadata of guests."""
+    words = _parameter(0, struct.pack(">I", 2) + b"-e\0sched\0") + _parameter(1, b"ptp\0kvm\0\0")
+    method = b"ptp".ljust(16, b"\0")
+    yield [_message(6, struct.pack(">QQ", 0, 7), words)]
+    yield [_message(7, struct.pack(">IIIQ16sI", 0, 2, 4096, 7, method, 900), b"901\x00902\0")]
+    yield [_message(9, method + struct.pack(">I", 3), struct.pack(">IIQI", 1, 1, 5, 1) * 200)]
+    names = struct.pack("<Q", 7) + b"1 init\n"
+    for (raw,) in containers():
+        head, tag, _ = raw.partition(FLYRECORD_TAG)
+        if tag:
+            yield [head + tag, struct.pack("<HI", Id.CMDLINES, len(names)) + names]
+
+
+def requests() -> Iterator[list[bytes]]:
+    """Every route, on examples/hog.dat."""
+    window = "begin=4620000000&end=4870000000"
+    lanes = "cpu.0.1,irq.0.1,events.0.0,idle.0.0,task.0.141,field.power:cpu_idle.state"
+    analyses = ("summary", "latency", "tasks", "irq", "hist&text=1", "why", "funcs", "mem")
+    for address in (
+        *("traces", "cancel?job=a", "status", "events", "analyses", "downloads", "sql"),
+        "tasks?search=a&offset=1&limit=5\nlocalhost:80\nhttp://localhost:80",
+        "rows?position=3&count=20&cpu=1&hide_task=hog&hide_event=cpu_idle\n[::1]:8080",
+        "filter?filter=sched_switch:%20prev_pid%3E1&task=141&comm=audio&tid=1&instance=top",
+        *("position?time=4700000000&event=sched:*", "position?index=7", "position?at=40%25"),
+        "search?text=hog&column=any&direction=previous&from=900",
+        "event?index=12",
+        *("lanes?group=tasks&search=o&offset=0&limit=9", f"lanes?ids={lanes}"),
+        f"timeline?lanes={lanes}&{window}&width=300",
+        "overview?width=100",
+        "span?lane=task.0.141&time=4760000000&row=0&within=1000",
+        *(f"analysis?name={name}&{window}&top=3" for name in analyses),
+        "analysis?name=spans&start=softirq_entry&stop=softirq_exit&key=vec&sort=count",
+        "why?task=141&time=4751031464&preempted=1&job=a",
+        "sql?query=SELECT+comm,count(*)+FROM+sched_switch+WHERE+cpu=1+GROUP+BY+1&top=4",
+        f"flame?weight=count&detail=100&{window}",
+        *(f"download?to={name}&context=1&{window}" for name in ("cut", "json", "perfetto")),
+    ):
+        yield [f"api/{address}".encode()]

@@ -122,7 +122,7 @@ def _streams_and_index(folder: Path) -> list[str]:
 
 
 def _recording(folder: Path) -> list[str]:
-    shutil.copy(fixtures.ROOT / "examples/demo.dat", folder / "trace")
+    shutil.copy(fixtures.ROOT / "examples/hog.dat", folder / "trace")
     return []
 
 
@@ -143,4 +143,6 @@ TARGETS = {
     ),
     "text": Target(seeds.texts, READING, _one_file, 4096),
     "selection": Target(seeds.selections, SELECTING, _recording, 512),
+    "agent": Target(seeds.agent_messages, program="fuzz_messages"),
+    "viewer": Target(seeds.requests, (), _recording, 512, "fuzz_requests"),
 }
