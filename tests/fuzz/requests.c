@@ -1,6 +1,8 @@
 /* A libFuzzer target for the viewer of ./trace. An input is an address's end, a Host and an Origin,
  * each on a line. */
+#define json_bool json_c_bool /* base/json.h has a function of that name */
 #include <json-c/json.h>
+#undef json_bool
 
 #include "engine/reading.h"
 #include "fuzzer.h"
