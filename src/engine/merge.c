@@ -9,6 +9,15 @@
 #define INDEX_BITS 20
 #define INDEX_MASK (((uint64_t)1 << INDEX_BITS) - 1)
 #define OUT_OF_REACH (UINT64_MAX >> INDEX_BITS)
+/* From this mean length on, a burst saves more than the mispredicted branch at its end costs. */
+#define WORTHWHILE_BURST 6
+
+/* How much the winner gives at once. */
+enum stride {
+	STRIDE_EVENT,
+	STRIDE_BURST, /* all that comes before any other run's next event */
+	STRIDE_RUN,
+};
 
 struct tl_error *merge_init(struct merge *merge)
 {
@@ -25,16 +34,20 @@ void merge_free(struct merge *merge)
 	free(merge->tree);
 }
 
-static ALWAYS_INLINE uint64_t key_of(const struct run *run, size_t index, int64_t base)
+static ALWAYS_INLINE uint64_t key_at(int64_t time, size_t index, int64_t base)
 {
-	uint64_t distance = OUT_OF_REACH;
+	uint64_t distance = (uint64_t)time - (uint64_t)base;
 
-	if (likely(run->next != run->end))
-		distance = (uint64_t)run->next->time - (uint64_t)base;
 	/* An event before the base has stepped back in time, past all that wait. */
 	if (unlikely(distance >= OUT_OF_REACH))
-		distance = run->next != run->end && run->next->time < base ? 0 : OUT_OF_REACH;
+		distance = time < base ? 0 : OUT_OF_REACH;
 	return distance << INDEX_BITS | index;
+}
+
+static ALWAYS_INLINE uint64_t key_of(const struct run *run, size_t index, int64_t base)
+{
+	return likely(run->next != run->end) ? key_at(run->next->time, index, base) :
+					       OUT_OF_REACH << INDEX_BITS | index;
 }
 
 /* Plays the matches below `node`. Nodes from `count` on are the runs. */
@@ -87,21 +100,39 @@ static bool is_in_reach(uint64_t key)
 	return key >> INDEX_BITS != OUT_OF_REACH;
 }
 
+/* Of the winner's next `most` events. The runner-up has lost to the winner, so it is on its path.
+ */
+static ALWAYS_INLINE size_t burst_length(const struct merge *merge, size_t index, size_t most)
+{
+	const struct event *events = merge->runs[index].next;
+	uint64_t runner_up = OUT_OF_REACH << INDEX_BITS;
+	size_t count = 1;
+
+	for (size_t node = (merge->count + index) / 2; node; node /= 2)
+		runner_up = MIN(runner_up, merge->tree[node]);
+	while (count < most && key_at(events[count].time, index, merge->base) < runner_up)
+		count++;
+	return count;
+}
+
 /* Takes events until `end`, or until none is in reach. A pause moves `end`. */
 static ALWAYS_INLINE struct tl_error *take_in_reach(struct merge *merge, struct event **next,
-						    struct event **end, bool is_coarse)
+						    struct event **end, enum stride stride)
 {
 	uint64_t *tree = merge->tree, winner = tree[0];
 	struct event *at = *next, *stop = *end;
 	struct run *runs = merge->runs;
-	size_t leaves = merge->count;
+	size_t leaves = merge->count, turns = 0;
 	int64_t base = merge->base;
 
 	while (at < stop && is_in_reach(winner)) {
 		size_t index = winner & INDEX_MASK;
 		struct run *run = &runs[index];
-		size_t count = is_coarse ? (size_t)MIN(run->end - run->next, stop - at) : 1;
+		size_t count =
+			stride == STRIDE_EVENT ? 1 : (size_t)MIN(run->end - run->next, stop - at);
 
+		if (stride == STRIDE_BURST)
+			count = burst_length(merge, index, count);
 		at = mempcpy(at, run->next, count * sizeof(*at));
 		run->next += count;
 		if (unlikely(run->next == run->end)) {
@@ -111,8 +142,10 @@ static ALWAYS_INLINE struct tl_error *take_in_reach(struct merge *merge, struct 
 			stop = pause ? at : stop;
 		}
 		winner = replay(tree, leaves + index, key_of(run, index, base));
+		turns += (winner & INDEX_MASK) != index;
 	}
 	tree[0] = winner;
+	merge->has_bursts = turns * WORTHWHILE_BURST <= (size_t)(at - *next);
 	*next = at;
 	*end = stop;
 	return NULL;
@@ -125,9 +158,14 @@ struct tl_error *merge_take(struct merge *merge, struct event *events, size_t ca
 
 	if (!merge->started)
 		TRY(start(merge));
-	while (next < end && (is_in_reach(merge->tree[0]) || rebase(merge)))
-		TRY(merge->is_coarse ? take_in_reach(merge, &next, &end, true) :
-				       take_in_reach(merge, &next, &end, false));
+	while (next < end && (is_in_reach(merge->tree[0]) || rebase(merge))) {
+		if (merge->is_coarse)
+			TRY(take_in_reach(merge, &next, &end, STRIDE_RUN));
+		else if (merge->has_bursts)
+			TRY(take_in_reach(merge, &next, &end, STRIDE_BURST));
+		else
+			TRY(take_in_reach(merge, &next, &end, STRIDE_EVENT));
+	}
 	*count = (size_t)(next - events);
 	return NULL;
 }

@@ -16,7 +16,8 @@ struct merge {
 	uint64_t *tree;
 	int64_t base; /* the time that keys count from */
 	bool started;
-	bool is_coarse; /* whole runs take turns, so only each stream's own order is kept */
+	bool has_bursts; /* of late, a run has tended to give many events in a row */
+	bool is_coarse;  /* whole runs take turns, so only each stream's own order is kept */
 	/* Gives a run its next events, or leaves it empty. May set `*pause` to end the batch. */
 	struct tl_error *(*refill)(void *context, size_t index, struct run *run, bool *pause);
 	void *context;
