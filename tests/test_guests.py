@@ -187,7 +187,8 @@ def test_a_nested_guest_runs_between_kvm_entry_and_kvm_exit(nested: Scenes, name
     scene = nested[name]
     assert scene.outcome["status"] == 0, scene.outcome
     assert "kvm" in scene.outcome["out"] + scene.outcome["err"]
-    for reader in readers():
+    # trace-cmd misreads the multiplier that it saves itself for a TSC of 1 GHz, as this one has.
+    for reader in readers() if name.startswith("nested,ours") else [tracelathe]:
         inside = scene.in_guest_mode(reader)
         assert inside
         assert all(inside)

@@ -374,8 +374,9 @@ struct tl_error *metadata_cycle_scale(uint32_t *multiplier, uint32_t *shift)
 	*multiplier = page->cap_user_time ? page->time_mult : 0;
 	*shift = page->time_shift;
 	munmap(page, size);
-	/* trace-cmd's 64-bit arithmetic needs a shift below 32. */
-	for (; *shift >= 32; --*shift)
+	/* trace-cmd's 64-bit arithmetic needs a shift below 32, and takes the multiplier as signed.
+	 */
+	for (; *shift >= 32 || (*shift && *multiplier > INT32_MAX); --*shift)
 		*multiplier >>= 1;
 	return *multiplier ? NULL :
 			     error_failed("the kernel does not trust this machine's cycle counter "
