@@ -30,7 +30,7 @@ def timing(client: Any, title: str) -> Iterator[None]:
 def count_switches(folder: Path, ranges: int) -> None:
     size = math.ceil(next(folder.iterdir()).stat().st_size / ranges)
     frame: Any = tracelathe.dask.read_events(folder / "*", "sched_switch", partition_size=size)
-    frame.groupby("next_comm").size().compute()
+    frame.groupby("next_comm").size(split_out=1).compute()
 
 
 def main() -> None:
