@@ -74,6 +74,7 @@ core_sources = files(
   'engine/filter_parser.c',
   'engine/filter_values.c',
   'engine/merge.c',
+  'engine/foreign.c',
   'engine/names.c',
   'engine/pipeline.c',
   'engine/reading.c',

@@ -4,6 +4,7 @@
 
 #include "base/wide.h"
 #include "engine/archives.h"
+#include "engine/foreign.h"
 #include "engine/timeline.h"
 #include "formats/ctf/ctf.h"
 #include "formats/ftrace_text/ftrace_text.h"
@@ -46,6 +47,7 @@ static struct tl_error *add_input(struct session *session, struct input input, c
 	struct tl_error *error = detect(&input, &format);
 
 	if (!format) {
+		error = name_foreign(&input, error);
 		input_close(&input);
 		return error;
 	}
@@ -58,8 +60,11 @@ static struct tl_error *add_input(struct session *session, struct input input, c
 	}
 	if (!error && vector_push(&session->traces, trace))
 		return NULL;
+	error = error_wrap(error ?: error_no_memory(), "%s", name);
+	if (trace)
+		error = name_foreign(&trace->input, error);
 	trace_close(trace);
-	return error_wrap(error ? error : error_no_memory(), "%s", name);
+	return error;
 }
 
 struct tl_error *session_add_file(struct session *session, const char *path,
