@@ -8,6 +8,7 @@
 #   make lint             formatters, linters and the layer rules
 #   make test-sanitizers  the tests under ASan with UBSan, then under TSan
 #   make test-corpus      every trace of ../shared against the reference tools, intact and damaged
+#   make test-large       512 CPUs, 200,000 tasks and 10,000 kinds of event
 #   make test-guest       recording, under a Debian kernel in QEMU
 #   make test-python      the Python package with pandas, Polars and DuckDB, and its notebook
 #   make test-cluster     tracelathe.dask on a cluster of worker processes
@@ -41,7 +42,7 @@ export UBSAN_OPTIONS ?= exitcode=99:halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
 .PHONY: all demo install deb test lint test-sanitizers test-corpus test-guest test-browser test-python test-cluster \
-	test-install test-cross fuzz bench clean
+	test-large test-install test-cross fuzz bench clean
 
 all: $(BUILD)/build.ninja
 	@meson compile -C $(BUILD)
@@ -79,10 +80,10 @@ test-sanitizers:
 	$(MAKE) test BUILD=$(BUILD)/asan MESON_FLAGS="$(SANITIZED) -Db_sanitize=address,undefined"
 	$(MAKE) test BUILD=$(BUILD)/tsan MESON_FLAGS="$(SANITIZED) -Db_sanitize=thread"
 
-test-corpus:
+test-corpus test-large:
 	@scripts/packages install build test
 	@$(MAKE) all
-	$(PYTEST) -m corpus $(PYTEST_FLAGS)
+	$(PYTEST) -m $(@:test-%=%) $(PYTEST_FLAGS)
 
 test-guest:
 	@scripts/packages install build test guest

@@ -8,8 +8,8 @@
 #include "formats/perf/sample.h"
 #include "symbols/symbolizer.h"
 
-/* Enough for any stack that a tracer records by default. */
-#define MAX_FRAMES 512
+/* perf records 127 unless told otherwise, and ftrace at most 512. */
+#define MAX_FRAMES 4096
 
 enum address_kind {
 	ADDRESS_KERNEL,

@@ -87,7 +87,8 @@ class Trace:
         """Puts a format in the file, in place of any other with its id, and returns the id."""
         if event_format not in self._ids:
             event_id = event_format.id or max([_FIRST_FREE_ID - 1, *self._ids.values()]) + 1
-            self._ids = {known: i for known, i in self._ids.items() if i != event_id}
+            if event_id in self._ids.values():
+                self._ids = {known: i for known, i in self._ids.items() if i != event_id}
             self._ids[event_format] = event_id
         return self._ids[event_format]
 

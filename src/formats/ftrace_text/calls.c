@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-/* More than a kernel has that can be traced. */
-#define MAX_FUNCTIONS 120000
+/* Ten times what a kernel has that can be traced. */
+#define MAX_FUNCTIONS 1000000
 #define LONGEST_FUNCTION 512
 #define ADDRESS_STEP 16
 

@@ -5,8 +5,8 @@
 #include "formats/ftrace_text/values.h"
 #include "tracepoint/roles.h"
 
-#define MAX_CLASSES 8192
-#define MAX_FIELDS 32768
+#define MAX_CLASSES 65536 /* the kernel numbers them in 16 bits */
+#define MAX_FIELDS (8 * MAX_CLASSES)
 #define PROSE_FIELD "message"
 
 static struct tl_error *add_class(struct text_file *file, struct span name,

@@ -13,7 +13,7 @@
 /* Blocks grow with the file so that the index does not. */
 #define MOST_BLOCKS 65536
 #define LONGEST_HEADING (16 * KIB)
-#define MAX_TASK_NAMES 130000
+#define MAX_TASK_NAMES (1 << 22) /* the most that pid_max can be */
 #define LONGEST_TASK_NAME 64
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
