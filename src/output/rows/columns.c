@@ -1,8 +1,8 @@
 #include "output/rows/columns.h"
 
-#include <strings.h>
 #include <unistd.h>
 
+#include "base/intern.h"
 #include "base/pool.h"
 #include "engine/batch_text.h"
 #include "output/rows/pieces.h"
@@ -14,7 +14,15 @@
 
 struct gathered {
 	struct event_table table;
-	size_t index; /* in `made` */
+	size_t index;          /* in `made` */
+	struct gathered *next; /* among those of its namesakes */
+};
+
+/* The classes of one short name. */
+struct namesakes {
+	const char *system; /* of the first that has one */
+	bool is_ambiguous;
+	struct gathered *tables; /* guarded as `made` is */
 };
 
 struct gatherer {
@@ -26,6 +34,7 @@ struct gatherer {
 	struct row_layouts layouts;
 	const struct event_class *only; /* in a stream */
 	struct gathered *_Atomic *by_class;
+	struct namesakes **namesakes; /* by class number */
 
 	pthread_mutex_t lock; /* guards these two */
 	VECTOR(struct gathered *) made;
@@ -34,6 +43,7 @@ struct gatherer {
 	/* These belong to the ordered step. */
 	VECTOR(struct gathered *) tables; /* in the order of their first rows */
 	struct arena names;
+	struct intern_table taken; /* those names in lower case, as some file systems see them */
 	size_t buffered;
 };
 
@@ -96,32 +106,50 @@ static struct tl_error *write_table(struct gatherer *gatherer, struct event_tabl
 	return error;
 }
 
-static bool is_ambiguous(const struct session *session, const struct event_class *class)
+static struct tl_error *find_namesakes(struct gatherer *gatherer, const struct session *session)
 {
+	CLEANUP(intern_free) struct intern_table names = { 0 };
+	CLEANUP(map_free) struct map by_name = { 0 };
+
 	vector_each(trace, &session->traces) {
-		vector_each(other, &(*trace)->classes) {
-			if (!strcmp((*other)->name, class->name) && *(*other)->system &&
-			    strcmp((*other)->system, class->system) != 0)
-				return true;
+		vector_each(class, &(*trace)->classes) {
+			const char *system = (*class)->system;
+			uintptr_t name = (uintptr_t)intern(&names, span_of((*class)->name));
+			struct namesakes *same =
+				map_get(&by_name, name) ?:
+					arena_new(&gatherer->arena, struct namesakes);
+
+			if (!name || !same || !map_put(&by_name, name, same))
+				return error_no_memory();
+			if (*system) {
+				same->system = same->system ?: system;
+				same->is_ambiguous |= strcmp(same->system, system) != 0;
+			}
+			gatherer->namesakes[(*class)->number] = same;
 		}
 	}
-	return false;
+	return NULL;
 }
 
-static bool is_file_taken(const struct gatherer *gatherer, const char *name)
+/* False if a file has that name already. Sets `*name` to NULL if there is no memory. */
+static bool claim_file_name(struct gatherer *gatherer, const char **name)
 {
-	vector_each(other, &gatherer->tables) {
-		if (!strcasecmp((*other)->table.file_name, name))
-			return true;
-	}
-	return false;
+	char *lower = *name ? arena_string(&gatherer->names, span_of(*name)) : NULL;
+
+	for (char *at = lower; at && *at; at++)
+		*at |= is_letter(*at) ? 0x20 : 0;
+	if (lower && intern_find(&gatherer->taken, span_of(lower)))
+		return false;
+	if (!lower || !intern(&gatherer->taken, span_of(lower)))
+		*name = NULL;
+	return true;
 }
 
 /* The event's short name, in characters that are safe in a path. NULL if there is no memory. */
 static const char *file_name_for(struct gatherer *gatherer, const struct event_class *class)
 {
 	const char *extension = gatherer->format->extension;
-	bool qualified = *class->system && is_ambiguous(gatherer->layouts.session, class);
+	bool qualified = *class->system && gatherer->namesakes[class->number]->is_ambiguous;
 	char *stem = arena_printf(&gatherer->names, "%s%s%s", qualified ? class->system : "",
 				  qualified ? "_" : "", *class->name ? class->name : "event");
 
@@ -132,7 +160,7 @@ static const char *file_name_for(struct gatherer *gatherer, const struct event_c
 		*at = is_word(*at) || (*at == '-' && at != stem) ? *at : '_';
 	const char *name = arena_printf(&gatherer->names, "%s%s", stem, extension);
 
-	for (unsigned number = 2; name && is_file_taken(gatherer, name); number++)
+	for (unsigned number = 2; !claim_file_name(gatherer, &name); number++)
 		name = arena_printf(&gatherer->names, "%s_%u%s", stem, number, extension);
 	return name;
 }
@@ -140,20 +168,24 @@ static const char *file_name_for(struct gatherer *gatherer, const struct event_c
 /* Traces that are read together share a table where they agree on an event. NULL for no memory. */
 static struct gathered *find_or_make(struct gatherer *gatherer, const struct event_class *class)
 {
-	vector_each(other, &gatherer->made) {
-		if (row_classes_match(&gatherer->layouts, (*other)->table.class, class))
-			return *other;
+	struct namesakes *same = gatherer->namesakes[class->number];
+
+	for (struct gathered *other = same->tables; other; other = other->next) {
+		if (row_classes_match(&gatherer->layouts, other->table.class, class))
+			return other;
 	}
 	struct gathered *made = arena_new(&gatherer->arena, struct gathered);
 
 	if (!made)
 		return NULL;
-	*made = (struct gathered){ { class, .is_stream = gatherer->only }, gatherer->made.count };
+	*made = (struct gathered){ { class, .is_stream = gatherer->only },
+				   gatherer->made.count,
+				   same->tables };
 	bool is_whole =
 		column_data_init(&made->table.rows, &row_layout_of(&gatherer->layouts, class)->flat,
 				 &gatherer->arena);
 
-	return is_whole && vector_push(&gatherer->made, made) ? made : NULL;
+	return is_whole && vector_push(&gatherer->made, made) ? same->tables = made : NULL;
 }
 
 static struct gathered *table_for(struct gatherer *gatherer, const struct event_class *class)
@@ -310,9 +342,11 @@ static struct tl_error *run(struct gatherer *gatherer, const struct export *expo
 	gatherer->job.worker_size =
 		sizeof(struct shredder) + classes * sizeof(((struct shredder *)0)->picked[0]);
 	TRY(row_layouts_init(&gatherer->layouts, export, &gatherer->job));
-	if (!(gatherer->by_class =
-		      arena_alloc(&gatherer->arena, classes, sizeof(*gatherer->by_class))))
+	gatherer->by_class = arena_alloc(&gatherer->arena, classes, sizeof(*gatherer->by_class));
+	gatherer->namesakes = arena_array(&gatherer->arena, struct namesakes *, classes);
+	if (!gatherer->by_class || !gatherer->namesakes)
 		return error_no_memory();
+	TRY(find_namesakes(gatherer, export->selection->session));
 	if (is_stream) {
 		if (!(gatherer->only = row_only_class(&gatherer->layouts, export->selection)))
 			return error_usage("a stream holds one table: choose one event with "
@@ -347,6 +381,7 @@ struct tl_error *event_tables_gather(struct export *export, const struct table_f
 	vector_free(&gatherer.tables);
 	arena_free(&gatherer.arena);
 	arena_free(&gatherer.names);
+	intern_free(&gatherer.taken);
 	row_layouts_free(&gatherer.layouts);
 	return error;
 }
