@@ -42,6 +42,7 @@ enum role {
 	ROLE_BLOCK_STEP,      /* may be any of those three: see tracepoint/block_step.h */
 	ROLE_ALLOCATE, /* CALLER (in a text, LABEL) asks for REQUESTED, gets COUNT at ADDRESS */
 	ROLE_FREE,     /* CALLER gives back ADDRESS */
+	ROLE_MARKER,   /* a program wrote LABEL, or what output/printk.h prints */
 };
 
 /* The parts that a role's fields play. */

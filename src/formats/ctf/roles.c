@@ -24,6 +24,10 @@ static const struct lttng_role {
 	  { [PART_ADDRESS] = "addr" },
 	  "lttng_ust_cyg_profile" },
 	{ "func_exit", ROLE_USER_CALL_EXIT, { [PART_ADDRESS] = "addr" }, "lttng_ust_cyg_profile" },
+	{ "lttng_logger", ROLE_MARKER, { [PART_LABEL] = "msg" } },
+	{ "event", ROLE_MARKER, { [PART_LABEL] = "msg" }, "lttng_ust_tracef" },
+	{ "TRACE_", ROLE_MARKER, { [PART_LABEL] = "msg" }, "lttng_ust_tracelog" },
+	{ "LTTNG_UST_", ROLE_MARKER, { [PART_LABEL] = "msg" }, "lttng_ust_tracelog" },
 	{ "bin_info", ROLE_MAP, IMAGE, "lttng_ust_statedump" },
 	{ "load", ROLE_MAP, IMAGE, "lttng_ust_lib" },
 	{ "dlopen", ROLE_MAP, IMAGE, "lttng_ust_dl" },
@@ -69,6 +73,8 @@ static const char *const pid_fields[] = { "context.pid", "context.vpid", "perf_p
 static const char *const context_fields[PARTS] = { [PART_OWN_NAME] = "context.procname",
 						   [PART_KERNEL_STACK] = "context.callstack_kernel",
 						   [PART_USER_STACK] = "context.callstack_user" };
+/* As `convert` writes a trace_printk(). */
+static const char *const printk_fields[PARTS] = { [PART_LABEL] = "message" };
 
 static const struct lttng_role *find_role(const struct event_class *class)
 {
@@ -109,6 +115,8 @@ void ctf_cast_parts(struct ctf_event_class *event)
 		role_bind_fields(class, role->fields);
 	else
 		role_bind_parts(class);
+	if (class->role == ROLE_MARKER)
+		role_bind_fields(class, printk_fields);
 	role_bind_fields(class, context_fields);
 	event->tid = first_integer(class, tid_fields);
 	event->pid = first_integer(class, pid_fields);
