@@ -164,6 +164,11 @@ def test_bad_requests(viewer, line, header, status):
     assert raw_status(viewer, request) == status
 
 
+@pytest.mark.parametrize("sent", ["nonsense\r\n\r\n", "\r\nGET\n", "\x16\x03\x01", "a" * 2000])
+def test_what_is_no_request(viewer, sent):
+    assert raw_status(viewer, sent) == 400
+
+
 def test_failures_to_start(viewer):
     busy = tracelathe.run("view", "--no-open", "--port", viewer.port, TRACE)
     assert (busy.status, busy.out, f"port {viewer.port}" in busy.err) == (1, "", True)

@@ -2,6 +2,7 @@
 
 #include <microhttpd.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@
 #define CONNECTION_MEMORY (4 * LONGEST_TARGET)
 /* As base/pool.c gives its threads. */
 #define STACK_SIZE (8 * MIB)
+#define FIRST_BYTES 1024
 
 struct http_server {
 	FUNCTIONS(MEMBER)
@@ -52,6 +54,40 @@ static const struct parameter usual_headers[] = {
 	{ "Cross-Origin-Opener-Policy", "same-origin" },
 	{ "Cache-Control", "no-store" },
 };
+
+/* A request starts with a word and a space. False if these bytes cannot tell. */
+static bool is_no_request(struct span start)
+{
+	size_t at = 0;
+
+	while (span_skip(&start, "\r") || span_skip(&start, "\n"))
+		continue;
+	while (at < start.size && start.data[at] > ' ' && start.data[at] <= '~')
+		at++;
+	return at == FIRST_BYTES || (at < start.size && start.data[at] != ' ');
+}
+
+/* The library would hang up on these without a word, or wait for the end of their line. */
+static void screen_connection(void *context, struct MHD_Connection *connection, void **state,
+			      enum MHD_ConnectionNotificationCode code)
+{
+	static const char refusal[] =
+		"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+	const struct http_server *server = context;
+	const union MHD_ConnectionInfo *info =
+		server->get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	char start[FIRST_BYTES];
+
+	(void)state;
+	if (code != MHD_CONNECTION_NOTIFY_STARTED || !info)
+		return;
+	ssize_t size = recv(info->connect_fd, start, sizeof(start), MSG_PEEK | MSG_DONTWAIT);
+
+	if (size > 0 && is_no_request((struct span){ start, (size_t)size })) {
+		send(info->connect_fd, refusal, strlen(refusal), MSG_DONTWAIT | MSG_NOSIGNAL);
+		shutdown(info->connect_fd, SHUT_WR);
+	}
+}
 
 /* The only place where the library shows the target as it was sent. */
 static void *begin_request(void *context, const char *target, struct MHD_Connection *connection)
@@ -200,6 +236,7 @@ static struct tl_error *start_daemon(struct http_server *server, const struct li
 		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
 		0, NULL, NULL, handle, server,
 		MHD_OPTION_LISTEN_SOCKET, listener->fd,
+		MHD_OPTION_NOTIFY_CONNECTION, screen_connection, server,
 		MHD_OPTION_URI_LOG_CALLBACK, begin_request, NULL,
 		MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL,
 		MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,

@@ -1,8 +1,12 @@
 #include "server/listener.h"
 
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* For so long, a connection is accepted only once it has sent something. */
+#define SILENT_SECONDS 3
 
 static struct tl_error *describe(struct listener *listener)
 {
@@ -37,6 +41,8 @@ struct tl_error *listener_open(struct listener *listener, const char *name, uint
 		socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	bool listens = fd >= 0 &&
 		       !setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) &&
+		       !setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){ SILENT_SECONDS },
+				   sizeof(int)) &&
 		       !bind(fd, found->ai_addr, found->ai_addrlen) && !listen(fd, SOMAXCONN);
 	struct tl_error *error = listens ? describe(listener) :
 					   error_system("cannot listen on %s port %u", name, port);
