@@ -23,6 +23,11 @@ IDLE, FREQUENCY = (
     EventFormat("power", name, ["u32 state", "u32 cpu_id"], '"%u", REC->state')
     for name in ("cpu_idle", "cpu_frequency")
 )
+READ, READ_DONE, EXIT_GROUP = (
+    EventFormat("syscalls", name, ["long ret"], '"%ld", REC->ret')
+    for name in ("sys_enter_read", "sys_exit_read", "sys_enter_exit_group")
+)
+DEAD = 0x10
 CODE = 0xFFFFFFFF81000000
 MOST_LANES_CHECKED = 6
 
@@ -32,6 +37,18 @@ def microseconds(lanes, lane, end=100):
     return lanes.rows(lane, at(0), at(end), end)
 
 
+def inferred(lanes, path, lane):
+    """What leads up to the first switch. The analyses know nothing of that time."""
+    if not lane.startswith(("cpu.", "task.")):
+        return []
+    [[first]] = query(path, "SELECT min(ts_ns) FROM events WHERE event = 'sched_switch'")
+    found = lanes.span(lane, first - 1)
+    if not found or found["text"] == "woken":
+        return []
+    assert int(found["end"]) <= first
+    return [(int(found["begin"]), int(found["end"]), found["text"])]
+
+
 def check_against(lanes, path, sql):
     """The query gives a lane, a row, and a span. The fullest rows are checked."""
     found = defaultdict(list)
@@ -39,7 +56,7 @@ def check_against(lanes, path, sql):
         found[lane, row].append(tuple(span))
     assert found
     for (lane, row), spans in sorted(found.items(), key=lambda x: -len(x[1]))[:MOST_LANES_CHECKED]:
-        lanes.check(lane, spans, row)
+        lanes.check(lane, spans + inferred(lanes, path, lane), row)
 
 
 def check_scheduling(lanes, path):
@@ -312,6 +329,67 @@ def test_without_switches_the_events_tell_the_task(tmp_path):
         assert microseconds(lanes, "task.0.1") == [[(0, 9, "running", 0), (20, 10, "running", 0)]]
 
 
+def test_a_task_shows_before_the_first_switch_and_on_a_cpu_without_any(tmp_path):
+    schedule = Schedule()
+    schedule.current.update({0: 1, 1: 2})
+    schedule.add(0, 0, TICK(n=0))
+    schedule.switch(10_000, 0, 0)
+    schedule.add(20_000, 1, TICK(n=0))
+    schedule.add(100_000, 1, TICK(n=0))
+    with timeline(schedule.trace.write(tmp_path / "trace.dat")) as lanes:
+        for lane, expected in ("cpu.0.0", (0, 10)), ("cpu.0.1", (20, 80)), ("task.0.2", (20, 80)):
+            assert lanes.rows(lane, at(0), at(100_000), 100)[0][0][:2] == expected
+
+
+@pytest.mark.parametrize("has_exits", [True, False])
+def test_system_calls_that_never_return(tmp_path, has_exits):
+    """Task 1 hangs, 2 exits, 3 is killed, and 4 exits with no switch to tell."""
+    schedule = Schedule()
+    for tid, call in enumerate([READ, EXIT_GROUP, READ, EXIT_GROUP], 1):
+        schedule.switch(0, tid, tid)
+        schedule.add(10, tid, call(ret=0))
+    if has_exits:
+        schedule.add(20, 1, READ_DONE(ret=0))
+    schedule.add(30, 1, READ(ret=0))
+    for tid, state in (1, BLOCKED), (2, DEAD), (3, DEAD):
+        schedule.switch(40, tid, 0, state)
+    schedule.add(100, 1, TICK(n=0))
+    with timeline(schedule.trace.write(tmp_path / "trace.dat")) as lanes:
+        if not has_exits:
+            assert not [lane for lane in lanes.ids() if lane.startswith("syscalls")]
+            return
+        assert [microseconds(lanes, f"syscalls.0.{tid}")[0] for tid in (1, 2, 3, 4)] == [
+            [(10, 10, "read", 0), (30, 70, "read (unfinished)", 0)],
+            [(10, 30, "exit_group (unfinished)", 0)],
+            [(10, 30, "read (unfinished)", 0)],
+            [(10, 1, "exit_group (unfinished)", 0)],
+        ]
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_functions_that_never_return(tmp_path, is_lost):
+    trace = Trace(symbols={CODE: "outer", CODE + 16: "inner", CODE + 32: "end"})
+    for depth in range(2):
+        trace.cpu(0).add(at(10 * depth), GRAPH_ENTRY(func=CODE + 16 * depth, depth=depth))
+    if is_lost:
+        trace.cpu(0).lose(at(100), 5)
+    trace.cpu(0).add(at(100), TICK(n=0), pid=2)
+    with timeline(trace.write(tmp_path / "trace.dat")) as lanes:
+        if is_lost:
+            assert "calls.0.1" not in lanes.ids()
+        else:
+            assert microseconds(lanes, "calls.0.1") == [
+                [(0, 100, "outer (unfinished)", 0)],
+                [(10, 90, "inner (unfinished)", 0)],
+            ]
+
+
+def test_the_status_waits_for_the_second_pass():
+    with timeline(recording("lost")) as lanes:
+        lanes.get("status")
+        assert lanes.viewer.get("api/lanes")["complete"]
+
+
 def test_a_deep_stack(tmp_path):
     depth = 300
     trace = Trace(symbols={CODE + 16 * i: f"f{i}" for i in range(depth + 1)})
@@ -337,8 +415,8 @@ def test_function_graph_has_the_calls_of_funcs():
             assert int(found["begin"]) == start
 
 
-@pytest.mark.parametrize("as_text", [False, True])
-def test_markers(tmp_path, as_text):
+@pytest.mark.parametrize("form", ["dat", "text", "ctf"])
+def test_markers(tmp_path, form):
     trace = Trace(symbols={CODE: "tracing_mark_write"}, printk={CODE + 99: "B|1|kernel\n"})
     texts = ["E", "B|1|outer", "B|1|a|b", "E|1", "<i>", "E|1|outer", "C|1|heap|7", "C|1|heap|-2.5"]
     for i, text in enumerate([*texts, "C|1|heap|much"]):
@@ -346,12 +424,15 @@ def test_markers(tmp_path, as_text):
     trace.cpu(0).add(at(90), BPUTS(ip=CODE, str=CODE + 99))
     trace.cpu(0).add(at(100), TICK(n=0))
     path = trace.write(tmp_path / "trace.dat")
-    if as_text:
+    if form == "ctf":
+        tracelathe("convert", "--to", "ctf", "-o", tmp_path / "ctf", path)
+        path = tmp_path / "ctf"
+    if form == "text":
         text, path = tracelathe("report", path).out, tmp_path / "trace.txt"
         path.write_text(text)
     with timeline(path) as lanes:
         assert microseconds(lanes, "markers.0.1") == [
-            [(10, 40, "outer", 0), (80, 1, "C|1|heap|much", 0), (90, 10, "kernel", 0)],
+            [(10, 40, "outer", 0), (80, 1, "C|1|heap|much", 0), (90, 10, "kernel (unfinished)", 0)],
             [(20, 10, "a|b", 0), (40, 1, "<i>", 0)],
         ]
         [counter] = lanes.get("lanes", group="counters")["lanes"]
@@ -359,6 +440,30 @@ def test_markers(tmp_path, as_text):
         found = lanes.lane(counter["id"], at(0), at(100), 100)
     assert (found["min"], found["max"]) == (-2.5, 7)
     assert groups(found["steps"], 5) == [(60, 10, 7, 7, 7), (70, 30, -2.5, -2.5, -2.5)]
+
+
+def test_asynchronous_markers_overlap_and_change_threads(tmp_path):
+    trace = Trace(comms={1: "main", 2: "worker"})
+    texts = ["S|1|load|7", "S|1|load|8", "F|1|load|7", "S|1|a|b|7", "F|1|load|9", "F|1|load|8"]
+    for i, text in enumerate(texts):
+        trace.cpu(0).add(at(10 * i), PRINT(buf=text + "\n"), pid=2 + i % 2)
+    trace.cpu(0).add(at(100), TICK(n=0))
+    with timeline(trace.write(tmp_path / "trace.dat")) as lanes:
+        assert microseconds(lanes, "async.0.1") == [
+            [(0, 20, "load", 0), (30, 70, "a|b (unfinished)", 0)],
+            [(10, 40, "load", 0)],
+        ]
+        assert not [lane for lane in lanes.ids() if lane.startswith("markers")]
+
+
+def test_only_the_first_counters_are_shown_unasked(tmp_path):
+    trace = Trace()
+    for i in range(40):
+        trace.cpu(0).add(at(i), PRINT(buf=f"C|1|level{i}|1"))
+    with timeline(trace.write(tmp_path / "trace.dat")) as lanes:
+        counters = lanes.ids(group="counters")
+        assert len(counters) == 40
+        assert [lane for lane in lanes.ids() if lane in counters] == counters[:16]
 
 
 def test_lttngs_messages_and_perfs_samples():

@@ -34,10 +34,14 @@ struct unpaired {
 	uint64_t across_losses; /* pairs */
 };
 
+struct opening;
+
 struct interval_sink {
 	/* A row and its texts last only for the call. */
 	struct tl_error *(*take)(struct interval_sink *sink, const struct cell *row);
 	struct unpaired unpaired; /* the source adds to it */
+	/* May be NULL. Gets each start that still waits when the pass ends. */
+	void (*take_unfinished)(struct interval_sink *sink, const struct opening *start);
 };
 
 struct interval_source {

@@ -177,8 +177,11 @@ struct tl_error *pairing_end(void *state)
 	for (size_t i = 0; i < pairing->open.capacity; i++) {
 		for (const struct opening *start = pairing->open.slots[i].value; start;
 		     start = start->next) {
-			if (start->is_open)
-				abandon(pairing, start);
+			if (!start->is_open)
+				continue;
+			abandon(pairing, start);
+			if (pairing->sink->take_unfinished)
+				pairing->sink->take_unfinished(pairing->sink, start);
 		}
 	}
 	return NULL;

@@ -106,15 +106,17 @@ static bool title_holds(const struct lane *lane, const char *search, struct text
 
 static void keep_usual(lane_list *list)
 {
-	size_t kept = 0, tasks = 0;
+	size_t kept = 0, tasks = 0, counters = 0;
 
 	vector_each(listed, list) {
 		const struct lane *lane = listed->lane;
 
-		if (lane->kind == LANE_TASK ?
-			    tasks++ < BUSIEST_TASKS || lane_child(lane, LANE_VCPU) :
-			    lane->kind != LANE_FIELD)
+		if (lane->kind == LANE_CPU || lane_child(lane, LANE_VCPU) ||
+		    (lane->kind == LANE_TASK && tasks < BUSIEST_TASKS) ||
+		    (lane->kind == LANE_COUNTER && counters < FIRST_COUNTERS))
 			list->items[kept++] = *listed;
+		tasks += lane->kind == LANE_TASK;
+		counters += lane->kind == LANE_COUNTER;
 	}
 	list->count = kept;
 }

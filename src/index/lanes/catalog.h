@@ -4,6 +4,7 @@
 #include "index/lanes/store.h"
 
 #define BUSIEST_TASKS 16
+#define FIRST_COUNTERS 16
 
 /* In the order in which they are listed. */
 enum lane_group {

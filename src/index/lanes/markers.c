@@ -6,38 +6,25 @@
 #define LABEL_OVERHEAD 128
 #define MOST_TOP_LANES 1000000
 
-/* A thread's slices that have begun. */
+struct slice {
+	int64_t begin;
+	uint32_t label;  /* NO_LABEL in a free row */
+	uint64_t cookie; /* a hash of what an asynchronous one is known by */
+};
+
+/* A lane's slices that have begun, by row. */
 struct open_markers {
 	struct lane *lane;
-	VECTOR(struct item) open;
+	VECTOR(struct slice) open;
 	size_t too_deep;
 	int64_t last_time;
 };
 
-static const char *field_with_text(const struct event_class *class)
-{
-	bool is_print = !strcmp(class->name, "print") || !strcmp(class->name, "bprint") ||
-			!strcmp(class->name, "bputs");
-
-	if (!strcmp(class->name, "tracing_mark_write") ||
-	    (is_print && !strcmp(class->system, "ftrace") && !class_has_printk(class)))
-		return "buf";
-	if (!strcmp(class->name, "lttng_logger") || !strcmp(class->system, "lttng_ust_tracef") ||
-	    !strcmp(class->system, "lttng_ust_tracelog"))
-		return "msg";
-	return NULL;
-}
-
-bool class_is_marker(const struct event_class *class)
-{
-	return field_with_text(class) || class_has_printk(class);
-}
-
 void markers_free(struct markers *markers)
 {
-	vector_each(thread, &markers->threads)
-		vector_free(&(*thread)->open);
-	vector_free(&markers->threads);
+	vector_each(each, &markers->lanes)
+		vector_free(&(*each)->open);
+	vector_free(&markers->lanes);
 	map_free(&markers->by_lane);
 	printk_printer_free(&markers->printk);
 	free(markers->memo);
@@ -49,11 +36,10 @@ void markers_free(struct markers *markers)
 static struct tl_error *read_text(struct markers *markers, const struct event *event,
 				  const struct annotation *note, struct span *text)
 {
-	const char *name = field_with_text(event->class);
-	const struct field *field = name ? class_field(event->class, span_of(name)) : NULL;
+	const struct field *field = event->class->parts[PART_LABEL];
 
-	*text = field && field->kind != FIELD_INTEGER ? field_string(field, event) : SPAN("");
-	if (name)
+	*text = field ? field_string(field, event) : SPAN("");
+	if (!class_has_printk(event->class))
 		return NULL;
 	if (!markers->memo && !(markers->memo = calloc(1, sizeof(*markers->memo))))
 		return error_no_memory();
@@ -120,40 +106,102 @@ static bool follow_counter(struct markers *markers, const struct event *event, s
 }
 
 /* Forgets what has begun after a loss. NULL if there is no memory. */
-static struct open_markers *thread_of(struct markers *markers, const struct event *event,
-				      const struct annotation *note)
+static struct open_markers *open_in(struct markers *markers, struct lane *lane,
+				    const struct event *event)
 {
-	struct lane *lane =
-		store_lane_of(markers->store, LANE_MARKERS, LANE_CPU_MARKERS, event, note->name);
-	struct open_markers *thread = map_get(&markers->by_lane, (uintptr_t)lane);
+	struct open_markers *slices = map_get(&markers->by_lane, (uintptr_t)lane);
 
-	if (!thread && (!(thread = arena_new(&markers->arena, struct open_markers)) ||
-			!vector_push(&markers->threads, thread) ||
-			!map_put(&markers->by_lane, (uintptr_t)lane, thread)))
+	if (!slices && (!(slices = arena_new(&markers->arena, struct open_markers)) ||
+			!vector_push(&markers->lanes, slices) ||
+			!map_put(&markers->by_lane, (uintptr_t)lane, slices)))
 		return NULL;
-	if (!scan_vouches(markers->store->scan, event, ANY_CPU, thread->last_time))
-		thread->open.count = thread->too_deep = 0;
-	thread->lane = lane;
-	thread->last_time = event->time;
-	return thread;
+	if (!scan_vouches(markers->store->scan, event, ANY_CPU, slices->last_time))
+		slices->open.count = slices->too_deep = 0;
+	slices->lane = lane;
+	slices->last_time = event->time;
+	return slices;
 }
 
-static void end_slice(struct markers *markers, struct open_markers *thread, int64_t time)
+static void end_slice(struct markers *markers, struct open_markers *slices, size_t row,
+		      int64_t time)
 {
-	if (thread->too_deep) {
-		thread->too_deep--;
-	} else if (thread->open.count) {
-		struct item slice = thread->open.items[--thread->open.count];
+	struct slice *slice = &slices->open.items[row];
 
-		slice.end = time;
-		store_add(markers->store, thread->lane, thread->open.count, slice);
+	store_add(markers->store, slices->lane, row,
+		  (struct item){ slice->begin, time, slice->label });
+	slice->label = NO_LABEL;
+	while (slices->open.count && vector_last(&slices->open)->label == NO_LABEL)
+		slices->open.count--;
+}
+
+/* "name|cookie", which any thread of the process may begin or end. They need not nest. */
+static struct tl_error *follow_async(struct markers *markers, const struct event *event,
+				     int32_t pid, struct span text, bool begins)
+{
+	struct lane_store *store = markers->store;
+	const char *name = map_get(&event->class->trace->saved_names, (uint32_t)pid);
+	struct open_markers *slices = open_in(
+		markers,
+		store_task_lane(store, LANE_ASYNC, scan_machine(store->scan, event), pid, name),
+		event);
+	const char *bar = memrchr(text.data, '|', text.size);
+	uint64_t cookie = (uint64_t)lane_number_of_name(text);
+	size_t row = 0;
+
+	if (!slices)
+		return error_no_memory();
+	for (; row < slices->open.count; row++) {
+		const struct slice *slice = &slices->open.items[row];
+
+		if (slice->label == NO_LABEL ? begins : !begins && slice->cookie == cookie)
+			break;
 	}
+	if (!begins && row < slices->open.count)
+		end_slice(markers, slices, row, event->time);
+	if (!begins || row == MOST_LANE_ROWS)
+		return NULL;
+	if (row == slices->open.count && !vector_push(&slices->open, (struct slice){ 0 }))
+		return error_no_memory();
+	text = bar ? span_between(text.data, bar) : text;
+	slices->open.items[row] =
+		(struct slice){ event->time, label_of(markers, SPAN_MARKER, text), cookie };
+	return NULL;
+}
+
+static struct tl_error *follow_nested(struct markers *markers, const struct event *event,
+				      const struct annotation *note, struct span text)
+{
+	struct open_markers *slices = open_in(
+		markers,
+		store_lane_of(markers->store, LANE_MARKERS, LANE_CPU_MARKERS, event, note->name),
+		event);
+	uint64_t pid;
+
+	if (!slices)
+		return error_no_memory();
+	if (span_is(text, "E") || span_starts(text, "E|")) {
+		if (slices->too_deep)
+			slices->too_deep--;
+		else if (slices->open.count)
+			end_slice(markers, slices, slices->open.count - 1, event->time);
+	} else if (!take_prefix(&text, "B|", &pid)) {
+		take_prefix(&text, "I|", &pid);
+		store_add(markers->store, slices->lane, slices->open.count,
+			  (struct item){ event->time, event->time,
+					 label_of(markers, SPAN_INSTANT, text) });
+	} else if (slices->open.count == MOST_LANE_ROWS) {
+		slices->too_deep++;
+	} else {
+		struct slice slice = { event->time, label_of(markers, SPAN_MARKER, text) };
+
+		return vector_push(&slices->open, slice) ? NULL : error_no_memory();
+	}
+	return NULL;
 }
 
 struct tl_error *markers_follow(struct markers *markers, const struct event *event,
 				const struct annotation *note)
 {
-	struct item item = { event->time, event->time };
 	struct span text;
 	uint64_t pid;
 
@@ -161,41 +209,32 @@ struct tl_error *markers_follow(struct markers *markers, const struct event *eve
 	text.size -= span_ends(text, "\n");
 	if (follow_counter(markers, event, text))
 		return text_error(&markers->name);
-	struct open_markers *thread = thread_of(markers, event, note);
+	struct span rest = text;
+	bool begins = take_prefix(&rest, "S|", &pid);
 
-	if (!thread)
-		return error_no_memory();
-	if (span_is(text, "E") || span_starts(text, "E|")) {
-		end_slice(markers, thread, event->time);
-	} else if (!take_prefix(&text, "B|", &pid)) {
-		take_prefix(&text, "I|", &pid);
-		item.value = label_of(markers, SPAN_INSTANT, text);
-		store_add(markers->store, thread->lane, thread->open.count, item);
-	} else if (thread->open.count == MOST_LANE_ROWS) {
-		thread->too_deep++;
-	} else {
-		item.value = label_of(markers, SPAN_MARKER, text);
-		return vector_push(&thread->open, item) ? NULL : error_no_memory();
-	}
-	return NULL;
+	if ((begins || take_prefix(&rest, "F|", &pid)) && pid && pid <= INT32_MAX &&
+	    markers->store->tops.count <= MOST_TOP_LANES)
+		return follow_async(markers, event, (int32_t)pid, rest, begins);
+	return follow_nested(markers, event, note, text);
 }
 
 void markers_finish(struct markers *markers)
 {
-	const struct scan *scan = markers->store->scan;
+	struct lane_store *store = markers->store;
 
-	vector_each(each, &markers->threads) {
-		struct open_markers *thread = *each;
+	vector_each(each, &markers->lanes) {
+		struct open_markers *slices = *each;
+		uint32_t machine = slices->lane->machine;
+		struct time_span rest = { slices->last_time, scan_end(store->scan, machine) };
 
-		if (!thread->open.count)
+		if (scan_lost_between(store->scan, machine, ANY_CPU, rest))
 			continue;
-		struct time_span rest = { thread->last_time,
-					  scan_end(scan, thread->lane->machine) };
+		while (slices->open.count) {
+			struct slice *slice = vector_last(&slices->open);
 
-		thread->too_deep = 0;
-		if (scan_lost_between(scan, thread->lane->machine, ANY_CPU, rest))
-			continue;
-		while (thread->open.count)
-			end_slice(markers, thread, rest.last);
+			slice->label = store_unfinished_label(
+				store, SPAN_MARKER, store->labels.items[slice->label]->text);
+			end_slice(markers, slices, slices->open.count - 1, rest.last);
+		}
 	}
 }

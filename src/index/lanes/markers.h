@@ -8,7 +8,7 @@
 struct markers {
 	struct lane_store *store;
 	struct map by_lane;
-	VECTOR(struct open_markers *) threads;
+	VECTOR(struct open_markers *) lanes;
 	struct printk_printer printk;
 	struct memo *memo;
 	struct text scratch, name;
@@ -16,7 +16,6 @@ struct markers {
 	struct arena arena;
 };
 
-bool class_is_marker(const struct event_class *class);
 struct tl_error *markers_follow(struct markers *markers, const struct event *event,
 				const struct annotation *note);
 /* Slices that are still open last to the end. */

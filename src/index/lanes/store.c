@@ -21,6 +21,7 @@ const struct lane_type lane_types[LANE_KINDS] = {
 	[LANE_TASK] = { "task", NULL, SERIES_STATES, LANE_TASK },
 	[LANE_VCPU] = { "vcpu", "Guest CPU", SERIES_LABELS, LANE_TASK },
 	[LANE_MARKERS] = { "markers", "Markers", SERIES_LABELS, LANE_TASK },
+	[LANE_ASYNC] = { "async", "Async markers", SERIES_LABELS, LANE_TASK },
 	[LANE_USER_CALLS] = { "user-calls", "User calls", SERIES_LABELS, LANE_TASK },
 	[LANE_SYSCALLS] = { "syscalls", "System calls", SERIES_LABELS, LANE_TASK },
 	[LANE_CALLS] = { "calls", "Kernel calls", SERIES_LABELS, LANE_TASK },
@@ -38,7 +39,7 @@ void store_init(struct lane_store *store, const struct scan *scan)
 		store_label(store, SPAN_STATE, span_of(thread_state_name(state)), UNKNOWN_ID);
 }
 
-void lane_clear(struct lane *lane)
+static void lane_clear(struct lane *lane)
 {
 	for (size_t i = 0; i < lane->row_count; i++)
 		series_clear(&lane->rows[i]);
@@ -148,18 +149,23 @@ struct lane *store_lane(struct lane_store *store, enum lane_kind kind, uint32_t 
 	return lane ?: &store->spare;
 }
 
+struct lane *store_task_lane(struct lane_store *store, enum lane_kind kind, uint32_t machine,
+			     int32_t tid, const char *name)
+{
+	struct lane *task = store_lane(store, LANE_TASK, machine, tid);
+
+	if (!task->name)
+		store_name_task(store, task, name);
+	return lane_child(task, kind) ?: store_lane(store, kind, machine, tid);
+}
+
 struct lane *store_lane_of(struct lane_store *store, enum lane_kind of_task, enum lane_kind of_cpu,
 			   const struct event *event, const char *task_name)
 {
 	uint32_t machine = scan_machine(store->scan, event);
 
-	if (event->tid <= 0)
-		return store_lane(store, of_cpu, machine, event->cpu);
-	struct lane *task = store_lane(store, LANE_TASK, machine, event->tid);
-
-	if (!task->name)
-		store_name_task(store, task, task_name);
-	return lane_child(task, of_task) ?: store_lane(store, of_task, machine, event->tid);
+	return event->tid > 0 ? store_task_lane(store, of_task, machine, event->tid, task_name) :
+				store_lane(store, of_cpu, machine, event->cpu);
 }
 
 int64_t lane_number_of_name(struct span name)
@@ -195,6 +201,15 @@ uint32_t store_label(struct lane_store *store, enum span_kind kind, struct span 
 	}
 	store->failed = true;
 	return NO_LABEL;
+}
+
+uint32_t store_unfinished_label(struct lane_store *store, enum span_kind kind, const char *text)
+{
+	CLEANUP(text_free) struct text marked = { 0 };
+
+	text_printf(&marked, "%s (unfinished)", text);
+	store->failed |= marked.failed;
+	return store_label(store, kind, text_since(&marked, 0), UNKNOWN_ID);
 }
 
 uint32_t store_task_label(struct lane_store *store, int32_t tid, const char *name)

@@ -20,6 +20,7 @@ enum lane_kind {
 	LANE_TASK,
 	LANE_VCPU,
 	LANE_MARKERS,
+	LANE_ASYNC,
 	LANE_USER_CALLS,
 	LANE_SYSCALLS,
 	LANE_CALLS,
@@ -103,6 +104,9 @@ struct lane *lane_child(const struct lane *top, enum lane_kind kind);
 /* Adds the lane and its parent if need be. */
 struct lane *store_lane(struct lane_store *store, enum lane_kind kind, uint32_t machine,
 			int64_t number);
+/* Also gives the task this name, which may be NULL, if it has none. */
+struct lane *store_task_lane(struct lane_store *store, enum lane_kind kind, uint32_t machine,
+			     int32_t tid, const char *name);
 /* The event's task's lane of one kind, or for the idle task or none its CPU's of the other. */
 struct lane *store_lane_of(struct lane_store *store, enum lane_kind of_task, enum lane_kind of_cpu,
 			   const struct event *event, const char *task_name);
@@ -112,6 +116,8 @@ struct lane *store_named_lane(struct lane_store *store, enum lane_kind kind, uin
 int64_t lane_number_of_name(struct span name);
 
 uint32_t store_label(struct lane_store *store, enum span_kind kind, struct span text, int32_t tid);
+/* For a span whose end the traces do not have. */
+uint32_t store_unfinished_label(struct lane_store *store, enum span_kind kind, const char *text);
 /* `name` may be NULL. */
 uint32_t store_task_label(struct lane_store *store, int32_t tid, const char *name);
 void store_name_task(struct lane_store *store, struct lane *task, const char *name);
@@ -130,7 +136,6 @@ static ALWAYS_INLINE void store_add(struct lane_store *store, struct lane *lane,
 				    item.begin, item.end, item.value);
 }
 
-void lane_clear(struct lane *lane);
 /* A counter has this level from now on, until events are lost. */
 void store_set_level(struct lane_store *store, struct lane *lane, int64_t time, double level);
 /* Its last level lasts to the end of its machine's events. */

@@ -1,7 +1,7 @@
 #include "index/lanes/tracker.h"
 
 #include "analysis/calls.h"
-#include "analysis/intervals.h"
+#include "analysis/pairing.h"
 #include "base/wide.h"
 #include "index/lanes/markers.h"
 
@@ -32,7 +32,8 @@ struct tracker {
 	struct scan *scan;
 	uint8_t *followers; /* by class number */
 	bool *has_switches; /* by machine */
-	size_t guessing;    /* how many machines have none */
+	bool *is_settled;   /* by stream index: its CPU has had a switch, so nothing is guessed */
+	bool has_syscall_exits;
 	const struct event *event;
 	struct processor **processors; /* by stream index: that of its last event */
 
@@ -105,9 +106,10 @@ static struct tl_error *take_state(void *context, const struct thread_span *span
 	return NULL;
 }
 
-static void end_guess(struct tracker *tracker, struct guess *guess)
+/* What a switch tells is better, so a guess is not drawn while one may still cover its time. */
+static void end_guess(struct tracker *tracker, struct guess *guess, bool is_drawn)
 {
-	if (guess->task)
+	if (guess->task && is_drawn)
 		add_running(tracker, guess->task, guess->cpu, guess->begin, guess->end);
 	guess->task = NULL;
 }
@@ -124,7 +126,7 @@ static NO_INLINE struct tl_error *begin_guess(struct tracker *tracker, struct gu
 	struct guess **latest = (void *)thread->data;
 
 	if (*latest && (*latest)->thread == thread)
-		end_guess(tracker, *latest);
+		end_guess(tracker, *latest, !tracker->has_switches[thread->machine]);
 	*latest = guess;
 	*guess = (struct guess){ store_lane(store, LANE_CPU, thread->machine, event->cpu),
 				 store_lane(store, LANE_TASK, thread->machine, event->tid),
@@ -139,8 +141,7 @@ static NO_INLINE struct tl_error *begin_guess(struct tracker *tracker, struct gu
 static struct tl_error *guess_task(struct tracker *tracker, const struct event *event,
 				   const struct annotation *note)
 {
-	if (tracker->has_switches[scan_machine(tracker->scan, event)] ||
-	    class_is_remark(event->class) || event->class->is_side)
+	if (class_is_remark(event->class) || event->class->is_side)
 		return NULL;
 	struct processor **processor = &tracker->processors[event->stream->index];
 
@@ -149,24 +150,34 @@ static struct tl_error *guess_task(struct tracker *tracker, const struct event *
 		return error_no_memory();
 	struct guess *guess = (void *)(*processor)->data;
 
-	if (guess->task && guess->task->number == event->tid && guess->name == note->name &&
-	    time_between(guess->end, event->time) <= LONGEST_GUESS &&
+	if ((*processor)->source) {
+		tracker->is_settled[event->stream->index] = event->stream->cpu != UNKNOWN_ID;
+		return NULL;
+	}
+	/* Where switches are recorded, a CPU without one has kept its task. */
+	bool has_switches = tracker->has_switches[(*processor)->machine];
+
+	if (guess->task && guess->task->number == event->tid &&
+	    (has_switches || event->class->role == ROLE_SWITCH ||
+	     (guess->name == note->name &&
+	      time_between(guess->end, event->time) <= LONGEST_GUESS)) &&
 	    scan_vouches(tracker->scan, event, event->cpu, guess->end)) {
 		guess->end = event->time;
 		return NULL;
 	}
-	end_guess(tracker, guess);
+	end_guess(tracker, guess, !has_switches);
 	return event->tid > 0 ? begin_guess(tracker, guess, event, note->name) : NULL;
 }
 
-static NO_INLINE void stop_guessing(struct tracker *tracker, uint32_t machine)
+/* From here on, a CPU's first switch tells what ran before it. */
+static NO_INLINE void meet_first_switch(struct tracker *tracker, uint32_t machine)
 {
 	tracker->has_switches[machine] = true;
-	tracker->guessing--;
-	vector_each(top, &tracker->store->tops) {
-		if ((*top)->machine == machine &&
-		    ((*top)->kind == LANE_CPU || (*top)->kind == LANE_TASK))
-			lane_clear(*top);
+	vector_each(processor, &tracker->threads.processors) {
+		struct guess *guess = (void *)(*processor)->data;
+
+		if ((*processor)->machine == machine)
+			end_guess(tracker, guess, guess->end > guess->begin);
 	}
 }
 
@@ -178,7 +189,7 @@ static struct tl_error *follow_threads(struct tracker *tracker, const struct eve
 
 	if (unlikely(!tracker->has_switches[machine]) && class->role == ROLE_SWITCH &&
 	    class->parts[PART_TID] && class->parts[PART_OTHER_TID])
-		stop_guessing(tracker, machine);
+		meet_first_switch(tracker, machine);
 	return threads_follow(&tracker->threads, event, note);
 }
 
@@ -226,6 +237,12 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 
 	if (!thread)
 		return error_no_memory();
+	if (unlikely(!thread->own)) {
+		bool is_user = role == ROLE_USER_CALL_ENTRY || role == ROLE_USER_CALL_EXIT;
+
+		thread->own = store_lane_of(tracker->store, is_user ? LANE_USER_CALLS : LANE_CALLS,
+					    LANE_IDLE_CALLS, event, note->name);
+	}
 	if (event->flags & EVENT_LEAF) {
 		call = (struct call_span){
 			call_tree_function(&tracker->functions, event, note, PART_ADDRESS),
@@ -238,10 +255,6 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 	} else if (!(call = calls_exit(&tracker->calls, thread, event, note)).function) {
 		return NULL;
 	}
-	if (unlikely(!thread->own))
-		thread->own = store_lane_of(
-			tracker->store, role == ROLE_USER_CALL_EXIT ? LANE_USER_CALLS : LANE_CALLS,
-			LANE_IDLE_CALLS, event, note->name);
 	if (unlikely(!call.function->own))
 		call.function->own = (void *)label_of(tracker, SPAN_FUNCTION, call.function->name);
 	const struct span_label *label = call.function->own;
@@ -249,6 +262,65 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 	store_add(tracker->store, thread->own, (uint32_t)call.depth,
 		  (struct item){ call.start, end, label->index });
 	return NULL;
+}
+
+static bool ends_thread(const char *call)
+{
+	return !strcmp(call, "exit") || !strcmp(call, "exit_group") || !strcmp(call, "do_exit");
+}
+
+/*
+ * Until when a lane's calls went on that never returned: the death of its thread, or the end of the
+ * traces. `known->last` is its last sign of life. False if lost events may have ended them.
+ */
+static bool extend_unfinished(const struct tracker *tracker, const struct lane *lane,
+			      bool is_exiting, struct time_span *known)
+{
+	bool is_of_task = lane->kind != LANE_IDLE_CALLS;
+	uint64_t key = (uint64_t)lane->machine << 32 | (uint32_t)lane->number;
+	const struct thread *thread = is_of_task ? map_get(&tracker->threads.by_id, key) : NULL;
+
+	if (thread && thread->state == THREAD_DEAD && thread->since >= known->last)
+		known->last = thread->since;
+	else if (!is_exiting)
+		known->last = scan_end(tracker->scan, lane->machine);
+	return !scan_lost_between(tracker->scan, lane->machine,
+				  is_of_task ? ANY_CPU : (int)lane->number, *known);
+}
+
+static void take_unfinished_syscall(struct interval_sink *sink, const struct opening *start)
+{
+	struct tracker *tracker = container_of(sink, struct tracker, syscall_sink);
+	struct lane_store *store = tracker->store;
+	struct time_span span = { start->time, start->time };
+
+	if (start->tid <= 0)
+		return;
+	struct lane *lane =
+		store_task_lane(store, LANE_SYSCALLS, start->key.machine, start->tid, NULL);
+
+	if (extend_unfinished(tracker, lane, ends_thread(start->name), &span))
+		store_add(
+			store, lane, 0,
+			(struct item){ span.first, span.last,
+				       store_unfinished_label(store, SPAN_SYSCALL, start->name) });
+}
+
+static void add_unfinished_calls(struct tracker *tracker, const struct thread_calls *thread)
+{
+	struct lane_store *store = tracker->store;
+	struct time_span rest = { thread->last_time, thread->last_time };
+	bool is_exiting = false;
+
+	vector_each(call, &thread->open)
+		is_exiting |= ends_thread(call->function->name);
+	if (!thread->open.count || !extend_unfinished(tracker, thread->own, is_exiting, &rest))
+		return;
+	vector_each(call, &thread->open)
+		store_add(store, thread->own, (uint32_t)call->depth,
+			  (struct item){ call->start, rest.last,
+					 store_unfinished_label(store, SPAN_FUNCTION,
+								call->function->name) });
 }
 
 static void follow_sample(struct lane_store *store, const struct event *event,
@@ -288,6 +360,7 @@ static struct tl_error *follow(struct tracker *tracker, enum follower follower,
 	case FOLLOW_IRQS:
 		return tracker->irqs.pass.event(tracker->irqs.pass.state, event, note);
 	case FOLLOW_SYSCALLS:
+		tracker->has_syscall_exits |= event->class->role == ROLE_SYSCALL_EXIT;
 		return tracker->syscalls.pass.event(tracker->syscalls.pass.state, event, note);
 	case FOLLOW_CALLS:
 		return follow_call(tracker, event, note);
@@ -305,12 +378,13 @@ static struct tl_error *follow(struct tracker *tracker, enum follower follower,
 struct tl_error *tracker_follow(struct tracker *tracker, const struct batch *batch)
 {
 	const uint8_t *followers = tracker->followers;
+	const bool *is_settled = tracker->is_settled;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
 		enum follower follower = followers[event->class->number];
 
-		if (tracker->guessing)
+		if (unlikely(!is_settled[event->stream->index]))
 			TRY(guess_task(tracker, event, &batch->notes[i]));
 		if (follower && likely(!(event->flags & EVENT_REPEAT)))
 			TRY(follow(tracker, follower, event, &batch->notes[i]));
@@ -320,10 +394,13 @@ struct tl_error *tracker_follow(struct tracker *tracker, const struct batch *bat
 
 struct tl_error *tracker_finish(struct tracker *tracker)
 {
-	vector_each(processor, &tracker->threads.processors) {
-		if (!tracker->has_switches[(*processor)->machine])
-			end_guess(tracker, (void *)(*processor)->data);
-	}
+	vector_each(processor, &tracker->threads.processors)
+		end_guess(tracker, (void *)(*processor)->data, !(*processor)->source);
+	/* With entries alone, every task's last call would seem to hang. */
+	if (tracker->has_syscall_exits)
+		TRY(tracker->syscalls.pass.end(tracker->syscalls.pass.state));
+	vector_each(thread, &tracker->calls.threads)
+		add_unfinished_calls(tracker, *thread);
 	/* A wake-up alone does not say how long a task then waited. */
 	vector_each(thread, &tracker->threads.all) {
 		if (!tracker->has_switches[(*thread)->machine])
@@ -358,7 +435,7 @@ static enum follower follower_of(const struct tracker *tracker, const struct eve
 		return FOLLOW_SAMPLES;
 	if (class->role == ROLE_CPU_IDLE || class->role == ROLE_CPU_FREQUENCY)
 		return FOLLOW_POWER;
-	return class_is_marker(class) ? FOLLOW_MARKERS : FOLLOW_NOTHING;
+	return class->role == ROLE_MARKER ? FOLLOW_MARKERS : FOLLOW_NOTHING;
 }
 
 struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct tracker **made)
@@ -370,18 +447,20 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 		return error_no_memory();
 	tracker->store = tracker->markers.store = store;
 	tracker->scan = scan;
-	tracker->guessing = scan->machines.count;
 	tracker->threads =
 		(struct threads){ scan, tracker, take_state, .data_size = sizeof(struct guess *),
 				  .processor_data_size = sizeof(struct guess) };
 	tracker->calls = (struct calls){ scan, &tracker->functions };
 	tracker->irq_sink.take = take_irq;
 	tracker->syscall_sink.take = take_syscall;
+	tracker->syscall_sink.take_unfinished = take_unfinished_syscall;
 	tracker->followers = arena_array(&tracker->arena, uint8_t, session->class_count);
 	tracker->has_switches = arena_array(&tracker->arena, bool, scan->machines.count);
+	tracker->is_settled = arena_array(&tracker->arena, bool, session->streams.count);
 	tracker->processors =
 		arena_array(&tracker->arena, struct processor *, session->streams.count);
-	if (!tracker->followers || !tracker->has_switches || !tracker->processors)
+	if (!tracker->followers || !tracker->has_switches || !tracker->is_settled ||
+	    !tracker->processors)
 		return error_no_memory();
 	TRY(call_tree_init(&tracker->functions, session, NULL));
 	TRY(irq_follow(scan, &tracker->irq_sink, &tracker->irqs));
