@@ -175,6 +175,19 @@ def test_a_mix_of_formats(tmp_path):
     assert_rows_are_report(rows, *arguments)
 
 
+def test_sources_have_names_of_their_own_and_a_filter(tmp_path):
+    trace, times = busy(100)
+    names = ["a/trace.dat", "b/trace.dat", "session/ust/uid/0/64-bit"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+    paths = [trace.write(tmp_path / name) for name in names[:2]]
+    paths.append(write_trace(tmp_path / names[2], [packets_of(times, 40)]))
+    with viewing(*(word for path in paths for word in ("-i", path, "--ts-offset", 0))) as viewer:
+        assert [source["name"] for source in viewer.get("api/status")["sources"]] == names
+        assert Counter(row["source"] for row in all_rows(viewer, source="0,2")) == {0: 100, 2: 100}
+        assert viewer.request("api/rows", source=3).status == 400
+
+
 @pytest.mark.parametrize("names", ["host guest", "instances", "lost", "marker", "func-stack"])
 def test_recordings(names):
     paths = [fixtures.recording(name) for name in names.split()]

@@ -3,8 +3,9 @@
 #include "base/items.h"
 #include "engine/names.h"
 
-const char *const row_test_names[] = { "event", "cpu",  "instance", "tid",       "pid",
-				       "comm",  "task", "filter",   "hide_task", "hide_event" };
+const char *const row_test_names[] = { "event",     "cpu",        "instance", "tid",
+				       "pid",       "comm",       "task",     "filter",
+				       "hide_task", "hide_event", "source" };
 
 bool row_test_spec_equal(const struct row_test_spec *a, const struct row_test_spec *b)
 {
@@ -67,6 +68,30 @@ static struct tl_error *compile_kept(struct row_test *test, const struct session
 	return selection_compile(&test->kept, session, &options);
 }
 
+static struct tl_error *hide_other_sources(struct row_test *test, const struct session *session)
+{
+	const string_vector *sources = &test->spec.lists[TEST_SOURCE];
+	bool *is_kept = arena_array(&test->arena, bool, session->traces.count);
+
+	if (!is_kept)
+		return error_no_memory();
+	for (struct items items = items_of(sources); items_next(&items);) {
+		struct span digits = items.item;
+		uint64_t number;
+
+		if (!span_take_u64(&digits, 10, &number) || digits.size ||
+		    number >= session->traces.count)
+			return error_usage("there is no source '%.*s'", SPAN_ARGS(items.item));
+		is_kept[number] = true;
+	}
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes)
+			test->hidden_classes[(*class)->number] |=
+				sources->count && !is_kept[(*trace)->index];
+	}
+	return NULL;
+}
+
 struct tl_error *row_test_compile(struct row_test *test, const struct session *session,
 				  const struct row_test_spec *spec)
 {
@@ -79,6 +104,7 @@ struct tl_error *row_test_compile(struct row_test *test, const struct session *s
 	TRY(compile_kept(test, session));
 	for (struct items items = items_of(&spec->lists[TEST_HIDE_EVENT]); items_next(&items);)
 		TRY(mark_events(session, items.item, test->hidden_classes));
+	TRY(hide_other_sources(test, session));
 	return selection_compile(
 		&test->hidden_tasks, session,
 		&(struct selection_options){ .tasks = test->spec.lists[TEST_HIDE_TASK] });

@@ -15,10 +15,11 @@ enum row_test_list {
 	TEST_FILTER,
 	TEST_HIDE_TASK,
 	TEST_HIDE_EVENT,
+	TEST_SOURCE,
 	TEST_LISTS,
 };
 
-/* All but the last two are options of the selection. */
+/* All but the last three are options of the selection. */
 extern const char *const row_test_names[TEST_LISTS];
 
 /* As typed. */

@@ -13,6 +13,8 @@ import {
   press,
   reported,
   says,
+  start,
+  visit,
 } from "./support.js";
 
 const ALL = reported(HOG);
@@ -57,6 +59,12 @@ test("rows are report's, wherever the list is scrolled", async (t) => {
   await becomes(() => chosenIndex(page), 2);
   await page.keyboard.press("End");
   await becomes(() => chosenIndex(page), ALL.length - 1);
+});
+
+test("a filter by trace tells apart those with the same CPUs and tasks", async (t) => {
+  const page = await visit(t, (await start(t, HOG, made("odd"))).address);
+  await tick(page, "Traces", "hog");
+  await showsFirst(page, ALL);
 });
 
 test("filters keep what report's options keep", async (t) => {

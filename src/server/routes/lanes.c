@@ -1,4 +1,5 @@
 /* Which lanes the timeline has. */
+#include "server/row_replies.h"
 #include "server/timeline.h"
 
 #define USUAL_PAGE 200
@@ -73,7 +74,8 @@ static void write_machines(struct text *out, const struct scan *scan)
 	vector_each(machine, &scan->machines) {
 		json_open(out, NULL, '{');
 		json_integer(out, "number", machine - scan->machines.items);
-		json_string(out, "title", trace_short_name(machine->instance->trace));
+		json_span(out, "title",
+			  source_name(scan->selection->session, machine->instance->trace));
 		write_sources(out, scan, (uint32_t)(machine - scan->machines.items));
 		json_close(out, '}');
 	}

@@ -1,5 +1,6 @@
 /* How far the index is, and what it has counted. */
 #include "index/census.h"
+#include "index/lanes/lanes.h"
 #include "server/row_replies.h"
 
 static void write_time(struct text *out, const char *key, int64_t time, bool is_known)
@@ -24,10 +25,11 @@ static void write_instance(const struct instance *instance, const struct census 
 	json_close(out, '}');
 }
 
-static void write_source(struct trace *trace, const struct census *census, struct text *out)
+static void write_source(const struct session *session, struct trace *trace,
+			 const struct census *census, struct text *out)
 {
 	json_open(out, NULL, '{');
-	json_string(out, "name", trace_short_name(trace));
+	json_span(out, "name", source_name(session, trace));
 	json_string(out, "path", trace->input.path);
 	json_string(out, "format", trace->format->name);
 	json_string(out, "machine", trace->machine);
@@ -48,7 +50,7 @@ static void write_census(const struct selection *selection, const struct census 
 	json_integer(out, "events", (int64_t)census->events);
 	json_open(out, "sources", '[');
 	vector_each(trace, &selection->session->traces)
-		write_source(*trace, census, out);
+		write_source(selection->session, *trace, census, out);
 	json_close(out, ']');
 	json_open(out, "cpus", '[');
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
@@ -69,6 +71,9 @@ static void write_census(const struct selection *selection, const struct census 
 
 static struct tl_error *answer(struct exchange *exchange)
 {
+	/* After losses the lanes take a second pass, and the page follows only this answer. */
+	CLEANUP(lanes_view_close)
+	struct lanes_view view = lanes_view_open(exchange->viewer->lanes, exchange->viewer->index);
 	const struct selection *selection = exchange->viewer->selection;
 	struct index_progress progress = index_progress(exchange->viewer->index);
 	struct census *census = index_census(exchange->viewer->index);
@@ -76,10 +81,10 @@ static struct tl_error *answer(struct exchange *exchange)
 	struct text *out = &exchange->body;
 
 	json_open(out, NULL, '{');
-	json_bool(out, "complete", progress.is_complete);
+	json_bool(out, "complete", view.is_complete);
 	json_real(out, "progress",
 		  progress.is_complete ? 1 : index_share(progress, progress.reached));
-	json_string(out, "error", progress.error);
+	json_string(out, "error", view.error);
 	json_integer(out, "rows", (int64_t)progress.rows);
 	write_time(out, "begin", progress.span.first, has_span);
 	write_time(out, "end", progress.span.last, has_span);

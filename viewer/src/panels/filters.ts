@@ -1,17 +1,25 @@
-// The controls that choose the list's events: by CPU, event, task or expression.
+// The controls that choose the list's events: by trace, CPU, event, task or expression.
 import { get } from "../api/client";
 import { button, el, onEnter, textInput } from "../base/dom";
 import { formatCount } from "../base/format";
 import { icon } from "../base/icons";
 import { Signal, watch } from "../base/signal";
 import { clearFilters, filterError, FILTERS, isFiltered } from "../state/rows";
-import { status } from "../state/trace";
+import { hasSeveralSources, status } from "../state/trace";
 import { view } from "../state/view";
 import { segments } from "../widgets/options";
 import { type Found, matching, memberChoice, MOST_CHOICES, Picker } from "../widgets/picker";
 
 type List = Signal<string[]>;
 type Finder = (list: List, search: string) => Found | Promise<Found>;
+
+const findSources: Finder = (list, search) => {
+  const sources = status.value?.sources ?? [];
+  return matching(
+    sources.map(({ name, format }, number) => memberChoice(list, String(number), name, format)),
+    search,
+  );
+};
 
 const findCpus: Finder = (list, search) => {
   const cpus = status.value?.cpus ?? [];
@@ -86,6 +94,7 @@ export class Filters {
   );
   private readonly clear = button("Clear", "Remove all filters", clearFilters);
   readonly elements = [
+    ...(hasSeveralSources() ? [filterButton("Traces", findSources, view.sources)] : []),
     filterButton("CPUs", findCpus, view.cpus),
     filterButton("Events", findEvents, view.events, view.hiddenEvents),
     filterButton("Tasks", findTasks, view.tasks, view.hiddenTasks),

@@ -1,6 +1,6 @@
 // The columns of the event list.
 import type { Row } from "../api/types";
-import { showTime, status } from "./trace";
+import { hasSeveralSources, showTime, status } from "./trace";
 import { view } from "./view";
 
 export interface ListColumn {
@@ -28,10 +28,10 @@ export const COLUMNS: ListColumn[] = [
   {
     name: "source",
     title: "Source",
-    width: () => 16,
+    width: () => Math.min(Math.max(...sources().map(({ name }) => name.length), 6), 24),
     leastWidth: 8,
     text: (row) => sources()[row.source]?.name ?? "",
-    isUsual: () => sources().length > 1,
+    isUsual: hasSeveralSources,
   },
   {
     name: "instance",

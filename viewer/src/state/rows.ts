@@ -11,6 +11,7 @@ const MOST_PAGES = 50;
 const PROGRESS_MILLISECONDS = 100;
 
 export const FILTER_LISTS = [
+  view.sources,
   view.cpus,
   view.events,
   view.hiddenEvents,
@@ -30,6 +31,7 @@ let wanted = [0];
 
 export function filterParameters(): Parameters {
   return {
+    source: view.sources.value,
     cpu: view.cpus.value,
     event: view.events.value,
     hide_event: view.hiddenEvents.value,

@@ -27,6 +27,7 @@ export function unit(): Unit {
   return status.value?.unit ?? "ns";
 }
 
+export const hasSeveralSources = () => (status.value?.sources.length ?? 0) > 1;
 export const showTime = (time: bigint) => formatTime(time, unit());
 export const showDuration = (duration: number) => formatDuration(duration, unit());
 

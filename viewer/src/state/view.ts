@@ -66,6 +66,7 @@ export const view = {
   top: kept("top", NUMBER, null),
   /** The columns that are shown although they are usually hidden, or the reverse. */
   toggledColumns: kept("column", LIST, []),
+  sources: kept("source", LIST, []),
   cpus: kept("cpu", LIST, []),
   events: kept("event", LIST, []),
   hiddenEvents: kept("hide-event", LIST, []),
