@@ -1,5 +1,6 @@
 #include "tracepoint/tracing_data.h"
 
+#include "model/uname.h"
 #include "tracepoint/event_format.h"
 #include "tracepoint/format_list.h"
 #include "tracepoint/printers/blk.h"
@@ -180,24 +181,20 @@ static struct tl_error *add_remarks(struct tracing_data *tracing)
 	return add_remark(tracing, &tracing->unreadable, "unknown", ROLE_UNREADABLE);
 }
 
-/* "Linux host 6.1.0-61-amd64 x86_64" */
-static unsigned release_in(struct span machine)
+/* "6.1.0-61-amd64" */
+static unsigned release_in(struct span release)
 {
 	uint64_t major, minor;
 
-	span_split(&machine, ' ');
-	span_split(&machine, ' ');
-	if (!span_take_u64(&machine, 10, &major) || !span_skip(&machine, ".") ||
-	    !span_take_u64(&machine, 10, &minor))
+	if (!span_take_u64(&release, 10, &major) || !span_skip(&release, ".") ||
+	    !span_take_u64(&release, 10, &minor))
 		return 0;
 	return (unsigned)KERNEL_RELEASE(major & 0xff, minor & 0xff);
 }
 
 struct tl_error *tracing_finish(struct tracing_data *tracing)
 {
-	const char *machine = tracing->trace->machine;
-
-	tracing->release = machine ? release_in(span_of(machine)) : 0;
+	tracing->release = release_in(trace_uname(tracing->trace).release);
 	TRY(blk_add_format(tracing));
 	return add_remarks(tracing);
 }
