@@ -165,6 +165,7 @@ core_sources = files(
   'formats/tracedat/dump_options.c',
   'formats/tracedat/dump_sections.c',
   'formats/tracedat/file.c',
+  'formats/tracedat/last_boot.c',
   'formats/tracedat/metadata.c',
   'formats/tracedat/page.c',
   'formats/tracedat/payloads.c',

@@ -134,6 +134,40 @@ def test_every_member_of_a_sample_is_a_field(perf, abi):
     ]
 
 
+@pytest.mark.parametrize("form", ["write", "write_pipe"])
+def test_branch_counters_of_one_event_are_in_the_samples_of_its_group(perf, form):
+    fields, any_branch, counters = USUAL | Bit.BRANCH_STACK | Bit.WEIGHT, 1 << 3, 1 << 19
+    kinds = {"alone": any_branch, "leader": any_branch, "counted": counters}
+    r = Recording([Attr(name, fields, n, branch_type=kinds[name]) for n, name in enumerate(kinds)])
+    r.add_group(leader=1, size=2)
+    data = r.sample(1, branch_stack=[1, 0x10, 0x20, 0], weight=50)
+    data += r.sample(2, attr=1, branch_stack=[1, 0x10, 0x20, 0, 3], weight=60)
+    getattr(r, form)(perf, data)
+    assert columns(perf, "event,weight") == [["alone:", "50"], ["leader:", "60"]]
+
+
+@pytest.mark.parametrize("abi", [LITTLE_64, BIG_64], ids=str)
+def test_an_off_cpu_sample_is_what_its_raw_holds(perf, abi):
+    r = Recording([Attr("offcpu-time", USUAL | Bit.RAW, config=10)], abi)
+    slept = r.halves(20, 21) + r.words(600_000_000, 3, IN_USER, 0xA0, 0xB0, 1)
+    data = r.sample(SECOND, KERNEL, pid=0, raw=r.raw(slept))
+    r.write(perf, data)
+    assert columns(perf, "pid,tid,period,ip") == [["20/21", "600000000"], ["a0"], ["b0"]]
+    assert "BPF" not in tracelathe("script", perf).out
+    assert tracelathe("script", perf, "--filter", "offcpu-time: ip == 0xa0").lines
+    r.write(perf, data + r.sample(2 * SECOND, raw=r.raw(slept[:12])))
+    damaged = tracelathe.run("script", perf, "-F", "tid")
+    assert (damaged.status, damaged.out.split()) == (3, ["21"])
+
+
+@pytest.mark.parametrize("abi", [LITTLE_64, BIG_64], ids=str)
+def test_vector_registers_are_stepped_over(perf, abi):
+    r = Recording([Attr(fields=USUAL | Bit.REGS_USER | Bit.WEIGHT, registers=1)], abi)
+    simd_64, two_vectors_and_a_predicate = 6, [2, 4, 1, 1, *[9] * 9]
+    r.write(perf, r.sample(1, regs_user=[simd_64, 31, *two_vectors_and_a_predicate], weight=50))
+    assert columns(perf, "weight") == [["50"]]
+
+
 def test_events_with_layouts_of_their_own(perf):
     r = Recording(
         [Attr("first"), Attr("second", Bit.IDENTIFIER | Bit.TID | Bit.TIME | Bit.IP, id=2)]

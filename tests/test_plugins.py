@@ -232,20 +232,41 @@ REQUESTS = [
 ]
 
 
-@pytest.mark.parametrize("recent", [False, True], ids=["classic", "recent"])
-@pytest.mark.parametrize("abi", ALL_ABIS, ids=str)
-def test_blk_records_print_as_the_kernel_does(dat, abi, recent):
+def write_requests(dat, requests, abi, recent):
+    """As struct blk_io_trace, or as Linux 6.19's blk_io_trace2."""
     trace, pid = Trace(abi=abi, comms={157: "dd"}), abi.u32(157)
     [user_stack] = [known for known in FTRACE_FORMATS if known.name == "user_stack"]
-    for index, (device, action, sector, size, data, _) in enumerate(REQUESTS):
+    for index, (device, action, sector, size, data, _) in enumerate(requests):
         data = abi.u64(1) + data if action & CGROUP else data
         record = abi.u16(trace.declare(user_stack) + 1) + bytes(2) + pid + bytes(8)
         record += abi.u64(sector) + abi.u32(size)
         record += pid + abi.u64(action) if recent else abi.u32(action) + pid
         record += abi.u32(device) + abi.u32(16) + bytes(2) + abi.u16(len(data))
         trace.cpu(0).add_payload(SECOND + index, record + bytes(12 * recent) + data)
+    return trace.write(dat)
+
+
+@pytest.mark.parametrize("recent", [False, True], ids=["classic", "recent"])
+@pytest.mark.parametrize("abi", ALL_ABIS, ids=str)
+def test_blk_fields_are_the_same_in_both_layouts(dat, abi, recent):
+    write_requests(dat, [(SDA, 10, 40, 512, big(4), ""), REQUESTS[0]], abi, recent)
+    [line] = tracelathe("report", "-R", "--filter", f"blktrace: device == {SDA}", dat).lines[1:]
+    assert line.endswith(
+        f" sector=40 bytes=512 action=10 pid=157 device={SDA} cpu=16 error=0 pdu_len=8 data=0"
+    )
+
+
+def test_blk_request_that_writes_zeroes(dat):
+    request = (SDA, 1 | WRITE | 1 << 38, 8, 4096, b"", "  8,0    Q  WZ 8 + 8 [dd]")
+    assert kernel_texts(write_requests(dat, [request], ALL_ABIS[0], recent=True)) == [request[-1]]
+
+
+@pytest.mark.parametrize("recent", [False, True], ids=["classic", "recent"])
+@pytest.mark.parametrize("abi", ALL_ABIS, ids=str)
+def test_blk_records_print_as_the_kernel_does(dat, abi, recent):
+    write_requests(dat, REQUESTS, abi, recent)
     texts = [request[-1] for request in REQUESTS]
-    assert kernel_texts(trace.write(dat)) == texts
+    assert kernel_texts(dat) == texts
     lines = tracelathe("report", dat).lines[1:]
     assert [line.partition("blktrace:".ljust(22))[2] for line in lines] == texts
 
@@ -269,6 +290,9 @@ RETURN = event_format(
 )
 TEXT = 0xFFFF_FFFF_8135_8E90
 SYMBOLS = {TEXT: "do_sys_openat2", TEXT + 0x170: "__x64_sys_openat", TEXT + 0x210: "next"}
+MODULE = 0xFFFF_FFFF_C000_0000
+SYMBOLS |= {MODULE: "outer\t[ext4]", MODULE + 0x40: "inner\t[ext4]", MODULE + 0x80: "last\t[ext4]"}
+QUIET = "#0     inner/outer(us):    0/0     ts:0.000000000 count:0"
 
 # The texts are those of Linux 6.1.
 AS_THE_KERNEL = [
@@ -301,6 +325,14 @@ AS_THE_KERNEL = [
         RETURN(__probe_func=TEXT, __probe_ret_ip=TEXT + 0x1DA, ret=3),
         "kr: (__x64_sys_openat+0x6a/0xa0 <- do_sys_openat2) ret=0x3",
     ),
+    # These follow its source.
+    (HWLAT(nmi_count=2, nmi_total_ts=9), QUIET + " nmi-total:9 nmi-count:2"),
+    (HWLAT(nmi_count=2), QUIET + " nmi-count:2"),
+    (
+        RETURN(__probe_func=MODULE + 0x40, __probe_ret_ip=MODULE + 5),
+        "kr: (outer+0x5/0x40 [ext4] <- inner) ret=0x0",
+    ),
+    (RETURN(__probe_func=0x401136, __probe_ret_ip=0x401200), "kr: (0x401200 <- 0x401136) ret=0x0"),
 ]
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support import options
 from tests.support.abi import ALL_ABIS
+from tests.support.container import write_container
 from tests.support.demo import TICK, bodies, report
 from tests.support.kernel_events import FUNCTION, GRAPH_ENTRY, GRAPH_EXIT, KERNEL_STACK, USER_STACK
 from tests.support.programs import tracelathe
@@ -13,6 +15,15 @@ from tests.support.synthetic import SECOND, Trace
 
 A, B, C = 0x1000, 0x2000, 0x3000
 SYMBOLS = {A: "alpha", B: "beta", C: "gamma", 0x4000: "end"}
+RETURNING = replace(
+    GRAPH_EXIT, fields=[GRAPH_EXIT.fields[0], "unsigned long retval", *GRAPH_EXIT.fields[1:]]
+)
+CALLED = replace(
+    GRAPH_ENTRY,
+    name="fgraph_retaddr_entry",
+    fields=[*GRAPH_ENTRY.fields, "unsigned long retaddr"],
+    id=30,
+)
 
 
 def enter(func, depth):
@@ -86,10 +97,9 @@ def test_random_calls_print_as_in_trace_cmd(dat, trace_cmd, flags):
 
 @pytest.mark.parametrize("flags", ["", "-O fgraph:retval-hex", "-O fgraph:retval-dec"])
 def test_return_values_print_as_in_trace_cmd(dat, trace_cmd, flags):
-    fields = [GRAPH_EXIT.fields[0], "unsigned long retval", *GRAPH_EXIT.fields[1:]]
-    returning, trace = replace(GRAPH_EXIT, fields=fields), Trace(symbols=SYMBOLS)
+    trace = Trace(symbols=SYMBOLS)
     for value in (0, 7, -22, 0xFFFF_8881_0000_0000):
-        exits = [returning(func=f, depth=d, retval=value, rettime=900) for f, d in ((B, 1), (A, 0))]
+        exits = [RETURNING(func=f, depth=d, retval=value, rettime=900) for f, d in ((B, 1), (A, 0))]
         for event in (enter(A, 0), enter(B, 1), *exits):
             trace.cpu(0).add(SECOND, event)
     args = ("report", *flags.split(), trace.write(dat))
@@ -123,8 +133,9 @@ def test_kernel_stack_stops_at_all_ones(dat):
     assert bodies(dat, [stack], symbols=SYMBOLS) == ["<stack trace >\n=> alpha (1000)"]
 
 
-def ftrace_lines(dat, events, *flags):
-    trace = Trace(symbols=SYMBOLS, comms={7: "ls"})
+def ftrace_lines(dat, events, *flags, release="6.12.0"):
+    uname = options.text(options.Id.UNAME, f"Linux host {release} x86_64")
+    trace = Trace(symbols=SYMBOLS, comms={7: "ls"}, options=[uname])
     for event in events:
         trace.cpu(1).add(26 * SECOND, event, pid=7)
     lines = tracelathe("report", "--style", "ftrace", *flags, trace.write(dat)).lines
@@ -161,3 +172,63 @@ def test_kernel_style_of_the_graph_with_more_columns(dat):
     flags = ["-O", "funcgraph-abstime", "-O", "funcgraph-proc", "-O", "funcgraph-tail"]
     last = ftrace_lines(dat, NESTED, *flags)[-1]
     assert last == "   26.000000 |   1)      ls-7      | + 23.456 us   |  } /* alpha */"
+
+
+RETURNS = [RETURNING(func=B, depth=1, retval=0xFFFF_FFEA), RETURNING(func=A, retval=16)]
+
+
+@pytest.mark.parametrize(("release", "word"), [("6.12.0", "= "), ("6.13.0", "ret=")])
+def test_kernel_style_of_return_values(dat, release, word):
+    assert calls(ftrace_lines(dat, [*NESTED[:2], *RETURNS], release=release)) == [
+        "alpha() {",
+        f"  beta(); /* {word}-22 */",
+        f"}} /* alpha {word}0x10 */",
+    ]
+
+
+def test_callers_in_a_graph(dat, tmp_path):
+    events = [CALLED(func=A, retaddr=C + 4), CALLED(func=B, depth=1, retaddr=A + 8), *RETURNS]
+    assert calls(ftrace_lines(dat, events, release="6.13.0"))[:2] == [
+        "alpha() { /* <-gamma+0x4/0x1000 */",
+        "  beta(); /* <-alpha+0x8/0x1000 ret=-22 */",
+    ]
+    printed = tracelathe("report", dat)
+    assert calls(printed.lines[1:3]) == [  # as in trace-cmd 3.4
+        "alpha() /* <-gamma+0x4 */ {",
+        "  beta(); /* <-alpha+0x8 */ (ret=0xffffffea)",
+    ]
+    text = tmp_path / "report.txt"
+    text.write_text(printed.out)
+    assert calls(tracelathe("report", "--style", "ftrace", text).lines)[-3].startswith("alpha() {")
+
+
+def write_earlier_boot(dat, boot):
+    """The kernel was at 0x11000 then and is at 0x1000 now; ext4 has moved the other way."""
+    symbols = {A: "_text", B: "beta", C: "_end", 0x7000: "new\t[xfs]"}
+    symbols |= {0x90000: "first\t[ext4]", 0x90100: "second\t[ext4]", 0x90200: "last\t[ext4]"}
+    trace = Trace(symbols=symbols, options=[options.text(options.Id.LAST_BOOT_INFO, boot)])
+    for ip in (0x12004, 0x80104, 0x2004):
+        trace.instance("boot_map").cpu(0).add(SECOND, FUNCTION(ip=ip))
+    container = trace.container()
+    container.modules = (
+        b"xfs 4096 0 - Live 0x0000000000007000\next4 4096 1 - Live 0x0000000000090000 (E)\n"
+    )
+    write_container(container, dat)
+
+
+def functions(path):
+    return [line.split()[-1] for line in tracelathe("report", path).lines[1:]]
+
+
+@pytest.mark.parametrize("copy", [None, ["convert"], ["cut", "--cpu", "0"]], ids=str)
+def test_symbols_are_moved_to_an_earlier_boot(dat, tmp_path, copy):
+    write_earlier_boot(dat, "boot_map:11000\t[kernel]\n80000\text4\n")
+    path = tmp_path / "copy.dat" if copy else dat
+    if copy:
+        tracelathe(*copy, "-i", dat, "-o", path)
+    assert functions(path) == ["beta", "second", "0x2004"]
+
+
+def test_symbols_stay_for_the_current_boot(dat):
+    write_earlier_boot(dat, "boot_map:# Current\n")
+    assert functions(dat)[2] == "beta"

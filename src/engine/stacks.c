@@ -166,7 +166,7 @@ size_t stack_entries(struct namer *namer, const struct event *event, const struc
 		struct perf_sample sample;
 
 		if (!record || event->class->is_side || class_is_remark(event->class) ||
-		    !(record->attr->sample_type & SAMPLE_CALLCHAIN))
+		    !(attr_members(record->attr) & SAMPLE_CALLCHAIN))
 			return 0;
 		perf_sample_parse(record, &sample);
 		return sample_stack(namer->symbolizers[trace->index], record, &sample, note,

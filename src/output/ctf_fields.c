@@ -342,9 +342,9 @@ static void add_sample(struct builder *builder, const struct translator *transla
 		if (attr->tracepoint != class && &attr->plain != class)
 			continue;
 		*name = type ? *name : attr->name;
-		type |= attr->sample_type;
+		type |= attr_members(attr);
 		swap = attr->swap;
-		is_bpf_output = attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT;
+		is_bpf_output = attr_is_bpf_output(attr);
 	}
 	add_sample_members(builder, type, swap, false);
 	add_own_fields(builder, translator, class);

@@ -275,7 +275,7 @@ static struct tl_error *set_label(struct perf_job *job, struct plan *plan, const
 
 static bool has_chain(const struct perf_job *job, const struct perf_attr *attr)
 {
-	return attr->sample_type & SAMPLE_CALLCHAIN && !job->options->hide_callchains;
+	return attr_members(attr) & SAMPLE_CALLCHAIN && !job->options->hide_callchains;
 }
 
 static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,

@@ -179,8 +179,7 @@ void perf_print_members_after(const struct perf_line *line)
 		perf_print_registers(line, attr->user_registers, sample->user);
 	if (line->fields & (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF))
 		print_branches(line);
-	if (line->fields & SHOW_BPF_OUTPUT && attr->type == TYPE_SOFTWARE &&
-	    attr->config == SOFTWARE_BPF_OUTPUT)
+	if (line->fields & SHOW_BPF_OUTPUT && attr_is_bpf_output(attr))
 		print_bpf_output(sample->raw, out);
 	if (line->fields & SHOW_PHYS_ADDR)
 		text_printf(out, "%16" PRIx64, sample->phys_addr);

@@ -41,6 +41,7 @@ class Container:
     kallsyms: bytes = b""
     printk: bytes = b""
     cmdlines: bytes = b""
+    modules: bytes = b""  # only version 7 holds them
     options: list[Option] = field(default_factory=list)  # none that holds an offset
     buffers: list[Buffer] = field(default_factory=list)
 
@@ -176,6 +177,9 @@ class _Version7(_Writer):
             Option(kind, self.abi.u64(self.put_section(kind, body)))
             for kind, body in self.metadata().items()
         ]
+        if self.source.modules:
+            start = self.put_section(Id.MODULES_FILE, self.source.modules)
+            sections.append(Option(Id.MODULES_FILE, self.abi.u64(start)))
         cpu_count = Option(Id.CPUCOUNT, self.abi.u32(self.source.cpu_count))
         self.put_options([*sections, *self.source.options, cpu_count])
         for buffer in self.source.buffers:

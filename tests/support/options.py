@@ -31,6 +31,8 @@ class Id(IntEnum):
     PRINTK = 20
     CMDLINES = 21
     BUFFER_TEXT = 22
+    LAST_BOOT_INFO = 24
+    MODULES_FILE = 25
 
 
 class Option(NamedTuple):

@@ -55,6 +55,7 @@ class Feature(IntEnum):
     OSRELEASE = 4
     ARCH = 6
     EVENT_DESC = 12
+    GROUP_DESC = 17
     STAT = 19
     DIR_FORMAT = 24
     COMPRESSED = 27
@@ -90,12 +91,15 @@ class Attr:
     registers: int = 0
     clock: int = 0
     format: EventFormat | None = None
+    config: int = 0
+    branch_type: int = 0
 
     def pack(self, abi: Abi) -> bytes:
         flags = sum(1 << (63 - bit if abi.order == "big" else bit) for bit in self.flags)
-        kind, config = (TRACEPOINT, self.id) if self.format else (SOFTWARE, 0)
-        words = (config, 1000, self.fields, self.read_format, flags, 0, 0, 0, 0, self.registers)
+        kind, config = (TRACEPOINT, self.id) if self.format else (SOFTWARE, self.config)
+        words = (config, 1000, self.fields, self.read_format, flags, 0, 0, 0)
         raw = abi.u32(kind) + abi.u32(self.size) + b"".join(map(abi.u64, words))
+        raw += abi.u64(self.branch_type) + abi.u64(self.registers)
         raw += abi.u32(16384) + abi.u32(self.clock) + abi.u64(self.registers)
         return raw.ljust(self.size, b"\0")[: self.size]
 
@@ -168,6 +172,10 @@ class Recording:
         body = self.halves(-1) + build_id.ljust(20, b"\0") + bytes([len(build_id), 0, 0, 0])
         entry = self.record(0, body + text(path), mode | _HAS_ID_SIZE)
         self.features[Feature.BUILD_ID] = self.features.get(Feature.BUILD_ID, b"") + entry
+
+    def add_group(self, leader: int, size: int) -> None:
+        group = self._string("{anon_group}") + self.halves(leader, size)
+        self.features[Feature.GROUP_DESC] = self.halves(1) + group
 
     def compressed(self, data: bytes, kind: Kind, piece: int = 1000) -> bytes:
         """One zstd stream, cut into records wherever `piece` bytes are full."""

@@ -101,7 +101,9 @@ static bool parse_call_text(struct line *line, struct span text, bool margin)
 		bool is_leaf = !span_starts(text, ") {") &&
 			       (span_skip(&text, ");") || span_seek(&text, ");"));
 
-		if (!is_leaf && !span_skip(&text, ") {") && !span_seek(&text, ") {"))
+		/* trace-cmd puts the caller before the brace. */
+		if (!is_leaf && !span_skip(&text, ") {") && !span_seek(&text, ") {") &&
+		    !span_seek(&text, ") /* "))
 			return false;
 		line->kind = is_leaf ? LINE_LEAF : LINE_ENTRY;
 	}

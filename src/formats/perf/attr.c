@@ -79,6 +79,7 @@ size_t attr_parse(struct perf_attr *attr, struct span bytes, bool swap)
 	attr->breakpoint_address = cursor_u64(&in);
 	cursor_u64(&in); /* config2 */
 	attr->branch_sample_type = cursor_u64(&in);
+	attr->has_branch_counters = attr->branch_sample_type & BRANCH_COUNTERS;
 	attr->user_registers = cursor_u64(&in);
 	cursor_u32(&in); /* sample_stack_user */
 	attr->clock_id = (int32_t)cursor_u32(&in);

@@ -25,6 +25,8 @@ struct perf_attr {
 	uint32_t breakpoint_type;
 	uint64_t breakpoint_address, branch_sample_type, user_registers, interrupt_registers;
 	int32_t clock_id;
+	bool has_branch_counters; /* it or another event of its group asks for them */
+	bool is_off_cpu;          /* a sample's RAW holds its task, period and call chain */
 
 	struct fixed_layout sample;  /* from the start of a sample */
 	struct fixed_layout trailer; /* back from the end of any other record */
@@ -41,6 +43,18 @@ const char *attr_usual_name(const struct perf_attr *attr, struct arena *arena);
 static inline bool attr_has(const struct perf_attr *attr, enum attr_flag flag)
 {
 	return attr->flags >> flag & 1;
+}
+
+/* What its samples yield: `sample_type`, and what comes wrapped in their RAW. */
+static inline uint64_t attr_members(const struct perf_attr *attr)
+{
+	return attr->sample_type | (attr->is_off_cpu ? SAMPLE_CALLCHAIN : 0);
+}
+
+static inline bool attr_is_bpf_output(const struct perf_attr *attr)
+{
+	return attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT &&
+	       !attr->is_off_cpu;
 }
 
 /* C bit fields are allocated from the other end on a big-endian machine. This undoes that. */

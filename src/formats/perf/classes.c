@@ -114,7 +114,7 @@ static void add_members(struct event_class *class, uint64_t sample_type)
 
 static void prepare_plain(struct event_class *class)
 {
-	add_members(class, container_of(class, struct perf_attr, plain)->sample_type);
+	add_members(class, attr_members(container_of(class, struct perf_attr, plain)));
 }
 
 static void prepare_tracepoint(struct event_class *class)
@@ -155,6 +155,8 @@ static struct tl_error *add_classes(struct perf_file *file, struct perf_attr *at
 				      attr_usual_name(attr, arena);
 	if (!attr->name)
 		return error_no_memory();
+	attr->is_off_cpu = attr_is_bpf_output(attr) && attr->sample_type & SAMPLE_RAW &&
+			   !strcmp(attr->name, OFF_CPU_EVENT);
 	if (format && attr->sample_type & SAMPLE_RAW) {
 		attr->tracepoint = format;
 		format->prepare = prepare_tracepoint;

@@ -69,6 +69,31 @@ static struct tl_error *read_event_names(struct perf_file *file, struct cursor *
 	return NULL;
 }
 
+/*
+ * u32 count, then for each group its name, the u32 index of its leader and its u32 size. If one
+ * event logs its count with each branch, the kernel adds those to the samples of them all.
+ */
+static struct tl_error *read_groups(struct perf_file *file, struct cursor *in)
+{
+	size_t done = 0;
+
+	for (uint32_t count = cursor_u32(in); count && !cursor_overran(in); count--) {
+		feature_string(in);
+		uint64_t leader = cursor_u32(in);
+		uint32_t size = cursor_u32(in);
+		size_t end = (size_t)MIN(leader + size, file->attrs.count);
+		bool logs = false;
+
+		if (leader < done || leader >= end)
+			continue;
+		for (size_t i = (size_t)leader; i < end; i++)
+			logs |= file->attrs.items[i]->has_branch_counters;
+		for (done = (size_t)leader; done < end; done++)
+			file->attrs.items[done]->has_branch_counters = logs;
+	}
+	return NULL;
+}
+
 static struct tl_error *read_cpu_count(struct perf_file *file, struct cursor *in)
 {
 	uint32_t available = cursor_u32(in);
@@ -158,6 +183,7 @@ struct tl_error *features_apply(struct perf_file *file)
 	TRY(describe_recording(file));
 	TRY(read_feature(file, FEATURE_BUILD_ID, read_build_ids));
 	TRY(read_feature(file, FEATURE_EVENT_DESC, read_event_names));
+	TRY(read_feature(file, FEATURE_GROUP_DESC, read_groups));
 	TRY(read_feature(file, FEATURE_NRCPUS, read_cpu_count));
 	TRY(read_feature(file, FEATURE_CLOCK_DATA, read_clock_data));
 	vector_each(entry, &file->build_ids) {

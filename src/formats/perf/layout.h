@@ -132,6 +132,12 @@ enum read_bit {
 /* u64 from, u64 to, u64 flags */
 #define BRANCH_ENTRY_SIZE 24
 
+/* From perf 6.16, the RAW of this event is u32 pid, u32 tid, u64 period, a call chain and a cgroup.
+ */
+#define OFF_CPU_EVENT "offcpu-time"
+#define OFF_CPU_PERIOD 8
+#define OFF_CPU_CALLCHAIN 16
+
 #define REGS_ABI_32 1
 #define REGS_ABI_SIMD 4
 

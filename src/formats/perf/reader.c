@@ -42,7 +42,7 @@ static const struct event_class *side_class(const struct walk *walk, const struc
 static ALWAYS_INLINE bool find_raw(const struct record *record, const struct perf_attr *attr,
 				   struct span *raw)
 {
-	if (likely(!(attr->sample_type & (BEFORE_RAW | AFTER_RAW)))) {
+	if (likely(!(attr_members(attr) & (BEFORE_RAW | AFTER_RAW)))) {
 		struct cursor in =
 			cursor_over(span_from(record->bytes, attr->sample.size), attr->swap);
 
@@ -166,6 +166,14 @@ static struct tl_error *attach_deferred(const struct perf_file *file, struct eve
 	return NULL;
 }
 
+static void attribute_off_cpu(struct event *event, bool swap)
+{
+	event->pid = (int32_t)load_u32(event->payload, swap);
+	event->tid = (int32_t)load_u32(event->payload + sizeof(uint32_t), swap);
+	((struct perf_record *)event->detail)->period =
+		load_u64(event->payload + OFF_CPU_PERIOD, swap);
+}
+
 /* How much the counter has risen since it was last read. */
 static struct tl_error *count_since_last(struct perf_reader *perf, uint64_t key, uint64_t value,
 					 uint64_t *rise)
@@ -226,6 +234,8 @@ static ALWAYS_INLINE struct tl_error *add_sample(struct perf_reader *perf,
 	struct event event = start_event(perf, run, chunk, raw);
 
 	event.class = class;
+	if (unlikely(attr->is_off_cpu))
+		attribute_off_cpu(&event, attr->swap);
 	if (unlikely(perf->order.file->deferred.count))
 		TRY(attach_deferred(perf->order.file, &event, chunk));
 	if (unlikely(reads_counters))

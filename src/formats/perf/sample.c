@@ -70,7 +70,7 @@ static void take_branches(const struct perf_attr *attr, struct cursor *in,
 	if (attr->branch_sample_type & BRANCH_HW_INDEX)
 		cursor_u64(in);
 	sample->branches = take_array(in, count, BRANCH_ENTRY_SIZE);
-	if (attr->branch_sample_type & BRANCH_COUNTERS)
+	if (attr->has_branch_counters)
 		sample->branch_counters = take_array(in, count, WORD);
 }
 
@@ -103,11 +103,11 @@ static struct registers take_registers(struct cursor *in, uint64_t mask)
 	if (registers.abi)
 		registers.values = take_array(in, words_for(mask), WORD);
 	if (registers.abi & REGS_ABI_SIMD) {
-		uint64_t vectors = cursor_u16(in);
-		uint64_t words = vectors * cursor_u16(in);
-		uint64_t predicates = cursor_u16(in);
+		uint64_t vectors = cursor_u64(in);
+		uint64_t words = vectors * cursor_u64(in);
+		uint64_t predicates = cursor_u64(in);
 
-		take_array(in, words + predicates * cursor_u16(in), WORD);
+		take_array(in, words + predicates * cursor_u64(in), WORD);
 	}
 	return registers;
 }
@@ -149,6 +149,20 @@ static void take_tail(const struct perf_attr *attr, struct cursor *in, struct pe
 		sample->aux = cursor_bytes(in, cursor_u64(in));
 }
 
+/* BPF writes such a sample when the task runs again, from whichever task ran before. */
+static bool unwrap_off_cpu(const struct perf_attr *attr, struct perf_sample *sample)
+{
+	struct cursor in = cursor_over(span_from(sample->raw, OFF_CPU_CALLCHAIN), attr->swap);
+
+	sample->callchain = take_array(&in, cursor_u64(&in), WORD);
+	sample->cgroup = cursor_u64(&in);
+	/* The first entry is the marker of user space. */
+	sample->ip = sample->callchain.size > WORD ?
+			     load_u64(sample->callchain.data + WORD, attr->swap) :
+			     0;
+	return !cursor_overran(&in);
+}
+
 static uint64_t fixed_member(const struct perf_record *record, unsigned offset)
 {
 	return offset ? load_u64(record->bytes.data + offset, record->attr->swap) : 0;
@@ -180,7 +194,7 @@ bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sam
 		sample->stack = take_stack(&in);
 	if (type >= SAMPLE_WEIGHT)
 		take_tail(attr, &in, sample);
-	return !cursor_overran(&in);
+	return (!attr->is_off_cpu || unwrap_off_cpu(attr, sample)) && !cursor_overran(&in);
 }
 
 bool perf_deferred_cookie(const struct perf_attr *attr, struct span callchain, uint64_t *cookie)

@@ -123,6 +123,8 @@ struct tl_error *salvage_unlisted(struct tracedat *file, struct buffer *buffer, 
 void metadata_init(struct tracedat *file);
 /* Takes in the sections and the options that are not about buffers. */
 struct tl_error *metadata_read(struct tracedat *file);
+/* Rewrites the text of kallsyms for the boot that the events are from, if that is another. */
+struct tl_error *last_boot_move_symbols(struct tracedat *file, byte_vector *symbols);
 /* The word in brackets in the text of tracefs's trace_clock, or empty. */
 struct span selected_clock(struct span text);
 

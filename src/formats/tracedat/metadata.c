@@ -30,7 +30,7 @@ static const enum option_id table_sections[TRACING_TABLES] = {
 /* A table is a u32 size and its text. */
 static struct tl_error *load_table(struct trace *trace, enum tracing_table table, byte_vector *text)
 {
-	const struct tracedat *file = tracedat_of(trace);
+	struct tracedat *file = tracedat_of(trace);
 	const struct section *section = section_find(file, table_sections[table]);
 
 	if (section)
@@ -38,7 +38,7 @@ static struct tl_error *load_table(struct trace *trace, enum tracing_table table
 	/* Empty lines in place of the size save moving megabytes. */
 	if (text->count)
 		memset(text->items, '\n', MIN(text->count, sizeof(uint32_t)));
-	return NULL;
+	return table == TABLE_KALLSYMS ? last_boot_move_symbols(file, text) : NULL;
 }
 
 void metadata_init(struct tracedat *file)

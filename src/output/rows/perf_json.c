@@ -76,7 +76,7 @@ static void print_callchain(const struct json_job *job, struct json_worker *work
 	perf_sample_parse(record, &sample);
 	worker->entries[0] =
 		(struct chain_entry){ sample.ip, perf_record_misc(record) & MISC_MODE_MASK };
-	if (record->attr->sample_type & SAMPLE_CALLCHAIN)
+	if (attr_members(record->attr) & SAMPLE_CALLCHAIN)
 		count = perf_callchain(record, &sample, worker->entries,
 				       ARRAY_SIZE(worker->entries));
 	text_string(print->out, "," MEMBER "\"callchain\": [");

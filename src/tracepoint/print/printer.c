@@ -93,7 +93,7 @@ static bool add_own(piece_vector *pieces, struct print_parser *parser, bool raw)
 
 	if (parsed && !raw && !pieces_find_unknown(&own)) {
 		if (parser->dialect & DIALECTS_KERNEL)
-			probe_name_addresses(&own);
+			probe_name_addresses(&own, parser);
 		if (parser->dialect & DIALECTS_KERNEL &&
 		    !strcmp(parser->class->system, "synthetic"))
 			synthetic_drop_commas(&own);

@@ -1,6 +1,7 @@
 /* The blk tracer. Its records have no format file, and are printed as the kernel does. */
 #include "tracepoint/printers/blk.h"
 
+#include "tracepoint/event_format.h"
 #include "tracepoint/printers/families.h"
 
 /* The format that trace-cmd makes up, for -R and for filters. */
@@ -17,6 +18,135 @@ static const char fields[] = "\tfield:unsigned short common_type;\toffset:0;\tsi
 			     "\tfield:short error;\toffset:44;\tsize:2;\tsigned:0;\n"
 			     "\tfield:short pdu_len;\toffset:46;\tsize:2;\tsigned:0;\n"
 			     "\tfield:void data;\toffset:48;\tsize:0;\n";
+
+#define CLASSIC_SIZE 48
+#define RECENT_SIZE 64
+#define AT(member) offsetof(struct request, member)
+
+/* The bits of a record's action above its verb. */
+enum {
+	VERB_MASK = 0xfeff,
+	HAS_CGROUP = 1 << 8,
+	IS_WRITE = 1 << 17,
+	IS_FLUSH = 1 << 18,
+	IS_SYNC = 1 << 19,
+	IS_PASSTHROUGH = 1 << 25,
+	IS_NOTE = 1 << 26,
+	IS_AHEAD = 1 << 27,
+	IS_META = 1 << 28,
+	IS_DISCARD = 1 << 29,
+	MESSAGE = IS_NOTE | 2,
+};
+#define IS_FUA (1u << 31)
+#define WRITES_ZEROES ((uint64_t)1 << 38)
+
+enum shape {
+	REQUEST,
+	RESULT,
+	PLUG,
+	UNPLUG,
+	SPLIT,
+	REMAP,
+	TEXT
+};
+
+/* From verb 1 on. */
+static const struct verb {
+	const char *letters;
+	enum shape shape;
+} verbs[] = {
+	{ "Q", REQUEST }, { "M", REQUEST }, { "F", REQUEST }, { "G", REQUEST }, { "S", REQUEST },
+	{ "R", RESULT },  { "D", REQUEST }, { "C", RESULT },  { "P", PLUG },    { "U", UNPLUG },
+	{ "UT", UNPLUG }, { "I", REQUEST }, { "X", SPLIT },   { "B", REQUEST }, { "A", REMAP },
+};
+
+/* The members from `action` to `data_size` lie where the layout puts them. */
+struct request {
+	uint64_t sector, bytes, action, pid, device, cpu, error, data_size, cgroup;
+	struct span rest; /* all that follows the header */
+	struct span data; /* without the cgroup and the padding */
+};
+
+/* Whether the length of the data, at `offset`, explains the record's size but for padding. */
+static bool has_layout(struct span record, bool swap, size_t offset, size_t header)
+{
+	return record.size >= header &&
+	       record.size - header - load_u16(record.data + offset, swap) < 8;
+}
+
+/* The common fields overwrite the version, so only the size and the pid's place tell. */
+static bool is_recent(const struct event *event, bool swap)
+{
+	struct span record = event_payload(event);
+
+	return has_layout(record, swap, 50, RECENT_SIZE) &&
+	       (!has_layout(record, swap, 46, CLASSIC_SIZE) ||
+		load_u32(record.data + 28, swap) == (uint32_t)event->tid);
+}
+
+static struct request read_request(const struct event *event)
+{
+	bool swap = event->class->trace->tracing->swap;
+	struct cursor in = cursor_over(event_payload(event), swap);
+	bool recent = is_recent(event, swap);
+	struct request request = { 0 };
+
+	cursor_bytes(&in, 16);
+	request.sector = cursor_u64(&in);
+	request.bytes = cursor_u32(&in);
+	if (recent) {
+		request.pid = cursor_u32(&in);
+		request.action = cursor_u64(&in);
+	} else {
+		request.action = cursor_u32(&in);
+		request.pid = cursor_u32(&in);
+	}
+	request.device = cursor_u32(&in);
+	request.cpu = cursor_u32(&in);
+	request.error = cursor_u16(&in);
+	request.data_size = cursor_u16(&in);
+	request.rest = span_from(event_payload(event), recent ? RECENT_SIZE : CLASSIC_SIZE);
+	in = cursor_over(span_first(request.rest, (size_t)request.data_size), swap);
+	if (request.action & HAS_CGROUP)
+		request.cgroup = cursor_u64(&in);
+	request.data = cursor_rest(&in);
+	return request;
+}
+
+static uint64_t read_member(const struct field *field, const struct event *event)
+{
+	struct request request = read_request(event);
+
+	return load_u64((const char *)&request + *(const size_t *)field->detail, false);
+}
+
+static struct span locate_rest(const struct field *field, const struct event *event)
+{
+	(void)field;
+	return read_request(event).rest;
+}
+
+/* The format has the classic offsets, so the fields that the recent layout moved are computed. */
+static void prepare(struct event_class *class)
+{
+	static const size_t moved[] = { AT(action), AT(pid),   AT(device),
+					AT(cpu),    AT(error), AT(data_size) };
+
+	event_format_prepare(class);
+	struct field *field = (struct field *)class_find_field(class, SPAN("action"));
+
+	if (!field)
+		return;
+	field->size = sizeof(uint64_t);
+	array_each(member, moved) {
+		field->place = PLACE_COMPUTED;
+		field->read = read_member;
+		field->detail = member;
+		field_make_integer(field++);
+	}
+	field->place = PLACE_COMPUTED;
+	field->locate = locate_rest;
+}
 
 /* Its id follows that of whichever of these the kernel has. */
 static const char *const predecessors[] = { "power", "kmem_free", "user_stack" };
@@ -41,104 +171,16 @@ struct tl_error *blk_add_format(struct tracing_data *tracing)
 		return error_no_memory();
 	TRY(tracing_add_format(tracing, "ftrace", span_of(text), 0));
 	tracing->by_id.items[id]->is_built_in = true;
+	tracing->by_id.items[id]->class.prepare = prepare;
 	return NULL;
-}
-
-#define CLASSIC_SIZE 48
-#define RECENT_SIZE 64
-
-/* The bits of a record's action above its verb. */
-enum {
-	VERB_MASK = 0xfeff,
-	HAS_CGROUP = 1 << 8,
-	IS_WRITE = 1 << 17,
-	IS_FLUSH = 1 << 18,
-	IS_SYNC = 1 << 19,
-	IS_PASSTHROUGH = 1 << 25,
-	IS_NOTE = 1 << 26,
-	IS_AHEAD = 1 << 27,
-	IS_META = 1 << 28,
-	IS_DISCARD = 1 << 29,
-	MESSAGE = IS_NOTE | 2,
-};
-#define IS_FUA (1u << 31)
-
-enum shape {
-	REQUEST,
-	RESULT,
-	PLUG,
-	UNPLUG,
-	SPLIT,
-	REMAP,
-	TEXT
-};
-
-/* From verb 1 on. */
-static const struct verb {
-	const char *letters;
-	enum shape shape;
-} verbs[] = {
-	{ "Q", REQUEST }, { "M", REQUEST }, { "F", REQUEST }, { "G", REQUEST }, { "S", REQUEST },
-	{ "R", RESULT },  { "D", REQUEST }, { "C", RESULT },  { "P", PLUG },    { "U", UNPLUG },
-	{ "UT", UNPLUG }, { "I", REQUEST }, { "X", SPLIT },   { "B", REQUEST }, { "A", REMAP },
-};
-
-struct request {
-	uint64_t sector, action, cgroup;
-	uint32_t bytes, device;
-	uint16_t error;
-	struct span data;
-};
-
-/* Whether the length of the data, at `offset`, explains the record's size but for padding. */
-static bool has_layout(struct span record, bool swap, size_t offset, size_t header)
-{
-	return record.size >= header &&
-	       record.size - header - load_u16(record.data + offset, swap) < 8;
-}
-
-/* The common fields overwrite the version, so only the size and the pid's place tell. */
-static bool is_recent(const struct event *event, bool swap)
-{
-	struct span record = event_payload(event);
-
-	return has_layout(record, swap, 50, RECENT_SIZE) &&
-	       (!has_layout(record, swap, 46, CLASSIC_SIZE) ||
-		load_u32(record.data + 28, swap) == (uint32_t)event->tid);
-}
-
-static struct request read_request(const struct event *event, bool swap)
-{
-	struct cursor in = cursor_over(event_payload(event), swap);
-	bool recent = is_recent(event, swap);
-	struct request request = { 0 };
-
-	cursor_bytes(&in, 16);
-	request.sector = cursor_u64(&in);
-	request.bytes = cursor_u32(&in);
-	/* The pid comes before the action, or after it. */
-	cursor_bytes(&in, recent ? 4 : 0);
-	request.action = cursor_unsigned(&in, recent ? 8 : 4);
-	cursor_bytes(&in, recent ? 0 : 4);
-	request.device = cursor_u32(&in);
-	cursor_u32(&in); /* the CPU */
-	request.error = cursor_u16(&in);
-	size_t size = cursor_u16(&in);
-	struct span data = span_from(event_payload(event), recent ? RECENT_SIZE : CLASSIC_SIZE);
-
-	in = cursor_over(span_first(data, size), swap);
-	if (request.action & HAS_CGROUP)
-		request.cgroup = cursor_u64(&in);
-	request.data = cursor_rest(&in);
-	return request;
 }
 
 struct block_step blk_step_of(const struct event *event)
 {
-	struct request request = read_request(event, event->class->trace->tracing->swap);
+	struct request request = read_request(event);
 	unsigned number = request.action & VERB_MASK;
-	struct block_step step = { .device = request.device,
-				   .sectors = request.bytes >> SECTOR_SHIFT,
+	struct block_step step = { .device = (uint32_t)request.device,
+				   .sectors = (uint32_t)request.bytes >> SECTOR_SHIFT,
 				   .sector = request.sector,
 				   .error = (int16_t)request.error };
 
@@ -158,10 +200,11 @@ static void print_rwbs(struct text *out, const struct request *request)
 	size_t mark = out->size;
 
 	text_string(out, action & IS_FLUSH ? "F" : "");
-	text_string(out, action & IS_DISCARD ? "D" :
-			 action & IS_WRITE   ? "W" :
-			 request->bytes      ? "R" :
-					       "N");
+	text_string(out, action & IS_DISCARD    ? "D" :
+			 action & WRITES_ZEROES ? "WZ" :
+			 action & IS_WRITE      ? "W" :
+			 request->bytes         ? "R" :
+						  "N");
 	text_string(out, action & IS_FUA ? "F" : "");
 	text_string(out, action & IS_AHEAD ? "A" : "");
 	text_string(out, action & IS_SYNC ? "S" : "");
@@ -289,7 +332,7 @@ static void print_details(struct print_context *context, const struct request *r
 static void print_request(struct print_context *context, const struct expr *call)
 {
 	static const struct verb message = { "m", TEXT };
-	struct request request = read_request(context->input.event, context->tracing->swap);
+	struct request request = read_request(context->input.event);
 	unsigned number = request.action & VERB_MASK;
 	const struct verb *verb = number - 1 < ARRAY_SIZE(verbs) ? &verbs[number - 1] : NULL;
 

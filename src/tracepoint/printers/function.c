@@ -82,6 +82,18 @@ static void print_ip(struct print_context *context, const struct expr *call)
 	print_name(context, call_integer(context, call, 0));
 }
 
+/* The function of a return probe, without its module. A uprobe's has no symbol. */
+static void print_probed(struct print_context *context, const struct expr *call)
+{
+	uint64_t address = call_integer(context, call, 0);
+	struct kernel_symbol symbol;
+
+	if (find_symbol(context, address, &symbol))
+		text_span(context->out, symbol.name);
+	else
+		text_0x(context->out, address);
+}
+
 static void print_call(struct print_context *context, const struct expr *call)
 {
 	uint64_t parent = call_integer(context, call, 1);
@@ -157,6 +169,7 @@ static void print_stack_field(struct print_context *context, const struct expr *
 
 static const struct print_helper helpers[] = {
 	{ "__print_ip", 1, .print = print_ip },
+	{ "__print_probed", 1, .print = print_probed },
 	{ "__print_call", 2, .print = print_call, .varies = true },
 	{ "__print_time_before", 1, .print = print_time_before, .varies = true },
 	{ "__print_stack", 2, .print = print_stack, .varies = true },

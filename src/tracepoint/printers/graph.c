@@ -105,26 +105,39 @@ static void print_result_value(struct print_context *context, uint64_t result)
 		text_0x(context->out, result);
 }
 
+static void print_caller(struct print_context *context, const char *before, const char *after)
+{
+	text_string(context->out, before);
+	print_symbol(context, event_part(context->input.event, PART_CALLER), true);
+	text_string(context->out, after);
+}
+
 /* What trace-cmd puts after the call or the brace. */
 static ALWAYS_INLINE void print_trace_cmd_tail(struct print_context *context,
-					       const struct expr *call, bool has_result,
-					       uint64_t result)
+					       const struct expr *call, bool has_caller,
+					       bool has_result, uint64_t result)
 {
-	const struct event *event = context->input.event;
 	struct text *out = context->out;
 
 	if (context->options->switches.depth)
 		text_printf(out, " (%d)", (int)call_integer(context, call, 1));
-	if (event->class->parts[PART_CALLER]) {
-		text_string(out, " /* <-");
-		print_symbol(context, event_part(event, PART_CALLER), true);
-		text_string(out, " */");
-	}
+	if (has_caller)
+		print_caller(context, " /* <-", " */");
 	if (has_result) {
 		text_string(out, " (ret=");
 		print_result_value(context, result);
 		text_char(out, ')');
 	}
+}
+
+/* The kernel changed the words when it began to record callers. */
+static void print_kernel_result(struct print_context *context, uint64_t result)
+{
+	bool is_recent = context->tracing->release >= KERNEL_RELEASE(6, 13) ||
+			 context->input.event->class->parts[PART_CALLER];
+
+	text_string(context->out, is_recent ? " ret=" : " = ");
+	print_result_value(context, result);
 }
 
 static bool shows_result(const struct print_context *context, bool recorded)
@@ -139,18 +152,27 @@ static void print_entry(struct print_context *context, const struct expr *call)
 	const struct annotation *note = context->note;
 	bool is_leaf = context->input.event->flags & EVENT_LEAF;
 	bool has_result = shows_result(context, is_leaf && note->has_result);
+	bool has_caller = context->input.event->class->parts[PART_CALLER];
 	struct text *out = context->out;
 
 	print_margin(context, is_leaf ? &note->duration : NULL,
 		     (int64_t)call_integer(context, call, 1));
 	print_function(context, call_integer(context, call, 0));
-	memcpy(text_room(out), is_leaf ? "(); " : "() {", 4);
-	out->size += is_leaf ? strlen("();") : strlen("() {");
+	if (unlikely(has_caller) && !is_leaf && !prints_as_kernel(context)) {
+		print_caller(context, "() /* <-", " */ {");
+	} else {
+		memcpy(text_room(out), is_leaf ? "(); " : "() {", 4);
+		out->size += is_leaf ? strlen("();") : strlen("() {");
+	}
 	if (!prints_as_kernel(context)) {
-		print_trace_cmd_tail(context, call, has_result, note->result);
-	} else if (has_result) {
-		text_string(out, " /* = ");
-		print_result_value(context, note->result);
+		print_trace_cmd_tail(context, call, has_caller && is_leaf, has_result,
+				     note->result);
+	} else if (has_caller || has_result) {
+		text_string(out, " /*");
+		if (has_caller)
+			print_caller(context, " <-", "");
+		if (has_result)
+			print_kernel_result(context, note->result);
 		text_string(out, " */");
 	}
 }
@@ -170,14 +192,13 @@ static void print_exit(struct print_context *context, const struct expr *call)
 	    (as_kernel && (has_result || event->flags & EVENT_UNPAIRED))) {
 		text_string(out, " /* ");
 		print_function(context, call_integer(context, call, 0));
-		if (as_kernel && has_result) {
-			text_string(out, " = ");
-			print_result_value(context, event_part(event, PART_RESULT));
-		}
+		if (as_kernel && has_result)
+			print_kernel_result(context, event_part(event, PART_RESULT));
 		text_string(out, " */");
 	}
 	if (!as_kernel)
-		print_trace_cmd_tail(context, call, has_result, event_part(event, PART_RESULT));
+		print_trace_cmd_tail(context, call, false, has_result,
+				     event_part(event, PART_RESULT));
 }
 
 static const struct print_helper helpers[] = {

@@ -6,8 +6,11 @@ static void print_nmis(struct print_context *context, const struct expr *call)
 {
 	if (!call_integer(context, call, 0))
 		return;
-	text_string(context->out, " nmi-total:");
-	text_unsigned(context->out, call_integer(context, call, 1));
+	/* Where an NMI cannot read the clock, as on ARM, they are only counted. */
+	if (call_integer(context, call, 1)) {
+		text_string(context->out, " nmi-total:");
+		text_unsigned(context->out, call_integer(context, call, 1));
+	}
 	text_string(context->out, " nmi-count:");
 	text_unsigned(context->out, call_integer(context, call, 0));
 }

@@ -16,16 +16,17 @@ static void show_symbol(struct piece *piece, const struct expr *address, const c
 	piece->value = address;
 }
 
-void probe_name_addresses(piece_vector *own)
+void probe_name_addresses(piece_vector *own, struct print_parser *parser)
 {
 	if (shows(own, 0, "__probe_ip")) {
 		show_symbol(&own->items[0], own->items[0].value, "%pS");
 	} else if (shows(own, 0, "__probe_func") && shows(own, 1, "__probe_ret_ip")) {
 		/* The format has the two the wrong way round. */
 		const struct expr *function = own->items[0].value;
+		const struct expr *name = parser_call(parser, SPAN("__print_probed"), &function, 1);
 
 		show_symbol(&own->items[0], own->items[1].value, "%pS");
-		show_symbol(&own->items[1], function, "%ps");
+		show_symbol(&own->items[1], name ? name : function, name ? "%s" : "%ps");
 	}
 }
 

@@ -80,6 +80,9 @@ static bool is_copied(const struct dat_writer *writer, const struct option_recor
 		return false;
 	case OPTION_CPUSTAT:
 		return writer->settings.keeps_statistics;
+	case OPTION_LAST_BOOT_INFO:
+		/* A table of symbols that is made anew has the addresses of that boot already. */
+		return !writer->settings.prunes && !writer->trace->findings.damage;
 	case OPTION_DATE:
 		return !time->raw && !time->ignore_date;
 	case OPTION_OFFSET:
