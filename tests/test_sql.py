@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+import struct
 
 import pytest
 
+from tests.support.ctf_packets import BARE_TRACE, write_bare
 from tests.support.demo import NOTE, TICK, ticks
 from tests.support.fixtures import recording, trace_cmd_text
 from tests.support.pairs import ftrace_lines, query, tables
@@ -53,6 +55,33 @@ def database():
 @pytest.mark.parametrize("sql", QUERIES, ids=range(len(QUERIES)))
 def test_answers(database, sql):
     assert query(recording("v6"), sql) == database.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "b.t = a.n",
+        "b.t = a.n + 0",
+        "b.t > a.n",
+        "b.t < CAST(a.t AS BLOB)",
+        "b.r = a.r",
+        "b.r > a.n",
+    ],
+)
+def test_joins_compare_as_sqlites_own_tables_do(tmp_path, condition):
+    nan = float("nan")
+    rows = [(7, "007", 9.0), (9, "7", nan), (1, "10", 1.0), (10, "9.0", 2.0), (2, "x", 3.0)]
+    rows += [(3, "", 4.0), (4, "4", 5.0)]
+    real = "floating_point { exp_dig = 11; mant_dig = 53; }"
+    text = f"{BARE_TRACE}event {{ name = e; fields := struct {{ u8 n; string t; {real} r; }}; }};"
+    stream = b"".join(struct.pack(f"<B{len(t) + 1}sd", n, t.encode(), r) for n, t, r in rows)
+    sql = f"SELECT a.n, b.n FROM e a LEFT JOIN e b ON {condition} ORDER BY 1, 2"
+    own = sqlite3.connect(":memory:")
+    own.execute("PRAGMA automatic_index = OFF")
+    own.execute("CREATE TABLE e(n INTEGER, t TEXT, r REAL)")
+    own.executemany("INSERT INTO e VALUES (?, ?, ?)", rows)
+    assert query(write_bare(tmp_path, text, stream), sql) == own.execute(sql).fetchall()
+    own.close()
 
 
 def test_a_join_reads_each_table_once(dat):

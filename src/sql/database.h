@@ -34,6 +34,11 @@ struct database {
 	 * without a scope, and start again when that turns out.
 	 */
 	bool needs_ids;
+	/*
+	 * Whether a text is converted to meet a number, or the number to meet it, depends on an
+	 * affinity that SQLite does not tell. Such queries start again, with only numbers as keys.
+	 */
+	bool mixes_types;
 	struct tl_error *error; /* why a callback failed */
 };
 
@@ -43,6 +48,6 @@ struct tl_error *plan_add(struct database *database, const struct relation *rela
 /* Makes all relations known to SQLite. Of two with one name, the first counts. */
 struct tl_error *virtual_tables_add(struct database *database);
 
-/* As a column of that type would compare it. */
+/* As a column of numbers would compare it, if `type` is a number's. */
 struct sql_value sql_value_of(const struct sqlite *sqlite, sqlite3_value *value,
 			      enum sql_type type);

@@ -128,9 +128,16 @@ static void put_array(struct text *out, const struct field *field, const struct 
 	text_char(out, ']');
 }
 
+/* SQLite has NULL for it, and so must the keys of a lookup. */
+static bool is_nan(const struct field *field, const struct event *event)
+{
+	return field->kind == FIELD_REAL &&
+	       __builtin_isnan(real_of_bits(field_integer(field, event)));
+}
+
 static void put_field(struct text *out, const struct field *field, const struct event *event)
 {
-	if (!field || !field_is_present(field, event)) {
+	if (!field || !field_is_present(field, event) || is_nan(field, event)) {
 		rows_null(out);
 	} else if (field->kind == FIELD_STRING) {
 		rows_text(out, field_string(field, event));

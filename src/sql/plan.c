@@ -33,14 +33,14 @@ struct planner {
 
 struct sql_value sql_value_of(const struct sqlite *sqlite, sqlite3_value *value, enum sql_type type)
 {
-	int found = type == SQL_INTEGER || type == SQL_REAL ? sqlite->value_numeric_type(value) :
-							      sqlite->value_type(value);
+	int found =
+		sql_is_number(type) ? sqlite->value_numeric_type(value) : sqlite->value_type(value);
 
 	if (found == SQLITE_NULL)
 		return (struct sql_value){ SQL_NULL };
-	if (found == SQLITE_INTEGER && type != SQL_TEXT)
+	if (found == SQLITE_INTEGER)
 		return (struct sql_value){ SQL_INTEGER, .integer = sqlite->value_int64(value) };
-	if (found == SQLITE_FLOAT && type != SQL_TEXT)
+	if (found == SQLITE_FLOAT)
 		return (struct sql_value){ SQL_REAL, .real = sqlite->value_double(value) };
 	const char *text = (const char *)sqlite->value_text(value);
 
@@ -110,7 +110,12 @@ static bool joins(const struct planner *planner, int index, enum test test)
 {
 	sqlite3_value *constant;
 
-	return test_of(planner, index, &constant) == test && !constant;
+	if (test_of(planner, index, &constant) != test || constant)
+		return false;
+	int column = planner->question->aConstraint[index].iColumn;
+
+	return !planner->database->mixes_types ||
+	       sql_is_number(planner->relation->columns.items[column].type);
 }
 
 static void ask_for_value(struct planner *planner, int index)

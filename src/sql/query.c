@@ -251,13 +251,14 @@ struct tl_error *sql_query_within(struct sql_limits *limits, const char *query,
 	struct database database = { .selection = selection, resources, limits };
 
 	TRY(open_database(&database));
-	struct tl_error *error = attempt(&database, query, result);
+	for (;;) {
+		bool needed_ids = database.needs_ids, mixed_types = database.mixes_types;
+		struct tl_error *error = attempt(&database, query, result);
 
-	if (database.needs_ids) {
+		if (database.needs_ids == needed_ids && database.mixes_types == mixed_types)
+			return error;
 		error_free(error);
-		error = attempt(&database, query, result);
 	}
-	return error;
 }
 
 static struct tl_error *list_relation(struct database *database, struct relation *relation,

@@ -15,6 +15,11 @@ enum sql_type {
 	SQL_TEXT,
 };
 
+static inline bool sql_is_number(enum sql_type type)
+{
+	return type == SQL_INTEGER || type == SQL_REAL;
+}
+
 struct sql_value {
 	enum sql_type type;
 	union {

@@ -17,7 +17,7 @@ struct table_cursor {
 	const struct relation *relation;
 	struct plan *plan;
 	struct producer producer;
-	bool uses_lookup;
+	bool uses_lookup, has_mixed_key;
 	size_t first, end; /* the lookup's rows that are left */
 	bool has_ended;
 	size_t number;
@@ -135,13 +135,16 @@ static struct tl_error *advance(struct table_cursor *cursor)
 	return NULL;
 }
 
-static struct sql_value key_value(const struct table_cursor *cursor, size_t key,
-				  sqlite3_value *value)
+static struct sql_value key_value(struct table_cursor *cursor, size_t key, sqlite3_value *value)
 {
 	unsigned column = cursor->plan->columns[cursor->plan->lookup.keys[key]];
+	enum sql_type type = cursor->relation->columns.items[column].type;
+	struct database *database = cursor->database;
+	int found = database->sqlite.value_type(value);
 
-	return sql_value_of(&cursor->database->sqlite, value,
-			    cursor->relation->columns.items[column].type);
+	cursor->has_mixed_key |=
+		!sql_is_number(type) && found != SQLITE_TEXT && found != SQLITE_NULL;
+	return sql_value_of(&database->sqlite, value, type);
 }
 
 static void search(struct table_cursor *cursor, sqlite3_value **arguments)
@@ -184,6 +187,11 @@ static struct tl_error *start(struct table_cursor *cursor, struct plan *plan,
 		TRY(lookup_load(&plan->lookup, &cursor->producer, &database->limits->join_room));
 	if (cursor->uses_lookup)
 		search(cursor, arguments);
+	if (cursor->has_mixed_key) {
+		cursor->database->mixes_types = true;
+		return error_failed("%s cannot be searched by a value of another type",
+				    cursor->relation->name);
+	}
 	return advance(cursor);
 }
 
