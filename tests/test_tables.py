@@ -179,6 +179,21 @@ def test_types_and_statistics(read, dat, tmp_path):
     assert "RLE_DICTIONARY" in group["comm"]["encodings"]
 
 
+def test_parquet_schema_is_as_parquet_thrift_says(dat, tmp_path):
+    """In Thrift's compact protocol, a member starts with its id's increase and its type."""
+    tracelathe("convert", typed_trace(dat), "-o", tmp_path / "out", "--to", "parquet")
+    written = (tmp_path / "out/typed.parquet").read_bytes()
+    assert b"\x48\x06schema" in written  # the root starts at its name, without a repetition
+    annotations = {
+        b"\x05ts_ns": "25 24 4c ac 13 40 11 00 00 00",  # INT_64; INTEGER(64, true)
+        b"\x01b": "25 18 4c ac 13 10 12 00 00 00",  # UINT_16; INTEGER(16, false)
+        b"\x04comm": "25 00 4c 1c 00 00 00",  # UTF8; STRING
+        b"\x04more": "15 02 15 06 4c 3c 00 00 00",  # one child; LIST; LIST
+    }
+    for name, rest in annotations.items():
+        assert name + bytes.fromhex(rest) in written
+
+
 def check_bounds(table):
     rows = iter(table["rows"])
     for group in table["groups"]:

@@ -19,13 +19,19 @@ enum physical_type {
 enum repetition {
 	REQUIRED,
 	OPTIONAL,
-	REPEATED
+	REPEATED,
+	OF_ROOT /* which has none */
 };
 enum converted_type {
 	AS_UTF8 = 0,
 	AS_LIST = 3,
 	AS_UINT_8 = 11,
 	AS_INT_8 = 15
+};
+enum logical_type {
+	LOGICAL_STRING = 1,
+	LOGICAL_LIST = 3,
+	LOGICAL_INTEGER = 10
 };
 
 struct writer {
@@ -60,44 +66,58 @@ static size_t count_elements(const struct row_column *column, bool only_leaves)
 	return count;
 }
 
-static void put_group(struct text *out, const char *name, enum repetition repetition,
-		      size_t children, bool is_list)
+/* The logical type, after the converted type that older readers go by. */
+static void put_annotation(struct thrift *element, const struct row_column *column)
+{
+	bool is_integer = column->type == ROW_INTEGER, is_list = column->type == ROW_LIST;
+
+	if (is_integer)
+		thrift_i32(element, 6,
+			   (column->is_signed ? AS_INT_8 : AS_UINT_8) +
+				   (unsigned)__builtin_ctz(column->size));
+	else if (is_list || column->type == ROW_STRING)
+		thrift_i32(element, 6, is_list ? AS_LIST : AS_UTF8);
+	else
+		return;
+	struct thrift logical = thrift_struct(element, 10);
+	struct thrift detail = thrift_struct(&logical, is_integer ? LOGICAL_INTEGER :
+						       is_list    ? LOGICAL_LIST :
+								    LOGICAL_STRING);
+
+	if (is_integer) {
+		thrift_i8(&detail, 1, 8U * column->size);
+		thrift_bool(&detail, 2, column->is_signed);
+	}
+	thrift_end(detail);
+	thrift_end(logical);
+}
+
+static void put_element(struct text *out, const struct row_column *column,
+			enum repetition repetition)
 {
 	struct thrift element = { out };
 
-	thrift_i32(&element, 3, repetition);
+	if (column->type < ROW_LIST)
+		thrift_i32(&element, 1, physical_type(column));
+	if (repetition != OF_ROOT)
+		thrift_i32(&element, 3, repetition);
 	thrift_member(&element, 4, THRIFT_BINARY);
-	put_name(out, name);
-	thrift_i32(&element, 5, children);
-	if (is_list)
-		thrift_i32(&element, 6, AS_LIST);
+	put_name(out, repetition == OF_ROOT ? "schema" : column->name);
+	if (column->type >= ROW_LIST)
+		thrift_i32(&element, 5, column->child_count);
+	put_annotation(&element, column);
 	thrift_end(element);
 }
 
-static void put_schema(struct text *out, const struct row_column *column)
+static void put_schema(struct text *out, const struct row_column *column,
+		       enum repetition repetition)
 {
-	enum repetition repetition = column->is_optional ? OPTIONAL : REQUIRED;
-	struct thrift element = { out };
+	static const struct row_column items = { "list", ROW_STRUCT, .child_count = 1 };
 
-	if (column->type >= ROW_LIST) {
-		put_group(out, *column->name ? column->name : "schema", repetition,
-			  column->child_count, column->type == ROW_LIST);
-		if (column->type == ROW_LIST)
-			put_group(out, "list", REPEATED, 1, false);
-		each_child(child, column) put_schema(out, child);
-		return;
-	}
-	thrift_i32(&element, 1, physical_type(column));
-	thrift_i32(&element, 3, repetition);
-	thrift_member(&element, 4, THRIFT_BINARY);
-	put_name(out, column->name);
-	if (column->type == ROW_STRING)
-		thrift_i32(&element, 6, AS_UTF8);
-	else if (column->type == ROW_INTEGER)
-		thrift_i32(&element, 6,
-			   (column->is_signed ? AS_INT_8 : AS_UINT_8) +
-				   (unsigned)__builtin_ctz(column->size));
-	thrift_end(element);
+	put_element(out, column, repetition);
+	if (column->type == ROW_LIST)
+		put_element(out, &items, REPEATED);
+	each_child(child, column) put_schema(out, child, child->is_optional ? OPTIONAL : REQUIRED);
 }
 
 static void put_path(struct thrift *meta, const struct column_chunk *chunk)
@@ -222,7 +242,7 @@ static struct tl_error *finish(struct event_table *table)
 
 	thrift_i32(&file, 1, 2);
 	thrift_list(&file, 2, THRIFT_STRUCT, count_elements(root, false));
-	put_schema(&out, root);
+	put_schema(&out, root, OF_ROOT);
 	thrift_i64(&file, 3, table->written_rows);
 	thrift_list(&file, 4, THRIFT_STRUCT, table->group_count);
 	text_span(&out, text_since(&table->index, 0));

@@ -37,6 +37,17 @@ static inline void thrift_bare_binary(struct text *out, struct span bytes)
 	text_span(out, bytes);
 }
 
+static inline void thrift_bool(struct thrift *in, unsigned id, bool value)
+{
+	thrift_member(in, id, value ? THRIFT_TRUE : THRIFT_FALSE);
+}
+
+static inline void thrift_i8(struct thrift *in, unsigned id, unsigned value)
+{
+	thrift_member(in, id, THRIFT_BYTE);
+	text_char(in->out, (char)value);
+}
+
 /* No number in Parquet's metadata is negative. */
 static inline void thrift_i32(struct thrift *in, unsigned id, uint64_t value)
 {
