@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support import ctf_fixtures, fixtures, perf_data
+from tests.support import ctf_fixtures, fixtures, options, perf_data
 from tests.support.events import EventFormat
 from tests.support.programs import tracelathe
 from tests.support.protobuf import decode_raw, descend, flat
@@ -16,6 +16,9 @@ SWITCH_FIELDS += ["char next_comm[16]", "pid_t next_pid", "int next_prio"]
 WOKEN = ["char comm[16]", "pid_t pid", "int prio", "int target_cpu"]
 WAKING, WAKEUP = (EventFormat("sched", n, WOKEN, '""') for n in ("sched_waking", "sched_wakeup"))
 COUNTER = ["u32 state", "u32 cpu_id"]
+NEW_TASK = ["pid_t pid", "char comm[16]", "unsigned long clone_flags", "short oom_score_adj"]
+RENAME = ["char oldcomm[16]", "char newcomm[16]", "short oom_score_adj"]
+EXEC = ["__data_loc char[] filename", "pid_t pid", "pid_t old_pid"]
 MINUS_ONE = 2**64 - 1
 
 
@@ -57,6 +60,11 @@ def one_event(dat, event):
         ("irq:irq_handler_exit", ["int irq", "int ret"], [9, 1], 37, [1, 2]),
         ("irq:softirq_entry", ["u32 vec"], [3], 24, [1]),
         ("irq:softirq_exit", ["u32 vec"], [3], 25, [1]),
+        ("task:task_newtask", NEW_TASK, [8, "w", 17, -1], 235, range(1, 5)),
+        ("task:task_rename", ["pid_t pid", *RENAME], [8, "o", "w", -1], 236, range(1, 5)),
+        ("sched:sched_process_exec", EXEC, ["w", 8, 9], 237, [1, 2, 3]),
+        ("sched:sched_process_exit", WOKEN[:3], ["w", 8, 120], 238, [1, 2, 4]),
+        ("sched:sched_process_free", WOKEN[:3], ["w", 8, 120], 240, [1, 2, 3]),
         ("raw_syscalls:sys_exit", ["long id", "long ret"], [2, -1], 330, [1, 2]),
     ],
 )
@@ -68,6 +76,59 @@ def test_typed_events(convert, dat, name, fields, values, kind, ids):
     assert flat(message) == {
         i: MINUS_ONE if v == -1 else v for i, v in zip(ids, values, strict=True)
     }
+
+
+def test_a_rename_without_a_pid_is_of_its_own_thread(convert, dat):
+    event = EventFormat("task", "task_rename", RENAME, '""')
+    trace = convert(one_event(dat, event(oldcomm="o", newcomm="w", oom_score_adj=0)))
+    assert flat(events(trace)[0][4]) == {1: 7, 2: "o", 3: "w", 4: 0}
+
+
+def test_arguments_of_system_calls(convert, dat, tmp_path):
+    event = EventFormat("raw_syscalls", "sys_enter", ["long id", "unsigned long args[6]"], '""')
+    text = tmp_path / "trace.txt"
+    text.write_text(
+        "# tracer: nop\nw-7 [003] ..... 1.000000: sys_enter: NR 9 (1, 2, 3, 4, 5, ff)\n"
+    )
+    for trace in (one_event(dat, event(id=9, args=[1, 2, 3, 4, 5, 255])), text):
+        ((*_, kind, message),) = events(convert(trace))
+        assert (kind, message) == (329, {1: [9], 2: [1, 2, 3, 4, 5, 255]})
+
+
+@pytest.mark.parametrize(
+    ("release", "recorded", "expected"),
+    [
+        ("3.2.0", 0x200, 0x800),
+        ("3.10.0", 0x400, 0x800),
+        ("4.4.0", 0x402, 0x402),
+        ("4.9.0", 0x1000, 0x1000),
+        ("4.14.0", 0x1000, 0x100),
+        ("6.1.0", 0x100, 0x100),
+        (None, 0x1000, 0x800),
+    ],
+)
+def test_preemption_is_the_bit_that_perfetto_expects(convert, dat, release, recorded, expected):
+    switch = EventFormat("sched", "sched_switch", SWITCH_FIELDS, '""')
+    tasks = {"prev_comm": "o", "prev_pid": 7, "next_comm": "w", "next_pid": 8}
+    uname = options.text(options.Id.UNAME, f"Linux host {release} x86_64")
+    trace = Trace(options=[uname] if release else [])
+    trace.cpu(0).add(1, switch(**tasks, prev_prio=1, next_prio=1, prev_state=recorded))
+    assert events(convert(trace.write(dat)))[0][4][4] == [expected]
+
+
+@pytest.mark.parametrize("tgids", [("", ""), ("(      7)", "(      9)")])
+def test_the_process_tree_agrees_with_new_tasks(convert, tmp_path, tgids):
+    """Perfetto takes another process or parent for a sign that the number was used again."""
+    new, text = "task_newtask: pid={} comm={} clone_flags={} oom_score_adj=0", tmp_path / "a.txt"
+    text.write_text(
+        "# tracer: nop\n"
+        f" w-7 {tgids[0]} [000] ..... 1.100000: {new.format(8, 'w', '3d0f00')}\n"
+        f" w-8 {tgids[0]} [000] ..... 1.200000: {new.format(9, 'w w', '1200000')}\n"
+        f" w w-9 {tgids[1]} [000] ..... 1.300000: tracing_mark_write: w\n"
+    )
+    trace = convert(text)
+    assert {t[1][0]: t[3][0] for t in descend(trace, 1, 2, 2)} == {7: 7, 8: 7, 9: 9}
+    assert descend(trace, 1, 2, 1) == [{1: [7], 3: ["w"]}, {1: [9], 2: [7], 3: ["w w", ""]}]
 
 
 def test_other_events_keep_their_fields(convert, dat):

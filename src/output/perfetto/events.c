@@ -29,7 +29,10 @@ enum {
 		"$comm", "pid", "prio", "success", "target_cpu" \
 	}
 
-/* A field's id is its place, from 1. '$' marks a string, '&' a function, and '*' a list. */
+/*
+ * A field's id is its place, from 1. '$' marks a string, '&' a function, '*' a list, '!' a task's
+ * state, and '=' a thread that is the event's own where the kernel leaves it out.
+ */
 static const struct typed_event {
 	const char *system, *name;
 	unsigned id;
@@ -43,7 +46,7 @@ static const struct typed_event {
 	{ "sched",
 	  "sched_switch",
 	  4,
-	  { "$prev_comm", "prev_pid", "prev_prio", "prev_state", "$next_comm", "next_pid",
+	  { "$prev_comm", "prev_pid", "prev_prio", "!prev_state", "$next_comm", "next_pid",
 	    "next_prio" } },
 	{ "sched", "sched_waking", EVENT_WAKING, WOKEN },
 	{ "sched", "sched_wakeup", EVENT_WAKEUP, WOKEN },
@@ -52,7 +55,7 @@ static const struct typed_event {
 	{ "sched", "sched_process_exit", 238, { "$comm", "pid", "tgid", "prio" } },
 	{ "sched", "sched_process_free", 240, { "$comm", "pid", "prio" } },
 	{ "task", "task_newtask", 235, { "pid", "$comm", "clone_flags", "oom_score_adj" } },
-	{ "task", "task_rename", 236, { "pid", "$oldcomm", "$newcomm", "oom_score_adj" } },
+	{ "task", "task_rename", 236, { "=pid", "$oldcomm", "$newcomm", "oom_score_adj" } },
 	{ "power", "cpu_frequency", 11, { "state", "cpu_id" } },
 	{ "power", "cpu_idle", 13, { "state", "cpu_id" } },
 	{ "irq", "softirq_entry", 24, { "vec" } },
@@ -65,7 +68,7 @@ static const struct typed_event {
 };
 
 struct typed_field {
-	const struct field *field;
+	const struct field *field; /* NULL for the event's own thread */
 	unsigned id;
 	char mark;
 	uint64_t bias; /* LTTng counts priorities from the first normal one */
@@ -116,6 +119,18 @@ static const struct field *find_field(const struct event_class *class, struct sp
 	return class_find_field(class, (struct span){ other, name.size });
 }
 
+/* A text has a system call's arguments as arg0, arg1 and so on. */
+static void plan_arguments(struct event_plan *plan, const struct event_class *class, unsigned id)
+{
+	for (char name[] = "arg0"; plan->typed_count < MOST_TYPED_FIELDS; name[strlen("arg")]++) {
+		const struct field *field = class_find_field(class, span_of(name));
+
+		if (!field || field->kind != FIELD_INTEGER)
+			return;
+		plan->typed[plan->typed_count++] = (struct typed_field){ field, id };
+	}
+}
+
 static void plan_typed(struct event_plan *plan, const struct event_class *class,
 		       const struct typed_event *typed)
 {
@@ -128,10 +143,12 @@ static void plan_typed(struct event_plan *plan, const struct event_class *class,
 						     FIELD_INTEGER;
 		bool is_biased = !*class->system && span_ends(span_of(name), "prio");
 
-		if (field && field->kind == kind)
+		if (field ? field->kind == kind : mark == '=' && class->parts[PART_NAME])
 			plan->typed[plan->typed_count++] =
 				(struct typed_field){ field, i + 1, mark,
 						      is_biased ? FIRST_NORMAL_PRIORITY : 0 };
+		else if (mark == '*')
+			plan_arguments(plan, class, i + 1);
 	}
 	if (plan->typed_count)
 		plan->id = typed->id;
@@ -239,6 +256,16 @@ static void write_list(const struct typed_field *typed, const struct event *even
 			     load_unsigned(bytes.data, field->element_size, field->swap));
 }
 
+/* The mark of preemption has moved between releases, and Perfetto knows only some of its places. */
+static uint64_t task_state(const struct perfetto_writer *writer, const struct event *event,
+			   uint64_t state)
+{
+	return state > UINT8_MAX && event->class->role == ROLE_SWITCH &&
+			       switch_reason(event) == LEFT_RUNNABLE ?
+		       writer->preempted :
+		       state;
+}
+
 static struct tl_error *write_typed(struct perfetto_writer *writer, const struct event_plan *plan,
 				    const struct event *event, const struct annotation *note,
 				    struct text *out)
@@ -249,9 +276,13 @@ static struct tl_error *write_typed(struct perfetto_writer *writer, const struct
 			proto_bytes(out, typed->id, field_string(typed->field, event));
 		} else if (typed->mark == '*') {
 			write_list(typed, event, out);
+		} else if (!typed->field) {
+			proto_number(out, typed->id, (uint64_t)MAX(event->tid, 0));
 		} else {
 			uint64_t value = field_integer(typed->field, event) + typed->bias;
 
+			if (typed->mark == '!')
+				value = task_state(writer, event, value);
 			if (typed->mark == '&')
 				TRY(intern_function(writer, event, note, &value));
 			proto_number(out, typed->id, value);

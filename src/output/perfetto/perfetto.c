@@ -2,11 +2,14 @@
  * The target perfetto. What is interned and what is known of threads carries on from event to
  * event, so they are encoded in the pipeline's ordered step while other threads read ahead.
  */
+#include <linux/sched.h>
+
 #include "engine/switches.h"
 #include "formats/perf/perf.h"
 #include "model/uname.h"
 #include "output/perfetto/writer.h"
 #include "output/targets.h"
+#include "tracepoint/tracing_data.h"
 
 /* Perfetto refuses bundles from higher ones. */
 #define MOST_CPUS 1024
@@ -23,6 +26,7 @@ enum {
 	TREE_PROCESS = 1,
 	TREE_THREAD = 2,
 	PROCESS_PID = 1,
+	PROCESS_PARENT = 2,
 	PROCESS_COMMAND = 3,
 	THREAD_TID = 1,
 	THREAD_NAME = 2,
@@ -31,6 +35,8 @@ enum {
 
 struct thread {
 	int32_t tid, pid;
+	/* What Perfetto has concluded from task_newtask, and must not be told otherwise; or 0. */
+	int32_t cloned_in, forked_by;
 	int64_t since;
 	char name[COMM_LENGTH + 1];
 };
@@ -97,26 +103,73 @@ static void write_thread(struct text *out, const struct thread *thread, int32_t 
 	if (thread->tid == pid && *thread->name) {
 		mark = proto_begin(out, TREE_PROCESS);
 		proto_number(out, PROCESS_PID, (uint64_t)pid);
+		if (thread->forked_by > 0)
+			proto_number(out, PROCESS_PARENT, (uint64_t)thread->forked_by);
 		proto_bytes(out, PROCESS_COMMAND, span_of(thread->name));
+		/* Perfetto ends the name at a space, unless an argument follows. */
+		if (strchr(thread->name, ' '))
+			proto_bytes(out, PROCESS_COMMAND, SPAN(""));
 		proto_end(out, mark);
 	}
 	proto_end(out, tree);
 	proto_end(out, packet);
 }
 
-static NO_INLINE struct tl_error *learn_thread(struct perfetto_job *job, int32_t tid, int32_t pid,
-					       struct span name, int64_t time)
+/* NULL if there is no memory. */
+static struct thread *find_thread(struct perfetto_job *job, int32_t tid)
 {
 	struct thread *thread = map_get(&job->thread_by_tid, (uint32_t)tid);
 
-	name = span_first(name, COMM_LENGTH);
-	if (tid <= 0 || (thread && thread->pid == pid && span_is(name, thread->name)))
+	if (thread || !(thread = arena_new(&job->writer.arena, struct thread)))
+		return thread;
+	thread->tid = tid;
+	return map_put(&job->thread_by_tid, (uint32_t)tid, thread) &&
+			       vector_push(&job->threads, thread) ?
+		       thread :
+		       NULL;
+}
+
+/* Where the trace does not say, a thread that was not seen to be cloned is its own. */
+static int32_t process_of(const struct perfetto_job *job, int32_t tid, int32_t pid)
+{
+	if (pid > 0)
+		return pid;
+	const struct thread *thread = map_get(&job->thread_by_tid, (uint32_t)tid);
+
+	return thread && thread->cloned_in > 0 ? thread->cloned_in : tid;
+}
+
+static NO_INLINE struct tl_error *learn_origin(struct perfetto_job *job, const struct event *event)
+{
+	const struct field *flags = class_find_field(event->class, SPAN("clone_flags"));
+	int32_t tid = (int32_t)event_part(event, PART_TID);
+	int32_t maker = process_of(job, event->tid, event->pid);
+
+	if (!flags || flags->kind != FIELD_INTEGER || tid <= 0)
 		return NULL;
-	if (!thread && (!(thread = arena_new(&job->writer.arena, struct thread)) ||
-			!map_put(&job->thread_by_tid, (uint32_t)tid, thread) ||
-			!vector_push(&job->threads, thread)))
+	struct thread *thread = find_thread(job, tid);
+	bool is_thread = field_integer(flags, event) & CLONE_THREAD;
+
+	if (!thread)
 		return error_no_memory();
-	*thread = (struct thread){ tid, pid, time };
+	*thread = (struct thread){ tid, .cloned_in = is_thread ? maker : 0,
+				   .forked_by = is_thread ? 0 : maker };
+	return NULL;
+}
+
+static NO_INLINE struct tl_error *learn_thread(struct perfetto_job *job, int32_t tid, int32_t pid,
+					       struct span name, int64_t time)
+{
+	if (tid <= 0)
+		return NULL;
+	struct thread *thread = find_thread(job, tid);
+
+	if (!thread)
+		return error_no_memory();
+	name = span_first(name, COMM_LENGTH);
+	if (thread->pid == pid && span_is(name, thread->name))
+		return NULL;
+	*thread = (struct thread){ tid, pid, thread->cloned_in, thread->forked_by, time };
 	memcpy(thread->name, name.data, name.size);
 	if (pid > 0)
 		write_thread(&job->writer.out, thread, pid);
@@ -133,6 +186,8 @@ static struct tl_error *follow_threads(struct perfetto_job *job, struct bundle *
 		TRY(learn_thread(job, (int32_t)event_part(event, PART_TID),
 				 (int32_t)event_part(event, PART_PID),
 				 field_string(class->parts[PART_NAME], event), event->time));
+	if (unlikely(class->role == ROLE_FORK))
+		TRY(learn_origin(job, event));
 	if (likely(bundle->tid == event->tid && bundle->name == name))
 		return NULL;
 	bundle->tid = event->tid;
@@ -165,7 +220,8 @@ static struct tl_error *write_event(struct perfetto_job *job, const struct event
 	TRY(follow_threads(job, bundle, event, note->name));
 	if (job->may_have_stack[class->number] || event->flags & EVENT_HAS_STACKS ||
 	    class->parts[PART_KERNEL_STACK] || class->parts[PART_USER_STACK])
-		TRY(perfetto_write_sample(&job->writer, event, note));
+		TRY(perfetto_write_sample(&job->writer, event, note,
+					  process_of(job, event->tid, event->pid)));
 	TRY(perfetto_write_event(&job->writer, event, note, &bundle->events));
 	if (unlikely(bundle->events.size >= BUNDLE_SIZE)) {
 		TRY(text_error(&bundle->events));
@@ -200,6 +256,17 @@ static struct span release_for_states(const struct session *session)
 		}
 	}
 	return SPAN("4.14");
+}
+
+static uint64_t preempted_in(struct span release)
+{
+	uint64_t major, minor;
+
+	if (!span_take_u64(&release, 10, &major) || !span_skip(&release, ".") ||
+	    !span_take_u64(&release, 10, &minor) ||
+	    KERNEL_RELEASE(major, minor) < KERNEL_RELEASE(4, 8))
+		return 0x800;
+	return KERNEL_RELEASE(major, minor) < KERNEL_RELEASE(4, 14) ? 0x1000 : 0x100;
 }
 
 static void write_system(struct text *out, const struct session *session)
@@ -282,6 +349,7 @@ static struct tl_error *set_up(struct perfetto_job *job)
 		if ((*trace)->format == &perf_format)
 			find_stacks(job, *trace);
 	}
+	writer->preempted = preempted_in(release_for_states(session));
 	write_system(&writer->out, session);
 	TRY(printk_printer_init(&writer->printk, session));
 	return namer_new(session, job->export->symbols, &writer->namer);
@@ -300,7 +368,7 @@ static struct tl_error *finish(struct perfetto_job *job)
 	/* Without switches, the only way to name a thread is to give it a process. */
 	vector_each(thread, &job->threads) {
 		if (!job->has_seen_switch && (*thread)->pid <= 0 && *(*thread)->name)
-			write_thread(&job->writer.out, *thread, (*thread)->tid);
+			write_thread(&job->writer.out, *thread, process_of(job, (*thread)->tid, 0));
 	}
 	vector_each(trace, &job->export->selection->session->traces)
 		notice_shortfalls(job, *trace);

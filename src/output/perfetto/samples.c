@@ -147,7 +147,7 @@ static size_t find_frames(struct namer *namer, const struct event *event,
 }
 
 struct tl_error *perfetto_write_sample(struct perfetto_writer *writer, const struct event *event,
-				       const struct annotation *note)
+				       const struct annotation *note, int32_t pid)
 {
 	struct stack_frame frames[MAX_FRAMES];
 	size_t count = find_frames(writer->namer, event, note, frames);
@@ -170,8 +170,7 @@ struct tl_error *perfetto_write_sample(struct perfetto_writer *writer, const str
 	size_t sample = proto_begin(out, PACKET_PERF_SAMPLE);
 
 	proto_number(out, PERF_SAMPLE_CPU, (uint64_t)MAX(event->cpu, 0));
-	proto_number(out, PERF_SAMPLE_PID,
-		     (uint64_t)MAX(event->pid < 0 ? event->tid : event->pid, 0));
+	proto_number(out, PERF_SAMPLE_PID, (uint64_t)MAX(pid, 0));
 	proto_number(out, PERF_SAMPLE_TID, (uint64_t)MAX(event->tid, 0));
 	if (count) {
 		proto_number(out, PERF_SAMPLE_CALLSTACK, stack);

@@ -51,6 +51,7 @@ struct perfetto_writer {
 	struct event_plan **plans; /* by class number */
 	struct map symbols;        /* a key for trace and address, to its id */
 	bool has_seen_waking;
+	uint64_t preempted; /* the task state that Perfetto takes for it */
 
 	/* samples.c */
 	struct map interned, counts;
@@ -77,4 +78,4 @@ void perfetto_notice_omissions(const struct perfetto_writer *writer,
 
 /* samples.c: appends a PerfSample, if the event is a sample or has a stack. */
 struct tl_error *perfetto_write_sample(struct perfetto_writer *writer, const struct event *event,
-				       const struct annotation *note);
+				       const struct annotation *note, int32_t pid);
