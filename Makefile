@@ -23,8 +23,11 @@ MESON_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 ARCHITECTURES ?= arm64 armhf s390x
-CROSS_TESTS ?= tests/test_container.py
 FUZZ_FLAGS ?=
+READER_TESTS = clocks container ctf_recordings ctf_types destination expressions ftrace_text info \
+	instances merge perf_reading perf_script pointer_formats print_fmt recordings ring_buffer \
+	trace_printk tracers
+CROSS_TESTS ?= --one-case $$architecture $(READER_TESTS:%=tests/test_%.py)
 # The system's Python is the one that sees the distribution's pytest.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile

@@ -1,6 +1,19 @@
+import zlib
+
 import pytest
 
 from tests.support.programs import IS_EMULATED, Program, babeltrace, trace_cmds
+
+
+def pytest_addoption(parser):
+    parser.addoption("--one-case", metavar="SEED", help="run each test with one of its parameters")
+
+
+def pytest_collection_modifyitems(config, items):
+    if seed := config.getoption("one_case"):
+        shuffled = sorted(items, key=lambda item: zlib.crc32((item.nodeid + seed).encode()))
+        chosen = {item.function: item for item in shuffled}
+        items[:] = [item for item in items if chosen[item.function] is item]
 
 
 def pytest_runtest_setup(item):

@@ -46,10 +46,12 @@ def missing_files(share):
 
 def copy_of_sources(folder):
     """A repository of the files as they are now, committed or not."""
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", "build*", "node_modules"))
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".git", "build*", ".*_cache", "node_modules")
+    )
     git = Program(("git", "-C", str(folder), "-c", "user.name=test", "-c", "user.email=test@test"))
     git("init", "--quiet")
-    git("add", ".")
+    git("add", "--force", ".")
     git("commit", "--quiet", "--no-gpg-sign", "--message", "Test")
     return git
 
@@ -67,7 +69,7 @@ def test_make_install(work):
 def test_pip_from_a_git_url_and_then_the_wheel(work):
     python = Path(run(ROOT / "scripts/python_environment").out.strip())
     commit = copy_of_sources(work / "sources")("rev-parse", "HEAD").out.strip()
-    env = {"PIP_CACHE_DIR": str(work / "cache"), "PATH": f"{os.environ['PATH']}:{python.parent}"}
+    env = {"PIP_CACHE_DIR": str(work / "cache"), "MESON": str(python.with_name("meson"))}
     pip = Program((str(python), "-m", "pip"))
     url = f"git+{(work / 'sources').as_uri()}@{commit}"
     flags = (

@@ -12,6 +12,8 @@ from tests.support.perf_data import Attr, Bit, Recording
 from tests.support.programs import TRACELATHE, tracelathe
 from tests.support.synthetic import SECOND, Trace
 
+pytestmark = pytest.mark.native
+
 LIMIT = 40 * 10**6
 unsanitized = pytest.mark.skipif(
     TRACELATHE.parent.name in ("asan", "tsan"), reason="sanitizers take memory of their own"
