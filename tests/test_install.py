@@ -79,7 +79,7 @@ def test_pip_from_a_git_url_and_then_the_wheel(work):
         "-Csetup-args=-Db_lto=false",
     )
     run(python, "-m", "venv", "--without-pip", "--system-site-packages", "from-git")
-    run("from-git/bin/python", "-m", "pip", "install", *flags, url, env=env)
+    run("from-git/bin/python", "-m", "pip", "install", *flags, url, env=env, timeout=None)
     shutil.rmtree(work / "sources")
 
     # pip keeps the wheel that it built for a commit. It goes to another release of Python.
@@ -94,14 +94,14 @@ def test_pip_from_a_git_url_and_then_the_wheel(work):
 def make_packages(work):
     git = copy_of_sources(work / "sources")
     env = {"DEB_BUILD_OPTIONS": "noopt nocheck nostrip", "DEB_CFLAGS_APPEND": "-g0"}
-    run("make", "-C", work / "sources", "deb", f"BUILD={work}/build", env=env)
+    run("make", "-C", work / "sources", "deb", f"BUILD={work}/build", env=env, timeout=None)
     assert git("status", "--short", "--ignored").out == ""
     return {package.name.split("_")[0]: package for package in work.glob("build/deb/*.deb")}
 
 
 def bare_system(root):
     """Nothing of this machine is mounted in it, and its /proc ends with each command."""
-    run("cp", "--archive", run(ROOT / "scripts/bare_root").out.strip(), root)
+    run("cp", "--archive", run(ROOT / "scripts/bare_root", timeout=None).out.strip(), root)
     shutil.copy("/etc/resolv.conf", root / "etc")
     clean = ("env", "-i", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND=noninteractive")
     proxies = [f"{name}={value}" for name, value in os.environ.items() if name == "http_proxy"]

@@ -49,11 +49,11 @@ class Program:
         if "input" not in settings:
             settings.setdefault("stdin", subprocess.DEVNULL)
         settings.setdefault("stdout", subprocess.PIPE)
+        settings.setdefault("timeout", HANG_SECONDS)
         done = subprocess.run(
             [*self.command, *map(str, args)],
             stderr=subprocess.PIPE,
             env={**inherited, "TZ": "UTC", **(env or {})},
-            timeout=HANG_SECONDS,
             check=False,
             **settings,
         )
