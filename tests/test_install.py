@@ -82,9 +82,9 @@ def test_pip_from_a_git_url_and_then_the_wheel(work):
     run("from-git/bin/python", "-m", "pip", "install", *flags, url, env=env, timeout=None)
     shutil.rmtree(work / "sources")
 
-    # pip keeps the wheel that it built for a commit. It goes to another release of Python.
+    # pip keeps the wheel that it built for a commit.
     (wheel,) = pip("cache", "list", "--format=abspath", env=env).lines
-    run("/usr/bin/python3", "-m", "venv", "--without-pip", "from-wheel")
+    run(python, "-m", "venv", "--without-pip", "from-wheel")
     pip("--python", "from-wheel/bin/python", "install", "--no-index", wheel, env=env)
     for venv in ("from-git", "from-wheel"):
         assert run(f"{venv}/bin/tracelathe", "report").out == trace_cmd_text("date.dat")
