@@ -253,6 +253,7 @@ core_sources = files(
   'output/rows/perf_json.c',
   'output/rows/pieces.c',
   'output/rows/shred.c',
+  'output/rows/unite.c',
   'output/rows/values.c',
   'output/split.c',
   'output/perfetto/events.c',

@@ -253,6 +253,7 @@ def test_a_table_is_not_confused_by_longer_names(tmp_path):
         event { name = wakeup_new; id = 1; fields := struct { byte b; }; };""")
     (tmp_path / "stream").write_bytes(bytes([0, 7, 1, 8, 0, 9]))
     assert [row["a"] for row in tables("table", "wakeup", tmp_path)["wakeup"]] == [7, 9]
+    assert len(tracelathe("report", "--event", "wakeup", tmp_path).lines) == 2
 
 
 def test_pyarrow_finds_the_columns_of_convert(tmp_path):
@@ -376,6 +377,14 @@ def test_threads_share_a_trace():
 @pytest.mark.parametrize("way", ["thread", "poll"])
 def test_an_endless_query_is_cancelled(way):
     result = user()("cancel", way, recording("v6"))
+    assert result.err == "cancelled 0: cancelled\n"
+    assert result.lines == [str(len(reference_lines()))]
+
+
+def test_opening_is_cancelled(tmp_path):
+    packed = tmp_path / "trace.dat.gz"
+    packed.write_bytes(gzip.compress(recording("v6").read_bytes(), 1))
+    result = user()("cancel-opening", "-", packed)
     assert result.err == "cancelled 0: cancelled\n"
     assert result.lines == [str(len(reference_lines()))]
 

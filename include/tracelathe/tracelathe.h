@@ -64,6 +64,10 @@ void tl_error_free(tl_error *error);
  * the same name.
  */
 tl_error *tl_open(const char *const *paths, const char *const *options, tl_trace **trace);
+/* The same, with tl_set_poll() in force from the start: opening a text or an archive reads it all.
+ */
+tl_error *tl_open_with_poll(const char *const *paths, const char *const *options,
+			    bool (*poll)(void *context), void *context, tl_trace **trace);
 /* Another handle for the same open files, with those options changed. */
 tl_error *tl_select(tl_trace *trace, const char *const *options, tl_trace **selected);
 void tl_trace_free(tl_trace *trace);
@@ -227,8 +231,8 @@ tl_error *tl_result_format(tl_result *result, const char *const *options, char *
 
 /* Tables */
 
-/* The selected events of one kind, which each stream reads afresh. Also takes "dictionaries" and
- * "flatten". */
+/* The selected events of one kind, which each stream reads afresh. `event` may be NULL if only one
+ * kind is selected. Also takes "dictionaries" and "flatten". */
 tl_error *tl_event_table(tl_trace *trace, const char *event, const char *const *options,
 			 tl_table **table);
 void tl_table_free(tl_table *table);

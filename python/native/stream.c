@@ -13,7 +13,7 @@ struct stream {
 	struct shared_trace *trace; /* or NULL */
 	struct ArrowArray *ready;   /* what was read ahead */
 	size_t count, next;
-	const char *failure; /* a warning that the filters made an error */
+	char *failure; /* a warning that the filters made an error */
 };
 
 static struct stream *own_of(struct ArrowArrayStream *stream)
@@ -43,6 +43,16 @@ static void postpone_exception(void)
 	PyGILState_Release(state);
 }
 
+/* Arrow's messages are UTF-8. NULL if there is no memory. */
+static char *copy_as_utf8(const char *text)
+{
+	PyErr_Clear();
+	AUTO_DECREF PyObject *decoded = text_or_none(text);
+	const char *valid = decoded ? PyUnicode_AsUTF8AndSize(decoded, NULL) : NULL;
+
+	return valid ? strdup(valid) : NULL;
+}
+
 static int give_warnings(struct stream *own)
 {
 	enum tl_warning_kind kind;
@@ -52,10 +62,12 @@ static int give_warnings(struct stream *own)
 	       (text = tl_next_warning(own->trace->handle, &kind))) {
 		PyGILState_STATE state = PyGILState_Ensure();
 
-		if (!give_warning(kind, text))
-			own->failure = text;
+		bool is_lost = !give_warning(kind, text) && !(own->failure = copy_as_utf8(text));
+
 		PyErr_Clear();
 		PyGILState_Release(state);
+		if (is_lost)
+			return ENOMEM;
 	}
 	return own->failure ? EIO : 0;
 }
@@ -96,6 +108,7 @@ static void release(struct ArrowArrayStream *stream)
 	if (own->inner.release)
 		own->inner.release(&own->inner);
 	trace_release(own->trace);
+	free(own->failure);
 	free(own->ready);
 	free(own);
 	stream->release = NULL;

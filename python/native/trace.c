@@ -51,7 +51,6 @@ static PyObject *trace_new(tl_trace *handle, tl_error *error)
 		free(trace);
 		return PyErr_Occurred() ? NULL : PyErr_NoMemory();
 	}
-	tl_set_poll(handle, signal_raised, NULL);
 	*trace = (struct shared_trace){ 1, handle };
 	self->trace = trace;
 	return &self->base;
@@ -64,7 +63,8 @@ PyObject *open_trace(PyObject *Py_UNUSED(module), PyObject *args)
 
 	if (!PyArg_ParseTuple(args, "O&", to_strings, &options))
 		return NULL;
-	tl_error *error = WITHOUT_GIL(tl_open(NULL, options, &handle));
+	tl_error *error =
+		WITHOUT_GIL(tl_open_with_poll(NULL, options, signal_raised, NULL, &handle));
 
 	return trace_new(handle, error);
 }
@@ -177,9 +177,10 @@ static PyObject *event_table(PyObject *self, PyObject *args)
 	HELD(trace, self);
 	STRINGS(options);
 	const char *event;
+	Py_ssize_t size;
 	tl_table *table;
 
-	if (!trace || !PyArg_ParseTuple(args, "yO&", &event, to_strings, &options))
+	if (!trace || !PyArg_ParseTuple(args, "z#O&", &event, &size, to_strings, &options))
 		return NULL;
 	tl_error *error = WITHOUT_GIL(tl_event_table(trace->handle, event, options, &table));
 

@@ -74,6 +74,11 @@ def conform(table: pyarrow.Table, schema: pyarrow.Schema) -> pyarrow.Table:
     return pyarrow.Table.from_arrays(columns, schema=schema) if columns else table.select([])
 
 
+def source_text(path: str) -> str:
+    """Arrow takes only UTF-8."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def with_source(table: pyarrow.Table, path: str) -> pyarrow.Table:
     """Puts the path first. As in other tables, a name that is taken gets "field_" in front."""
     names = [SOURCE]
@@ -81,6 +86,6 @@ def with_source(table: pyarrow.Table, path: str) -> pyarrow.Table:
         while name in names:
             name = f"field_{name}"
         names.append(name)
-    text = path.encode(errors="surrogateescape").decode(errors="backslashreplace")
     field = pyarrow.field(SOURCE, pyarrow.string(), nullable=False)
-    return table.add_column(0, field, pyarrow.repeat(text, table.num_rows)).rename_columns(names)
+    column = pyarrow.repeat(source_text(path), table.num_rows)
+    return table.add_column(0, field, column).rename_columns(names)

@@ -77,7 +77,9 @@ class _Columns:
 class Events(_Columns):
     """Selected events, read afresh at each use. They are a table if they are of one kind."""
 
-    def __init__(self, trace: _native.Trace, event: bytes, layout: tuple[bytes, ...]) -> None:
+    def __init__(
+        self, trace: _native.Trace, event: bytes | None, layout: tuple[bytes, ...]
+    ) -> None:
         self._trace, self._event, self._layout = trace, event, layout
 
     @cached_property
@@ -90,7 +92,8 @@ class Events(_Columns):
     def _preview(self) -> tuple[str, list[str], Rows]:
         with self.__iter__() as cursor:
             events = list(islice(cursor, SHOWN_ROWS))
-        title = f"Events {self._event.decode(errors='replace')}: the first {len(events)}"
+        name = (self._event or b"selected").decode(errors="replace")
+        title = f"Events {name}: the first {len(events)}"
         head = ["ts_ns", "cpu", "tid", "comm"]
         is_one_kind = len({event.event_class for event in events}) == 1
         rest = list(events[0].fields) if is_one_kind else ["event", "fields"]

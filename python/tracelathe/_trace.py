@@ -77,19 +77,20 @@ class Trace:
 
     def events(
         self,
-        event: str | list[str],
+        event: str | list[str] | None = None,
         *,
         dictionaries: bool = False,
         flatten: bool = False,
         **selection: Option,
     ) -> Events:
-        """Events of one kind as a table, or of several to iterate over.
+        """Events of one kind as a table, or of several to iterate over. None is all selected.
 
         `dictionaries` makes text categorical; `flatten` makes columns of a structure's members.
         """
-        options = encode({}, event=event) + encode(selection)
+        named = encode({}, event=event)
+        name = named[0].removeprefix(b"event=") if named else None
         layout = encode({}, dictionaries=dictionaries, flatten=flatten)
-        return Events(self._native.select(options), options[0].removeprefix(b"event="), layout)
+        return Events(self._native.select(named + encode(selection)), name, layout)
 
     def tables(
         self, *, dictionaries: bool = False, flatten: bool = False, **selection: Option

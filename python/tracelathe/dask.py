@@ -37,7 +37,7 @@ from ._errors import (
 )
 from ._frames import flattened, to_frame
 from ._options import Option, Paths, each_path
-from ._schemas import common_schema, conform, with_source
+from ._schemas import common_schema, conform, source_text, with_source
 from ._tables import ByName, Result
 from ._trace import Trace
 
@@ -66,8 +66,9 @@ class _Outcome:
     def problems(self) -> list[TraceWarning]:
         if self.error is None:
             return self.warnings
-        reason = str(self.error).removeprefix(f"{self.path}: ")
-        return [*self.warnings, SkippedWarning(f"{printable(self.path)}: left out: {reason}")]
+        path = printable(source_text(self.path))
+        reason = str(self.error).removeprefix(f"{path}: ")
+        return [*self.warnings, SkippedWarning(f"{path}: left out: {reason}")]
 
 
 @dataclass(frozen=True)
@@ -277,7 +278,9 @@ def analyse(
 
     `analysis` is a name such as "latency" or "info", "sql" with query=, or a function of a Trace.
     """
-    opening = {name: options.pop(name) for name in (*_OPENING, "threads") if name in options}
+    # A function has no options of its own.
+    names = (*_OPENING, "threads") if isinstance(analysis, str) else tuple(options)
+    opening = {name: options.pop(name) for name in names if name in options}
     outcomes = _Opener(opening, errors).scatter(partial(_run, analysis, options), paths)
     tables: dict[str, list[pyarrow.Table]] = {}
     problems = []
@@ -287,7 +290,7 @@ def analyse(
         for problem in outcome.problems():
             warn(problem)
             kind = type(problem).__name__.removesuffix("Warning").lower()
-            problems.append((outcome.path, kind, str(problem)))
+            problems.append((source_text(outcome.path), kind, str(problem)))
     return Joined(
         {name: _join(parts) for name, parts in tables.items()},
         pandas.DataFrame(problems, columns=["source", "kind", "message"]),

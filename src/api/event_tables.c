@@ -75,8 +75,8 @@ static int compare_names(const void *a, const void *b)
 
 static struct tl_error *keep_all(struct call *call)
 {
-	static const struct table_format_ops format = { "", WHOLE_MEMORY,
-							.write_group = keep_group };
+	static const struct table_format_ops format = { "", WHOLE_MEMORY, .write_group = keep_group,
+							.unites = true };
 
 	TRY(call_select_leniently(call));
 	TRY(gather(call, &format, false));
@@ -91,7 +91,7 @@ tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result
 	return result_call_finish(&scan.base, scan_init(&scan, trace, options), keep_all, result);
 }
 
-/* As --event, LTTng's "sched_wakeup" would also be the system of "sched_wakeup_new". */
+/* As --event, "osnoise" would be both an event and a system of others. */
 static void prefer_exact_name(struct event_scan *scan)
 {
 	struct class_rule *rules = scan->base.call.reading.selection.rules;
@@ -111,9 +111,10 @@ static struct tl_error *describe(struct event_scan *scan, struct row_layouts *la
 	const struct event_class *class = row_only_class(layouts, &call->reading.selection);
 
 	if (!class)
-		return error_usage("a table holds one kind of event with one set of fields, and "
-				   "'%s' as selected stands for several or none",
-				   scan->event);
+		return error_usage(
+			"a table holds one kind of event, and '%s' stands for several, or "
+			"a filter leaves none; ask for all tables instead",
+			*scan->event ? scan->event : "the selection");
 	tl_table *table = result_add(scan->base.result, class->name);
 
 	if (!table ||
@@ -122,8 +123,7 @@ static struct tl_error *describe(struct event_scan *scan, struct row_layouts *la
 	table->rows = -1;
 	table->source = call->trace;
 	reference_add(&call->trace->references);
-	return arrow_schema_make(&table->schema, &row_layout_of(layouts, class)->flat,
-				 scan->options);
+	return arrow_schema_make(&table->schema, row_table_columns(layouts, class), scan->options);
 }
 
 static struct tl_error *remember_options(tl_table *table, const char *const *options)
@@ -146,6 +146,7 @@ static struct tl_error *plan_table(struct call *call)
 	TRY(call_select_leniently(call));
 	prefer_exact_name(scan);
 	TRY(row_layouts_init(&layouts, &export, &(struct job){ 0 }));
+	TRY(row_layouts_group(&layouts, true));
 	TRY(describe(scan, &layouts));
 	return remember_options(scan->base.result->tables.items[0], scan->given);
 }
@@ -161,9 +162,9 @@ tl_error *tl_event_table(tl_trace *trace, const char *event, const char *const *
 	while (options && options[count])
 		count++;
 	const char **all = arena_array(&arena, const char *, count + 2);
-	struct event_scan scan = { .event = event, .given = all };
+	struct event_scan scan = { .event = event ?: "", .given = all };
 
-	if (!all || !(all[count] = arena_printf(&arena, "event=%s", event)))
+	if (!all || (event && !(all[count] = arena_printf(&arena, "event=%s", event))))
 		return error_no_memory();
 	while (count--)
 		all[count] = options[count];
@@ -188,7 +189,8 @@ static struct tl_error *offer_group(struct event_table *rows, void *state, unsig
 static struct tl_error *offer_all(struct call *call)
 {
 	static const struct table_format_ops format = { "", STREAM_MEMORY,
-							.write_group = offer_group };
+							.write_group = offer_group,
+							.unites = true };
 
 	TRY(call_select(call));
 	prefer_exact_name(scan_of(call));

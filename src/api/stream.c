@@ -10,13 +10,21 @@ struct table_stream {
 	struct tl_error *error; /* which ends the stream */
 };
 
+/* Arrow asks for it, and Polars panics at a message that is not. */
+static struct tl_error *in_utf8(const struct tl_error *error)
+{
+	CLEANUP(text_free) struct text message = { 0 };
+
+	text_utf8(&message, span_of(error->message));
+	return text_error(&message) ?: error_copy(error, text_since(&message, 0));
+}
+
 /* Takes over `error`, which may be NULL. */
 static int status_after(struct table_stream *own, struct tl_error *error)
 {
-	if (own->error)
-		error_free(error);
-	else
-		own->error = error;
+	if (error && !own->error)
+		own->error = in_utf8(error);
+	error_free(error);
 	if (!own->error)
 		return 0;
 	return own->error->kind == ERROR_CANCELLED ? ECANCELED :

@@ -135,9 +135,11 @@ static struct tl_error *open_inputs(void *context)
 	return NULL;
 }
 
-tl_error *tl_open(const char *const *paths, const char *const *options, tl_trace **trace)
+tl_error *tl_open_with_poll(const char *const *paths, const char *const *options,
+			    bool (*poll)(void *context), void *context, tl_trace **trace)
 {
 	struct opened *opened = calloc(1, sizeof(*opened));
+	const tl_trace parent = { .opened = opened, .poll = poll, .poll_context = context };
 	struct relay relay = { 0 };
 
 	*trace = NULL;
@@ -145,13 +147,19 @@ tl_error *tl_open(const char *const *paths, const char *const *options, tl_trace
 		return error_no_memory();
 	opened->references = 1;
 	pthread_mutex_init(&opened->lock, NULL);
+	opened->reading.open.cancel = &relay.stop;
 	struct tl_error *error = take_inputs(&opened->reading, paths, options) ?:
-					 relay_run(&relay, NULL, open_inputs, opened);
+					 relay_run(&relay, &parent, open_inputs, opened);
 
-	error = opened_conclude(opened, error) ?:
-			derive_checked(&(tl_trace){ .opened = opened }, options, NULL, trace);
+	opened->reading.open.cancel = NULL;
+	error = opened_conclude(opened, error) ?: derive_checked(&parent, options, NULL, trace);
 	opened_release(opened);
 	return error;
+}
+
+tl_error *tl_open(const char *const *paths, const char *const *options, tl_trace **trace)
+{
+	return tl_open_with_poll(paths, options, NULL, NULL, trace);
 }
 
 tl_error *tl_trace_span(tl_trace *trace, int64_t *first, int64_t *last)

@@ -176,6 +176,7 @@ static struct tl_error *copy_entry(struct unpacker *unpacker, int fd, const char
 
 	while ((size = unpacker->library.read_data(unpacker->archive, block, sizeof(block))) > 0) {
 		TRY(spend(&unpacker->budget->bytes, (uint64_t)size));
+		TRY(cancel_check(unpacker->budget->cancel));
 		TRY(write_fully(fd, "a temporary file (set TMPDIR)",
 				(struct span){ block, (size_t)size }));
 	}

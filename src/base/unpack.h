@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/cancel.h"
 #include "base/input.h"
 #include "base/scratch_folder.h"
 
 /* What one of the user's files may still unpack to, with all the archives inside it. */
 struct unpack_budget {
 	uint64_t bytes, entries;
+	struct cancel *cancel; /* or NULL */
 };
 
 /* Starts zeroed. */

@@ -180,6 +180,7 @@ struct tl_error *archive_add(struct session *session, const struct input *input,
 		return error_no_memory();
 	*archive = (struct session_archive){ .name = input->path, .next = session->archives };
 	session->archives = archive;
+	budget.cancel = options->cancel;
 	origin.budget = origin.budget ? origin.budget : &budget;
 	const struct unpacked *unpacked = &archive->unpacked;
 	struct tl_error *error = unpack(input, origin.budget, &archive->unpacked);

@@ -25,13 +25,24 @@ struct tl_error *unknown_event(const struct session *session, struct span name)
 			   *advice ? advice : "; 'tracelathe info' lists the events");
 }
 
-/* LTTng's kernel events have no system, but start with the name of one. */
+static bool declares(const struct trace *trace, const char *name)
+{
+	vector_each(class, &trace->classes) {
+		if (!strcmp((*class)->name, name))
+			return true;
+	}
+	return false;
+}
+
+/* LTTng's kernel events have no system, but start with the name of one. That is never an event's:
+ * "sched_wakeup" is not the system of "sched_wakeup_new". */
 static bool is_in_system(const struct event_class *class, const char *pattern)
 {
 	struct span name = span_of(class->name);
 
 	return !fnmatch(pattern, class->system, 0) ||
-	       (!*class->system && span_skip(&name, pattern) && span_starts(name, "_"));
+	       (!*class->system && span_skip(&name, pattern) && span_starts(name, "_") &&
+		!declares(class->trace, pattern));
 }
 
 static bool is_named(const struct event_class *class, const char *whole, const char *first,

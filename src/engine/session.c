@@ -73,6 +73,7 @@ struct tl_error *session_add_file(struct session *session, const char *path,
 	struct input input;
 	bool is_packed;
 
+	TRY(cancel_check(options->cancel));
 	TRY(input_open(&input, path));
 	input.path = origin.name ? origin.name : input.path;
 	struct tl_error *error = input_is_packed(&input, &is_packed);

@@ -1,6 +1,7 @@
 /* What a file format implements. Everything above the readers sees only this. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/decompress.h"
 #include "base/sink.h"
 #include "model/activity.h"
@@ -17,6 +18,7 @@ struct open_options {
 	/* Babeltrace's, for CTF traces. */
 	int64_t clock_offset; /* in nanoseconds */
 	bool force_correlate, intersect_streams;
+	struct cancel *cancel; /* for the opening only; or NULL */
 };
 
 /* A position in one stream. Any thread may use it, one at a time. */

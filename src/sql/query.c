@@ -217,6 +217,11 @@ static struct tl_error *add_rows(struct database *database, sqlite3_stmt *statem
 		table_add_cells(table, row, table->column_count);
 		TRY(result_error(result));
 	}
+	/* Without a value, only its declaration tells that a column is text. */
+	for (size_t i = 0; !table->rows.count && i < table->column_count; i++) {
+		if (!strcmp(sqlite->column_decltype(statement, (int)i) ?: "", "TEXT"))
+			columns[i].type = COLUMN_TEXT;
+	}
 	return status == SQLITE_DONE ? NULL : explain_failure(database, ERROR_FAILED);
 }
 

@@ -9,7 +9,7 @@
 #define SQLITE_FUNCTIONS(X) \
 	X(open_v2) X(close) X(limit) X(errmsg) X(mprintf) X(free) \
 	X(prepare_v2) X(stmt_readonly) X(step) X(finalize) \
-	X(column_count) X(column_name) X(column_value) \
+	X(column_count) X(column_decltype) X(column_name) X(column_value) \
 	X(value_type) X(value_numeric_type) X(value_int64) X(value_double) X(value_text) \
 	X(value_bytes) \
 	X(result_int64) X(result_double) X(result_text) X(result_value) \

@@ -411,6 +411,21 @@ static bool cancel(void)
 	return !never && put_count();
 }
 
+static bool at_once(void *unused)
+{
+	(void)unused;
+	return true;
+}
+
+static bool cancel_opening(void)
+{
+	const char *paths[] = { tl_source_property(trace, 0, "path"), NULL };
+	tl_trace *never;
+
+	return !fine(tl_open_with_poll(paths, NULL, at_once, NULL, &never)) && !never &&
+	       put_count();
+}
+
 /* Cancels in the middle of a cursor. */
 static bool interrupt(void)
 {
@@ -454,13 +469,21 @@ static const struct {
 	const char *name;
 	bool (*run)(void);
 } commands[] = {
-	{ "events", events },       { "seek", seek },
-	{ "fields", fields },       { "table", table },
-	{ "result", result },       { "text", text },
-	{ "diff", diff },           { "report", report },
-	{ "convert", convert },     { "cut", cut },
-	{ "threads", threads },     { "cancel", cancel },
-	{ "interrupt", interrupt }, { "fork", forked },
+	{ "events", events },
+	{ "seek", seek },
+	{ "fields", fields },
+	{ "table", table },
+	{ "result", result },
+	{ "text", text },
+	{ "diff", diff },
+	{ "report", report },
+	{ "convert", convert },
+	{ "cut", cut },
+	{ "threads", threads },
+	{ "cancel", cancel },
+	{ "interrupt", interrupt },
+	{ "fork", forked },
+	{ "cancel-opening", cancel_opening },
 };
 
 int main(int argc, char **argv)

@@ -178,6 +178,15 @@ def test_problems_are_a_table(fleet):
     assert joined.info["lost_events"].tolist() == [0, 17, 0]
 
 
+@pytest.mark.filterwarnings("ignore::tracelathe.TraceWarning")
+def test_a_bad_file_whose_name_is_not_utf8(tmp_path):
+    ticks(tmp_path / "good")
+    (tmp_path / os.fsdecode(b"junk\xff")).write_bytes(bytes(range(256)))
+    found = tracelathe.dask.analyse(tmp_path / "*", "info")
+    assert found.info["source"].tolist() == [f"{tmp_path}/good"]
+    assert found.problems["source"].tolist() == [f"{tmp_path}/junk\\xff"]
+
+
 def test_mistakes_are_raised(fleet):
     with pytest.raises(tracelathe.NotATraceError):
         tracelathe.dask.read_events(fleet / "*", "tick", errors="raise")
@@ -199,6 +208,8 @@ def test_analyses_are_joined_with_their_source():
     expected = alone(paths, lambda trace: trace.sql(query))
     assert rows(tracelathe.dask.analyse(paths, "sql", query=query).result) == expected
     assert rows(tracelathe.dask.analyse(paths, lambda trace: trace.sql(query)).result) == expected
+    narrowed = tracelathe.dask.analyse(paths, lambda trace: trace.info(), cpu=1).info
+    assert rows(narrowed) == alone(paths, lambda trace: trace.info(cpu=1))
 
 
 def test_the_client_opens_none_of_many_files(tmp_path, monkeypatch):

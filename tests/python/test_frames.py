@@ -1,6 +1,7 @@
 """Tables in pyarrow, pandas, Polars and DuckDB."""
 
 import gc
+import os
 
 import duckdb
 import numpy
@@ -12,8 +13,10 @@ import tracelathe
 from tracelathe import _frames
 
 from tests.support import ctf_fixtures, perf_fixtures
+from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.programs import tracelathe as program
+from tests.support.synthetic import SECOND, Trace
 
 from .traces import HOG, tick_fields, ticks
 
@@ -75,6 +78,16 @@ def test_a_warning_that_is_an_error_fails_the_stream(dat):
         pyarrow.table(tracelathe.open(ticks(dat, lost=17)).events("tick"))
 
 
+@pytest.mark.filterwarnings("error::tracelathe.LossWarning")
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_streams_error_is_utf8(tmp_path, strict):
+    path = ticks(tmp_path / os.fsdecode(b"caf\xe9"), lost=17)
+    with tracelathe.open(path, strict=strict) as trace:
+        events = trace.events("tick")
+    with pytest.raises(polars.exceptions.ComputeError, match=r"caf\ufffd.* 17"):
+        polars.DataFrame(events)
+
+
 def test_many_batches(large):
     events = tracelathe.open(large).events("tick")
     assert events.to_arrow()["n"].num_chunks > 1
@@ -128,3 +141,42 @@ def test_a_result_is_its_first_table():
     result = tracelathe.open(HOG).latency()
     assert result.to_pandas().equals(result.tables.to_pandas()["tasks"])
     assert duckdb.sql("SELECT comm FROM result ORDER BY max_ns DESC").fetchone() == ("audio",)
+
+
+@pytest.mark.filterwarnings("ignore::tracelathe.NoticeWarning")
+@pytest.mark.parametrize("threads", [1, 3])
+def test_kernels_that_differ_share_a_table(tmp_path, threads):
+    old = ["short wide", "int sign", "long huge", "int gone", "int text", "u8 list[2]"]
+    new = ["long wide", "u32 sign", "u64 huge", "u64 added", "char text[4]", "short list[2]"]
+    first = {"wide": -1, "sign": -1, "huge": -1, "gone": 4, "text": 12, "list": [255, 0]}
+    second = {"wide": 2**40, "sign": 2**32 - 1, "huge": 2**64 - 1, "added": 2**64 - 2}
+    second |= {"text": "ab", "list": [-1, 1]}
+    paths = []
+    for number, (fields, values) in enumerate([(old, first), (new, second)]):
+        written, drift = Trace(), EventFormat("demo", "drift", fields, '""')
+        for step in (0, 2):
+            written.cpu(0).add(SECOND + step + number, drift(**values))
+        paths.append(written.write(tmp_path / f"{number}.dat"))
+    expected = {
+        "wide": [-1, 2**40],
+        "sign": [-1, 2**32 - 1],
+        "huge": [-1, None],
+        "huge_2": [None, 2**64 - 1],
+        "gone": [4, None],
+        "added": [None, 2**64 - 2],
+        "text": [12, None],
+        "text_2": [None, "ab"],
+        "list": [[255, 0], [-1, 1]],
+        "trace": ["0.dat", "1.dat"],
+    }
+    trace = tracelathe.open(paths, event="drift", threads=threads)
+    assert list(trace.tables()) == ["drift"]
+    for table in (trace.events("drift"), trace.tables().drift, trace.events()):
+        found = table.to_arrow()
+        found.validate(full=True)
+        assert found.select(list(expected)).to_pydict() == {k: v * 2 for k, v in expected.items()}
+
+
+def test_a_query_without_rows_keeps_its_types(dat):
+    found = tracelathe.open(ticks(dat)).sql("SELECT why, n FROM tick WHERE n > 0").to_arrow()
+    assert (found.num_rows, found.schema.types) == (0, [pyarrow.string(), pyarrow.int64()])

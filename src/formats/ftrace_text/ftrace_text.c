@@ -28,7 +28,7 @@ static struct tl_error *open_file(struct input input, const struct open_options 
 	file->tracing.loaded[TABLE_KALLSYMS] = file->tracing.loaded[TABLE_PRINTK] = true;
 	if (!options->time.raw)
 		file->time = options->time;
-	TRY(survey_text(file, options->is_cut));
+	TRY(survey_text(file, options));
 	TRY(tracing_finish(&file->tracing));
 	/* It can name the functions only if the text names none. */
 	if (options->kallsyms && !file->functions.meanings.count)

@@ -259,17 +259,18 @@ static struct tl_error *skip_line(struct survey *survey)
 	return close_block(survey);
 }
 
-static struct tl_error *take_windows(struct survey *survey, bool is_cut)
+static struct tl_error *take_windows(struct survey *survey, const struct open_options *options)
 {
 	const struct input *input = &survey->file->trace.input;
 	CLEANUP(byte_vector_free) byte_vector bytes = { 0 };
 
 	while (survey->window_offset < input->size) {
+		TRY(cancel_check(options->cancel));
 		TRY(input_load(input, survey->window_offset, WINDOW, &bytes));
 		struct span text = bytes_span(&bytes);
 		const char *newline = memrchr(text.data, '\n', text.size);
 
-		if (text.size == WINDOW || is_cut)
+		if (text.size == WINDOW || options->is_cut)
 			text.size = newline ? (size_t)(newline + 1 - text.data) : 0;
 		survey->window = text.data;
 		TRY(text.size ? take_lines(survey, text) : skip_line(survey));
@@ -315,7 +316,7 @@ static void survey_free(struct survey *survey)
 	text_free(&survey->heading);
 }
 
-struct tl_error *survey_text(struct text_file *file, bool is_cut)
+struct tl_error *survey_text(struct text_file *file, const struct open_options *options)
 {
 	CLEANUP(survey_free)
 	struct survey survey = {
@@ -326,7 +327,7 @@ struct tl_error *survey_text(struct text_file *file, bool is_cut)
 	};
 	struct text_instance *top;
 
-	TRY(take_windows(&survey, is_cut));
+	TRY(take_windows(&survey, options));
 	if (!survey.has_events && !survey.has_heading)
 		return error_new(ERROR_FOREIGN,
 				 "it is text, but no trace: no line is an event as the kernel, "

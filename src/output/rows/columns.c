@@ -18,13 +18,6 @@ struct gathered {
 	struct gathered *next; /* among those of its namesakes */
 };
 
-/* The classes of one short name. */
-struct namesakes {
-	const char *system; /* of the first that has one */
-	bool is_ambiguous;
-	struct gathered *tables; /* guarded as `made` is */
-};
-
 struct gatherer {
 	struct job job;
 	const struct export *export;
@@ -34,10 +27,10 @@ struct gatherer {
 	struct row_layouts layouts;
 	const struct event_class *only; /* in a stream */
 	struct gathered *_Atomic *by_class;
-	struct namesakes **namesakes; /* by class number */
 
-	pthread_mutex_t lock; /* guards these two */
+	pthread_mutex_t lock; /* guards these three */
 	VECTOR(struct gathered *) made;
+	struct gathered **by_name; /* by the number of the name's first class */
 	struct arena arena;
 
 	/* These belong to the ordered step. */
@@ -106,31 +99,6 @@ static struct tl_error *write_table(struct gatherer *gatherer, struct event_tabl
 	return error;
 }
 
-static struct tl_error *find_namesakes(struct gatherer *gatherer, const struct session *session)
-{
-	CLEANUP(intern_free) struct intern_table names = { 0 };
-	CLEANUP(map_free) struct map by_name = { 0 };
-
-	vector_each(trace, &session->traces) {
-		vector_each(class, &(*trace)->classes) {
-			const char *system = (*class)->system;
-			uintptr_t name = (uintptr_t)intern(&names, span_of((*class)->name));
-			struct namesakes *same =
-				map_get(&by_name, name) ?:
-					arena_new(&gatherer->arena, struct namesakes);
-
-			if (!name || !same || !map_put(&by_name, name, same))
-				return error_no_memory();
-			if (*system) {
-				same->system = same->system ?: system;
-				same->is_ambiguous |= strcmp(same->system, system) != 0;
-			}
-			gatherer->namesakes[(*class)->number] = same;
-		}
-	}
-	return NULL;
-}
-
 /* False if a file has that name already. Sets `*name` to NULL if there is no memory. */
 static bool claim_file_name(struct gatherer *gatherer, const char **name)
 {
@@ -149,7 +117,7 @@ static bool claim_file_name(struct gatherer *gatherer, const char **name)
 static const char *file_name_for(struct gatherer *gatherer, const struct event_class *class)
 {
 	const char *extension = gatherer->format->extension;
-	bool qualified = *class->system && gatherer->namesakes[class->number]->is_ambiguous;
+	bool qualified = *class->system && row_namesakes(&gatherer->layouts, class)->is_ambiguous;
 	char *stem = arena_printf(&gatherer->names, "%s%s%s", qualified ? class->system : "",
 				  qualified ? "_" : "", *class->name ? class->name : "event");
 
@@ -168,9 +136,10 @@ static const char *file_name_for(struct gatherer *gatherer, const struct event_c
 /* Traces that are read together share a table where they agree on an event. NULL for no memory. */
 static struct gathered *find_or_make(struct gatherer *gatherer, const struct event_class *class)
 {
-	struct namesakes *same = gatherer->namesakes[class->number];
+	struct gathered **same =
+		&gatherer->by_name[row_namesakes(&gatherer->layouts, class)->first->number];
 
-	for (struct gathered *other = same->tables; other; other = other->next) {
+	for (struct gathered *other = *same; other; other = other->next) {
 		if (row_classes_match(&gatherer->layouts, other->table.class, class))
 			return other;
 	}
@@ -180,12 +149,11 @@ static struct gathered *find_or_make(struct gatherer *gatherer, const struct eve
 		return NULL;
 	*made = (struct gathered){ { class, .is_stream = gatherer->only },
 				   gatherer->made.count,
-				   same->tables };
-	bool is_whole =
-		column_data_init(&made->table.rows, &row_layout_of(&gatherer->layouts, class)->flat,
-				 &gatherer->arena);
+				   *same };
+	bool is_whole = column_data_init(
+		&made->table.rows, row_table_columns(&gatherer->layouts, class), &gatherer->arena);
 
-	return is_whole && vector_push(&gatherer->made, made) ? same->tables = made : NULL;
+	return is_whole && vector_push(&gatherer->made, made) ? *same = made : NULL;
 }
 
 static struct gathered *table_for(struct gatherer *gatherer, const struct event_class *class)
@@ -234,7 +202,7 @@ static void shred_runs(struct gatherer *gatherer, struct row_reader *reader, str
 
 		while (next < end && picks.batch->events[*next].class == class)
 			next++;
-		shred_rows(reader, &row_layout_of(&gatherer->layouts, class)->flat,
+		shred_rows(reader, row_table_columns(&gatherer->layouts, class),
 			   &(struct picks){ picks.batch, first, (size_t)(next - first) }, rows);
 	}
 }
@@ -343,10 +311,10 @@ static struct tl_error *run(struct gatherer *gatherer, const struct export *expo
 		sizeof(struct shredder) + classes * sizeof(((struct shredder *)0)->picked[0]);
 	TRY(row_layouts_init(&gatherer->layouts, export, &gatherer->job));
 	gatherer->by_class = arena_alloc(&gatherer->arena, classes, sizeof(*gatherer->by_class));
-	gatherer->namesakes = arena_array(&gatherer->arena, struct namesakes *, classes);
-	if (!gatherer->by_class || !gatherer->namesakes)
+	gatherer->by_name = arena_array(&gatherer->arena, struct gathered *, classes);
+	if (!gatherer->by_class || !gatherer->by_name)
 		return error_no_memory();
-	TRY(find_namesakes(gatherer, export->selection->session));
+	TRY(row_layouts_group(&gatherer->layouts, gatherer->format->unites));
 	if (is_stream) {
 		if (!(gatherer->only = row_only_class(&gatherer->layouts, export->selection)))
 			return error_usage("a stream holds one table: choose one event with "

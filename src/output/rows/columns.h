@@ -63,6 +63,7 @@ struct table_format_ops {
 	struct tl_error *(*write_group)(struct event_table *table, void *state, unsigned threads);
 	struct tl_error *(*finish)(struct event_table *table); /* may be NULL */
 	void (*free_state)(void *state);
+	bool unites; /* see struct row_layouts */
 };
 
 /* Into the destination's folder, or if it is a file, the only selected table into that. */

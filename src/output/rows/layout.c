@@ -346,7 +346,7 @@ void row_layouts_free(struct row_layouts *layouts)
 	arena_free(&layouts->arena);
 }
 
-static bool columns_match(const struct row_column *a, const struct row_column *b)
+bool row_columns_match(const struct row_column *a, const struct row_column *b)
 {
 	bool match =
 		!strcmp(a->name, b->name) && a->type == b->type &&
@@ -354,19 +354,22 @@ static bool columns_match(const struct row_column *a, const struct row_column *b
 		(a->type != ROW_INTEGER || (a->size == b->size && a->is_signed == b->is_signed));
 
 	for (size_t i = 0; match && i < a->child_count; i++)
-		match = columns_match(&a->children[i], &b->children[i]);
+		match = row_columns_match(&a->children[i], &b->children[i]);
 	return match;
 }
 
 bool row_classes_match(struct row_layouts *layouts, const struct event_class *a,
 		       const struct event_class *b)
 {
-	return !class_compare(a, b) &&
-	       columns_match(&row_layout_of(layouts, a)->flat, &row_layout_of(layouts, b)->flat);
+	if (strcmp(a->name, b->name) != 0 ||
+	    !row_columns_match(row_table_columns(layouts, a), row_table_columns(layouts, b)))
+		return false;
+	const struct event_class *leader = row_layout_of(layouts, a)->leader;
+
+	return !class_compare(a, b) || (leader && leader == row_layout_of(layouts, b)->leader);
 }
 
-/* perf has a second class for the samples of a tracepoint that lack its record. */
-static bool is_spare(const struct event_class *class)
+bool row_class_is_spare(const struct event_class *class)
 {
 	if (class->trace->format != &perf_format)
 		return false;
@@ -387,7 +390,7 @@ const struct event_class *row_only_class(struct row_layouts *layouts,
 			const struct event_class *class = *entry;
 
 			if (class_is_remark(class) || class->role == ROLE_STACK ||
-			    !selection_may_keep(selection, class) || is_spare(class))
+			    !selection_may_keep(selection, class) || row_class_is_spare(class))
 				continue;
 			only = only ?: class;
 			if (!row_classes_match(layouts, only, class))

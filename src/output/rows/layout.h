@@ -34,6 +34,7 @@ enum row_source {
 	FROM_FRAME,
 	FROM_NODE, /* of CTF */
 	FROM_NODE_LABELS,
+	FROM_ORIGIN, /* another column, whose type may be narrower; null if there is none */
 };
 
 /* Keys up to this size are copied with a fixed size. */
@@ -53,11 +54,19 @@ struct row_column {
 	const struct row_column *children;
 	size_t child_count;
 	struct span key; /* ,"name": with SHORT_KEY readable bytes */
+	const struct row_column *origin;
 };
 
 #define each_child(child, column)                                 \
 	for (const struct row_column *child = (column)->children; \
 	     child && child != (column)->children + (column)->child_count; child++)
+
+/* The classes of one short name. */
+struct namesakes {
+	const char *system; /* of the first that has one; or NULL */
+	bool is_ambiguous;
+	const struct event_class *first, *last;
+};
 
 /* All are structures, perhaps without children. */
 struct row_layout {
@@ -69,6 +78,13 @@ struct row_layout {
 	struct row_column flat;    /* all of these side by side, with distinct names */
 	const char *name;          /* "system:name" */
 	struct span event;         /* the same as a JSON string */
+
+	/* After row_layouts_group(). */
+	const struct namesakes *namesakes;
+	const struct event_class *next_namesake;
+	atomic_bool is_united;
+	const struct event_class *leader; /* the first class of its kind */
+	struct row_column united;
 };
 
 /* The layouts of all classes. Threads share it. */
@@ -79,6 +95,7 @@ struct row_layouts {
 	pthread_mutex_t lock;
 	struct arena arena;
 	bool failed;
+	bool unites; /* classes of one name share a table, whatever their columns */
 };
 
 /* Also sets up what rows need of the job. Call row_layouts_free() whatever this returns. */
@@ -96,6 +113,22 @@ static inline const struct row_layout *row_layout_of(struct row_layouts *layouts
 		row_layout_make(layouts, class);
 	return &layouts->by_class[class->number];
 }
+
+/* Finds the namesakes of every class. Call it before threads share the layouts. */
+struct tl_error *row_layouts_group(struct row_layouts *layouts, bool unites);
+
+static inline const struct namesakes *row_namesakes(const struct row_layouts *layouts,
+						    const struct event_class *class)
+{
+	return layouts->by_class[class->number].namesakes;
+}
+
+/* Its `flat`; or if the layouts unite, the columns of all classes of its name. */
+const struct row_column *row_table_columns(struct row_layouts *layouts,
+					   const struct event_class *class);
+bool row_columns_match(const struct row_column *a, const struct row_column *b);
+/* perf has a second class for the samples of a tracepoint that lack its record. */
+bool row_class_is_spare(const struct event_class *class);
 
 /* Whether the two have the same name and columns, and so can share a table. */
 bool row_classes_match(struct row_layouts *layouts, const struct event_class *a,

@@ -133,6 +133,8 @@ bool row_read_slowly(struct row_reader *reader, const struct row_column *column,
 		return read_stack(reader, datum);
 	case FROM_FRAME:
 		return datum_set_string(datum, frame_name(reader, (const void *)place.at));
+	case FROM_ORIGIN:
+		return column->origin && row_read(reader, column->origin, place, datum);
 	case FROM_NODE_LABELS:
 		return read_labels(reader, column, datum);
 	default:
