@@ -469,11 +469,12 @@ def test_only_the_first_counters_are_shown_unasked(tmp_path):
 def test_lttngs_messages_and_perfs_samples():
     path = ctf_fixtures.session("lttng-ust")
     with timeline(path) as lanes:
-        sql = "SELECT tid, ts_ns, fields ->> 'msg' FROM events WHERE system = 'lttng_ust_tracef'"
-        messages = query(path, sql)
-        assert messages
-        for tid, time, text in messages[:5]:
-            assert lanes.span(f"markers.0.{tid}", time)["text"] == text
+        for system in "lttng_ust_tracef", "lttng_ust_tracelog":
+            sql = f"SELECT tid, ts_ns, fields ->> 'msg' FROM events WHERE system = '{system}'"
+            messages = query(path, sql)
+            assert messages
+            for tid, time, text in messages[:5]:
+                assert lanes.span(f"markers.0.{tid}", time)["text"] == text
     path = perf_fixtures.recording("default.perf")
     with timeline(path) as lanes:
         for tid, count in query(path, "SELECT tid, count(*) FROM events WHERE tid GROUP BY 1"):
