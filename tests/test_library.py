@@ -361,6 +361,13 @@ def test_errors_have_kinds(args, message):
     assert re.match(message, result.err)
 
 
+def test_a_streams_last_error_is_utf_8(tmp_path):
+    path = tmp_path / "lost\udcff.dat"
+    path.symlink_to(recording("lost"))
+    result = user().run("table", "sched_switch", path, "+strict")
+    assert "lost\ufffd.dat: the tracer lost" in result.lines[-1]
+
+
 def test_losses_and_damage_are_warnings(dat):
     lost = json.loads(tracelathe("info", "--format=json", recording("lost")).out)["lost_events"]
     assert re.fullmatch(f"loss: .* {lost} events\n", user()("events", "-", recording("lost")).err)

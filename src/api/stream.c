@@ -8,6 +8,7 @@ struct table_stream {
 	size_t next; /* row of cells, or batch */
 	struct event_scan *scan;
 	struct tl_error *error; /* which ends the stream */
+	struct text message;    /* its text as UTF-8, which a path need not be */
 };
 
 /* Arrow asks for it, and Polars panics at a message that is not. */
@@ -70,9 +71,13 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
 {
-	const struct table_stream *own = stream->private_data;
+	struct table_stream *own = stream->private_data;
 
-	return own->error ? own->error->message : NULL;
+	if (own->error && !own->message.size) {
+		text_utf8(&own->message, span_of(own->error->message));
+		text_char(&own->message, '\0');
+	}
+	return own->error && !own->message.failed ? own->message.data : NULL;
 }
 
 static void release(struct ArrowArrayStream *stream)
@@ -82,6 +87,7 @@ static void release(struct ArrowArrayStream *stream)
 	event_scan_free(own->scan);
 	tl_table_free(own->table);
 	error_free(own->error);
+	text_free(&own->message);
 	free(own);
 	stream->release = NULL;
 }

@@ -249,8 +249,10 @@ static bool put_table(tl_table *table)
 			put_value(&schema, &batch, row);
 		batch.release(&batch);
 	}
-	if (failure)
+	if (failure) {
 		show_error(tl_stream_error(&stream));
+		printf("%s\n", stream.get_last_error(&stream));
+	}
 	if (stream.release)
 		stream.release(&stream);
 	schema.release(&schema);
