@@ -74,6 +74,8 @@ WHOLE = {
     "terminated": 500,
     "extracted": 300,
     "from_pages": 300,
+    "from_copy": 300,
+    "displaced": 300,
     "killed": 2000,
 }
 
@@ -146,6 +148,26 @@ def test_the_run_after_a_kill_says_what_to_do(scenes: dict[str, Scene]) -> None:
     assert "tracelathe reset" in advice
     assert re.search(r"tracelathe restore .*/killed/trace\.dat\.parts", advice)
     assert " markers-" in tracelathe("report", scenes["killed"].dat).out
+
+
+def test_what_would_lose_something_after_a_kill_is_put_off(scenes: dict[str, Scene]) -> None:
+    assert "the folder stays; restore it again with sudo" in scenes["killed"]["unprivileged"]
+    assert "a recording is running" in scenes["killed"]["too_soon"]
+
+
+def test_an_earlier_trace_is_saved_and_its_triggers_enable_nothing(
+    scenes: dict[str, Scene],
+) -> None:
+    assert "its events are now in trace.dat.displaced" in scenes["displaced"]["err"]
+    assert scenes["displaced"]["out"].splitlines()[-1] == "0*"
+
+
+def test_another_instance_keeps_the_names_of_its_tasks(scenes: dict[str, Scene]) -> None:
+    assert scenes["beside"]["out"] == "1\n"
+
+
+def test_kptr_restrict_is_put_back(scenes: dict[str, Scene]) -> None:
+    assert scenes["symbols"]["out"] == "2\n"
 
 
 def test_files_belong_to_the_user_alone(scenes: dict[str, Scene]) -> None:
@@ -230,6 +252,7 @@ def test_stream_prints_each_marker_once(scenes: dict[str, Scene]) -> None:
     [
         ("spliced", " tracing_mark_write: mark "),
         ("killed", " tracing_mark_write: mark "),
+        ("from_copy", " everything: mark "),
         ("full_disk", " function=tick_"),
         ("symbols", " function=hrtimer_wakeup"),
     ],

@@ -317,6 +317,8 @@ static struct tl_error *restore(struct recovery *recovery)
 		recovery->output = recovery->head_only ? "trace-partial.dat" : USUAL_OUTPUT;
 	TRY(check_file(&recovery->file));
 	TRY(recover(recovery, &outcome));
+	if (outcome.notice)
+		say("%s", outcome.notice);
 	say_outcome(&outcome, recovery->output, "restore", false);
 	return NULL;
 }

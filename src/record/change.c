@@ -36,6 +36,19 @@ static void add_item(struct text *items, const char *file, struct span line)
 		text_printf(items, "%.*s\n", (int)strcspn(line.data, " "), line.data);
 }
 
+/* set_event also lists an event that only has a trigger. */
+static bool is_dormant(const struct change *change, struct span event)
+{
+	CLEANUP(text_free) struct text state = { 0 };
+	struct span system = span_split(&event, ':');
+	char file[PATH_MAX];
+
+	snprintf(file, sizeof(file), "events/%.*s/%.*s/enable", SPAN_ARGS(system),
+		 SPAN_ARGS(event));
+	error_free(tracing_read(change->dir, file, &state));
+	return span_starts(text_since(&state, 0), "0");
+}
+
 struct tl_error *change_list(const struct change *change, const char *file, bool empty)
 {
 	CLEANUP(string_vector_free) string_vector lines = { 0 };
@@ -45,8 +58,10 @@ struct tl_error *change_list(const struct change *change, const char *file, bool
 	if (journal_mentions(change->setup->journal, tracing_path(change->dir, file, path)))
 		return NULL;
 	TRY(tracing_lines(change->dir, file, &change->setup->arena, &lines));
-	vector_each(line, &lines)
-		add_item(&items, file, span_of(*line));
+	vector_each(line, &lines) {
+		if (strcmp(file, "set_event") != 0 || !is_dormant(change, span_of(*line)))
+			add_item(&items, file, span_of(*line));
+	}
 	text_char(&items, '\0');
 	TRY(text_error(&items));
 	TRY(change_note(change, UNDO_WRITE, file, items.data));

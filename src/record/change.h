@@ -4,6 +4,9 @@
 #include "record/journal.h"
 #include "record/setup.h"
 
+/* All instances share the names of tasks, and a new size drops them. */
+#define NAMES_FILE "saved_cmdlines_size"
+
 /* An instance that is being set up. */
 struct change {
 	struct setup *setup;
@@ -34,5 +37,7 @@ struct tl_error *change_functions(const struct change *change);
 struct tl_error *check_settings(const struct change *change);
 struct tl_error *change_options(const struct change *change);
 struct tl_error *change_sizes(const struct change *change);
+/* Up to `least_names`, unless another trace needs those that are there. */
+struct tl_error *change_room_for_names(struct setup *setup);
 /* And the clock. */
 struct tl_error *change_tracer(const struct change *change);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "record/change.h"
+#include "record/occupants.h"
 
 #define FTRACE_ENABLED "/proc/sys/kernel/ftrace_enabled"
 
@@ -111,8 +112,7 @@ struct tl_error *change_options(const struct change *change)
 		TRY(change_value(change, FTRACE_ENABLED, plan->no_functions_at_all ? "0" : "1"));
 	if (plan->cpu_mask)
 		TRY(change_cpus(change, span_of(plan->cpu_mask)));
-	TRY(change_number(change, "max_graph_depth", plan->graph_depth));
-	return change_number(change, "saved_cmdlines_size", plan->cmdlines_size);
+	return change_number(change, "max_graph_depth", plan->graph_depth);
 }
 
 /* A buffer that was never used says "7 (expanded: 1408)", and CPUs that differ make it "X". */
@@ -139,10 +139,27 @@ static struct tl_error *note_size(const struct change *change, const char *file)
 	return NULL;
 }
 
+struct tl_error *change_room_for_names(struct setup *setup)
+{
+	const char *size;
+
+	vector_each(instance, &setup->instances) {
+		if (instance->plan->cmdlines_size)
+			return NULL;
+	}
+	TRY(tracing_get(&setup->top, NAMES_FILE, &setup->arena, &size));
+	if (strtoul(size, NULL, 10) >= setup->least_names || others_are_tracing(setup))
+		return NULL;
+	setup->has_more_names = true;
+	return change_number(&(struct change){ setup, .dir = &setup->top }, NAMES_FILE,
+			     setup->least_names);
+}
+
 struct tl_error *change_sizes(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
 
+	TRY(change_number(change, NAMES_FILE, plan->cmdlines_size));
 	if (plan->buffer_kb || plan->subbuffer_kb)
 		TRY(note_size(change, "buffer_size_kb"));
 	struct tl_error *error = change_number(change, "buffer_subbuf_size_kb", plan->subbuffer_kb);

@@ -82,6 +82,16 @@ bool journal_mentions(const struct journal *journal, const char *path)
 	return false;
 }
 
+void journal_forget(struct journal *journal, const char *path)
+{
+	struct span rest = text_since(&journal->steps, 0);
+
+	for (struct step step; take_step(&rest, &step);) {
+		if (!strcmp(step.path, path))
+			journal->steps.data[step.path - 1 - journal->steps.data] = UNDO_ADVISE;
+	}
+}
+
 static struct tl_error *undo_step(const struct step *step)
 {
 	/* It went with its instance or its module. */
@@ -127,8 +137,21 @@ void journal_end(struct journal *journal)
 	free(journal);
 }
 
-static struct tl_error *settle(struct journal *journal, bool undo, struct arena *arena,
-			       string_vector *notices)
+/* Whether to undo `journal` would change what the other has set up. */
+static bool overlaps(const struct journal *journal, const struct journal *other)
+{
+	struct span rest = text_since(&journal->steps, 0);
+
+	for (struct step step; take_step(&rest, &step);) {
+		if (step.action != UNDO_ADVISE && journal_mentions(other, step.path))
+			return true;
+	}
+	return false;
+}
+
+/* `living` has the steps of the later recordings that are not undone. */
+static struct tl_error *settle(struct journal *journal, struct journal *living, bool undo,
+			       struct arena *arena, string_vector *notices)
 {
 	TRY(tracing_read(&anywhere, journal->path, &journal->steps));
 	struct span rest = text_since(&journal->steps, 0);
@@ -140,6 +163,11 @@ static struct tl_error *settle(struct journal *journal, bool undo, struct arena 
 	/* Its process may be just about to lock it. */
 	if (!rest.size)
 		return NULL;
+	if (undo && overlaps(journal, living)) {
+		text_span(&living->steps, rest);
+		return error_failed("a recording is running where the killed one was; try again "
+				    "when it has ended");
+	}
 	if (!vector_push(notices, notice))
 		return error_no_memory();
 	for (struct step step; take_step(&rest, &step);) {
@@ -152,8 +180,8 @@ static struct tl_error *settle(struct journal *journal, bool undo, struct arena 
 	return journal_undo(journal);
 }
 
-static struct tl_error *visit(const char *name, bool undo, struct arena *arena,
-			      string_vector *notices)
+static struct tl_error *visit(const char *name, struct journal *living, bool undo,
+			      struct arena *arena, string_vector *notices)
 {
 	struct journal journal = { 0 };
 	struct tl_error *error = NULL;
@@ -163,7 +191,9 @@ static struct tl_error *visit(const char *name, bool undo, struct arena *arena,
 	    (journal.fd = open(journal.path, O_RDONLY | O_CLOEXEC)) < 0)
 		return NULL;
 	if (!flock(journal.fd, LOCK_EX | LOCK_NB))
-		error = settle(&journal, undo, arena, notices);
+		error = settle(&journal, living, undo, arena, notices);
+	else if (undo)
+		error_free(tracing_read(&anywhere, journal.path, &living->steps));
 	close(journal.fd);
 	text_free(&journal.steps);
 	return error;
@@ -172,13 +202,16 @@ static struct tl_error *visit(const char *name, bool undo, struct arena *arena,
 struct tl_error *journal_find_abandoned(bool undo, struct arena *arena, string_vector *notices)
 {
 	struct dirent **entries = NULL;
+	struct journal living = { 0 };
 	struct tl_error *error = NULL;
 
 	/* The newest goes first, since it saved what the one before it left. */
 	for (int i = scandir(FOLDER, &entries, NULL, alphasort) - 1; i >= 0; i--) {
-		error = error_first(error, visit(entries[i]->d_name, undo, arena, notices));
+		error = error_first(error,
+				    visit(entries[i]->d_name, &living, undo, arena, notices));
 		free(entries[i]);
 	}
 	free((void *)entries);
+	text_free(&living.steps);
 	return error;
 }

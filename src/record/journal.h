@@ -20,6 +20,8 @@ struct tl_error *journal_begin(struct journal **journal);
 struct tl_error *journal_add(struct journal *journal, enum undo_action action, const char *path,
 			     const char *value);
 bool journal_mentions(const struct journal *journal, const char *path);
+/* Leaves out the steps for `path`, unless this process is killed. */
+void journal_forget(struct journal *journal, const char *path);
 /* Takes all the steps, the last one first, and returns the first error. */
 struct tl_error *journal_undo(const struct journal *journal);
 /* Deletes the file too. */

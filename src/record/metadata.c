@@ -20,6 +20,7 @@
 
 #define DATE_TRIES 8
 #define KALLSYMS "/proc/kallsyms"
+#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 /* To look through more pages takes longer than to read all symbols. */
 #define MOST_SEARCHED (64 * MIB)
 
@@ -58,11 +59,6 @@ static struct tl_error *read_table(struct dat_assembly *assembly, enum option_id
 	return text_error(table);
 }
 
-struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top)
-{
-	return read_table(assembly, OPTION_KALLSYMS, top, KALLSYMS);
-}
-
 void metadata_defer_symbols(struct dat_assembly *assembly)
 {
 	append_integer(assembly_table(assembly, OPTION_KALLSYMS), 0, sizeof(uint32_t), false);
@@ -73,33 +69,75 @@ bool metadata_lacks_symbols(const struct dat_assembly *assembly)
 	return assembly->tables[OPTION_KALLSYMS - OPTION_HEADER_INFO].size <= sizeof(uint32_t);
 }
 
-/* The kernel's own symbols come first and in order. Those of modules have a tab. */
+bool metadata_hides_symbols(struct dat_assembly *assembly)
+{
+	struct span last = text_since(assembly_table(assembly, OPTION_KALLSYMS), sizeof(uint32_t));
+
+	last = span_from(last, last.size - MIN(last.size, KIB));
+	return span_contains(last, "\n00000000 ") || span_contains(last, "\n0000000000000000 ");
+}
+
+/*
+ * The kernel's own symbols come first and in order. Those of modules have a tab, and on some
+ * machines lie below the first.
+ */
 static bool is_past(struct span lines, uint64_t highest)
 {
 	if (!lines.data || !span_ends(lines, "\n"))
 		return false;
 	const char *start = memrchr(lines.data, '\n', lines.size - 1);
 	struct span last = start ? span_between(start + 1, span_end(lines)) : SPAN("");
-	uint64_t address;
+	uint64_t lowest, address;
 
-	return !span_contains(last, "\t") && span_take_u64(&last, 16, &address) &&
+	return span_take_u64(&lines, 16, &lowest) && lowest <= highest &&
+	       !span_contains(last, "\t") && span_take_u64(&last, 16, &address) &&
 	       address > highest;
 }
 
-static struct tl_error *read_symbols_up_to(struct text *table, const struct tracing_dir *top,
-					   uint64_t highest)
+/*
+ * At 2, kptr_restrict hides addresses even from root. The kernel asks only at the opening, so for
+ * that moment it is 1, which still hides them from all others.
+ */
+static struct tl_error *open_symbols(const struct tracing_dir *top, int *fd)
 {
+	CLEANUP(text_free) struct text level = { 0 };
+
+	error_free(tracing_read(top, KPTR_RESTRICT, &level));
+	if (!span_starts(text_since(&level, 0), "2"))
+		return tracing_open(top, KALLSYMS, O_RDONLY, fd);
+	struct tl_error *refusal = tracing_write(top, KPTR_RESTRICT, "1");
+	struct tl_error *error = tracing_open(top, KALLSYMS, O_RDONLY, fd);
+
+	if (!refusal)
+		return error_first(tracing_write(top, KPTR_RESTRICT, "2"), error);
+	error_free(refusal);
+	return error;
+}
+
+static struct tl_error *read_symbols_up_to(struct dat_assembly *assembly,
+					   const struct tracing_dir *top, uint64_t highest)
+{
+	struct text *table = assembly_table(assembly, OPTION_KALLSYMS);
 	CLEANUP(close_if_open) int fd = -1;
 	char bytes[16 * KIB];
 
-	TRY(tracing_open(top, KALLSYMS, O_RDONLY, &fd));
+	table->size = 0;
+	metadata_defer_symbols(assembly);
+	if (!highest || !tracing_has(top, KALLSYMS))
+		return text_error(table);
+	TRY(open_symbols(top, &fd));
 	for (ssize_t count = 1; count && !is_past(text_since(table, sizeof(uint32_t)), highest);) {
 		if ((count = TEMP_FAILURE_RETRY(read(fd, bytes, sizeof(bytes)))) < 0)
 			return error_system("cannot read " KALLSYMS);
 		text_span(table, (struct span){ bytes, (size_t)count });
+		add_to_count(table, 0, (uint32_t)count);
 	}
-	add_to_count(table, 0, (uint32_t)(table->size - sizeof(uint32_t)));
 	return text_error(table);
+}
+
+struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top)
+{
+	return read_symbols_up_to(assembly, top, UINT64_MAX);
 }
 
 struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
@@ -111,15 +149,17 @@ struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
 		vector_each(source, &(*buffer)->sources)
 			size += source->input.size;
 	}
-	if (size <= MOST_SEARCHED)
-		TRY(assembly_symbols_needed(assembly, &highest));
-	if (!highest || !tracing_has(top, KALLSYMS))
-		return NULL;
-	return read_symbols_up_to(assembly_table(assembly, OPTION_KALLSYMS), top, highest);
+	struct tl_error *error =
+		size <= MOST_SEARCHED ? assembly_symbols_needed(assembly, &highest) : NULL;
+
+	highest = error ? UINT64_MAX : highest;
+	error_free(error);
+	return read_symbols_up_to(assembly, top, highest);
 }
 
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path)
 {
+	assembly_table(assembly, OPTION_KALLSYMS)->size = 0;
 	return append_file(&(struct tracing_dir){ "", "." }, path, 4,
 			   assembly_table(assembly, OPTION_KALLSYMS));
 }
@@ -196,19 +236,17 @@ static struct tl_error *list_saved_formats(const struct text *table, struct inte
 	return text_error(&name);
 }
 
-/* Adds those that the table lacks of the events in `file`. A system may be listed twice. */
+/* Adds those that the table lacks of lines of SYSTEM:EVENT. A system may be listed twice. */
 static struct tl_error *add_formats(struct dat_assembly *assembly, const struct tracing_dir *top,
-				    const struct tracing_dir *dir, const char *file)
+				    struct span lines)
 {
 	struct text *table = assembly_table(assembly, OPTION_EVENT_FORMATS);
 	CLEANUP(intern_free) struct intern_table saved = { 0 };
-	CLEANUP(text_free) struct text events = { 0 };
 	struct span open_system = SPAN("");
 	size_t count_position = 0;
 
 	TRY(list_saved_formats(table, &saved));
-	TRY(tracing_read(dir, file, &events));
-	for (struct span lines = text_since(&events, 0); lines.size;) {
+	while (lines.size) {
 		struct span line = span_split(&lines, '\n'), event = line;
 		struct span system = span_split(&event, ':');
 
@@ -230,13 +268,47 @@ static struct tl_error *add_formats(struct dat_assembly *assembly, const struct 
 static struct tl_error *add_enabled_formats(struct dat_assembly *assembly,
 					    const struct tracing_dir *top)
 {
+	CLEANUP(text_free) struct text events = { 0 };
+
 	vector_each(buffer, &assembly->buffers) {
 		struct tracing_dir dir;
 
 		TRY(tracing_locate(top, (*buffer)->name, &dir));
-		TRY(add_formats(assembly, top, &dir, "set_event"));
+		events.size = 0;
+		TRY(tracing_read(&dir, "set_event", &events));
+		TRY(add_formats(assembly, top, text_since(&events, 0)));
 	}
 	return NULL;
+}
+
+/* A copy of tracefs may have only the folders. */
+static struct tl_error *list_event_folders(const struct tracing_dir *top, struct text *out)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	CLEANUP(string_vector_free) string_vector systems = { 0 };
+	CLEANUP(string_vector_free) string_vector names = { 0 };
+	char folder[TRACING_PATH_SIZE];
+
+	TRY(tracing_entries(top, "events", &arena, &systems));
+	vector_each(system, &systems) {
+		names.count = 0;
+		snprintf(folder, sizeof(folder), "events/%s", *system);
+		if (strcmp(*system, "ftrace") != 0)
+			error_free(tracing_entries(top, folder, &arena, &names));
+		vector_each(name, &names)
+			text_printf(out, "%s:%s\n", *system, *name);
+	}
+	return text_error(out);
+}
+
+static struct tl_error *add_all_formats(struct dat_assembly *assembly,
+					const struct tracing_dir *top)
+{
+	CLEANUP(text_free) struct text events = { 0 };
+
+	TRY(tracing_has(top, "available_events") ? tracing_read(top, "available_events", &events) :
+						   list_event_folders(top, &events));
+	return add_formats(assembly, top, text_since(&events, 0));
 }
 
 static struct tl_error *add_text_option(struct dat_assembly *assembly, enum option_id id,
@@ -294,15 +366,14 @@ struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tra
 	TRY(read_headers(assembly, top));
 	TRY(read_own_formats(assembly, top));
 	append_integer(assembly_table(assembly, OPTION_EVENT_FORMATS), 0, 4, false);
-	TRY(all_formats ? add_formats(assembly, top, top, "available_events") :
-			  add_enabled_formats(assembly, top));
+	TRY((all_formats ? add_all_formats : add_enabled_formats)(assembly, top));
 	if (!assembly_table(assembly, OPTION_KALLSYMS)->size)
 		TRY(metadata_read_symbols(assembly, top));
 	return metadata_read_names(assembly, top);
 }
 
-static struct tl_error *read_statistics(const struct tracing_dir *dir, uint32_t cpu,
-					struct text *out)
+struct tl_error *metadata_read_statistics(const struct tracing_dir *dir, uint32_t cpu,
+					  struct text *out)
 {
 	char file[sizeof("per_cpu/cpu4294967295/stats")];
 
@@ -320,7 +391,7 @@ static struct tl_error *add_statistics(struct dat_assembly *assembly, const stru
 		TRY(add_text_option(assembly, OPTION_CPUSTAT, &text));
 	}
 	for (uint32_t cpu = 0; cpu < assembly->cpu_count; cpu++) {
-		TRY(read_statistics(dir, cpu, &text));
+		TRY(metadata_read_statistics(dir, cpu, &text));
 		TRY(add_text_option(assembly, OPTION_CPUSTAT, &text));
 	}
 	return NULL;
@@ -436,7 +507,7 @@ struct tl_error *metadata_add_date(struct dat_assembly *assembly, const struct t
 		int64_t before = microseconds_of_day();
 		uint64_t clock;
 
-		TRY(read_statistics(dir, (uint32_t)MAX(sched_getcpu(), 0), &text));
+		TRY(metadata_read_statistics(dir, (uint32_t)MAX(sched_getcpu(), 0), &text));
 		int64_t took = microseconds_of_day() - before;
 
 		if (!parse_clock(text_since(&text, 0), multiplier, shift, &clock))

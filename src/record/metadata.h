@@ -27,8 +27,13 @@ struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
 /* Before metadata_gather(), leaves the symbols to that. */
 void metadata_defer_symbols(struct dat_assembly *assembly);
 bool metadata_lacks_symbols(const struct dat_assembly *assembly);
+/* Whether the kernel gave zeros for their addresses. */
+bool metadata_hides_symbols(struct dat_assembly *assembly);
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path);
 struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
+/* Appends those of one CPU, as the file holds them. */
+struct tl_error *metadata_read_statistics(const struct tracing_dir *dir, uint32_t cpu,
+					  struct text *out);
 /* Once drained: the task names and constant strings anew, process ids and the statistics. */
 struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
 

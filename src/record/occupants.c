@@ -6,6 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "record/outcome.h"
+
 /* Whether the link of a descriptor leads to a file that consumes the instance's events. */
 static bool drains(const char *link, const struct tracing_dir *dir)
 {
@@ -35,20 +37,45 @@ static uint64_t find_reader(const struct tracing_dir *dir)
 	return pid;
 }
 
+static bool is_in_use(const struct tracing_dir *dir, struct arena *arena)
+{
+	const char *tracer = "nop", *events = "";
+
+	error_free(tracing_get(dir, "current_tracer", arena, &tracer));
+	error_free(tracing_get(dir, "set_event", arena, &events));
+	return !tracer || !events || strcmp(tracer, "nop") != 0 || *events;
+}
+
+bool others_are_tracing(struct setup *setup)
+{
+	CLEANUP(string_vector_free) string_vector names = { 0 };
+	bool found = !vector_push(&names, "");
+
+	error_free(tracing_instances(&setup->arena, &names));
+	vector_each(name, &names) {
+		struct tracing_dir dir;
+		bool is_ours = false;
+
+		vector_each(instance, &setup->instances)
+			is_ours |= !strcmp(instance->dir.name, *name);
+		error_free(tracing_locate(&setup->top, *name, &dir));
+		found = found || (!is_ours && is_in_use(&dir, &setup->arena));
+	}
+	return found;
+}
+
 struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance)
 {
 	const struct tracing_dir *dir = &instance->dir;
 	const char *advice = "wait for it, or trace beside it with -B NAME";
-	const char *on, *tracer, *events;
+	const char *on;
 
 	TRY(tracing_open(dir, ".", O_RDONLY | O_DIRECTORY, &instance->lock));
 	if (flock(instance->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return error_failed("another tracelathe is recording from %s; %s", dir->path,
 				    advice);
 	TRY(tracing_get(dir, "tracing_on", &setup->arena, &on));
-	TRY(tracing_get(dir, "current_tracer", &setup->arena, &tracer));
-	TRY(tracing_get(dir, "set_event", &setup->arena, &events));
-	if (!strcmp(tracer, "nop") && !*events)
+	if (!is_in_use(dir, &setup->arena))
 		return NULL;
 	uint64_t reader = find_reader(dir);
 
@@ -56,5 +83,6 @@ struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *ins
 		return error_failed("process %llu is reading a trace from %s; %s",
 				    (unsigned long long)reader, dir->path, advice);
 	instance->was_running = !strcmp(on, "1");
+	instance->holds_events = outcome_unread(dir) != 0;
 	return NULL;
 }

@@ -4,7 +4,9 @@
 #include "record/setup.h"
 
 /*
- * Fails if another process records from the instance, and sets `was_running`.
+ * Fails if another process records from the instance, and sets `was_running` and `holds_events`.
  * Other runs of tracelathe are then kept out until `instance->lock` is closed.
  */
 struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance);
+/* Whether an event or a tracer is set in an instance that is not one of the set-up's. */
+bool others_are_tracing(struct setup *setup);

@@ -14,13 +14,25 @@ static uint64_t figure(const struct text *text, const char *key)
 	return span_number_after(text_since(text, 0), key, &value) ? value : 0;
 }
 
+uint64_t outcome_unread(const struct tracing_dir *dir)
+{
+	CLEANUP(text_free) struct text text = { 0 };
+	uint32_t cpu_count = metadata_cpu_count();
+	uint64_t count = 0;
+
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++, text.size = 0) {
+		error_free(metadata_read_statistics(dir, cpu, &text));
+		count += figure(&text, "\nentries:");
+	}
+	return count;
+}
+
 static void add_cpu(struct recording_outcome *outcome, const struct tracing_dir *dir, uint32_t cpu)
 {
 	CLEANUP(text_free) struct text text = { 0 };
 	char file[sizeof("per_cpu/cpu4294967295/buffer_size_kb")];
 
-	snprintf(file, sizeof(file), "per_cpu/cpu%" PRIu32 "/stats", cpu);
-	error_free(tracing_read(dir, file, &text));
+	error_free(metadata_read_statistics(dir, cpu, &text));
 	uint64_t lost = tracedat_lost_in(text_since(&text, 0));
 
 	outcome->events += figure(&text, "\nread events:");

@@ -1,6 +1,5 @@
 #include "record/recording.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -39,30 +38,27 @@ static struct tl_error *choose_cycles(struct recording *recording, struct plan *
 	return metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift);
 }
 
-/* All instances share the names, and a new size empties them. */
-static struct tl_error *make_room_for_names(struct plan *plan)
-{
-	struct tracing_dir top;
-	const char *size;
+static struct tl_error *rescue(struct setup *setup);
 
-	vector_each(instance, &plan->instances) {
-		if (!(*instance)->agent && (*instance)->cmdlines_size)
-			return NULL;
-	}
-	TRY(tracing_find_top(&top));
-	TRY(tracing_get(&top, "saved_cmdlines_size", &plan->arena, &size));
-	vector_each(instance, &plan->instances) {
-		if (!(*instance)->agent && strtoul(size, NULL, 10) < SAVED_NAMES)
-			(*instance)->cmdlines_size = SAVED_NAMES;
-	}
-	return NULL;
+/* Beside the spool, whose place has room and is no pipe. */
+static struct tl_error *plan_rescue(struct recording *recording)
+{
+	struct setup *setup = &recording->setup;
+	const char *path =
+		recording->spool ? spool_stem(recording->spool) : recording->options.output;
+
+	setup->rescue = rescue;
+	setup->rescue_path = arena_printf(&setup->arena, "%s.displaced", path);
+	return setup->rescue_path ? NULL : error_no_memory();
 }
 
 struct tl_error *recording_set_up(struct recording *recording, struct plan *plan)
 {
 	struct rlimit files;
 
-	TRY(make_room_for_names(plan));
+	recording->setup.least_names = SAVED_NAMES;
+	/* An agent writes no file. */
+	TRY(recording->options.output ? plan_rescue(recording) : NULL);
 	TRY(setup_apply(&recording->setup, plan));
 	/* An agent has no workload. */
 	if (recording->workload.is_open)
@@ -169,15 +165,34 @@ static struct tl_error *add_times(struct recording *recording)
 		       NULL;
 }
 
-/* The name of the module that was loaded last, or "". */
-static const char *newest_module(struct arena *arena)
+/* A line with the name and the address of each module. */
+static const char *list_modules(struct recording *recording)
 {
-	CLEANUP(close_if_open) int fd = open("/proc/modules", O_RDONLY | O_CLOEXEC);
-	char line[64];
-	ssize_t count = fd < 0 ? 0 : read(fd, line, sizeof(line));
-	struct span rest = { line, (size_t)MAX(count, 0) };
+	CLEANUP(text_free) struct text file = { 0 };
+	CLEANUP(text_free) struct text list = { 0 };
 
-	return arena_string(arena, span_split(&rest, ' ')) ?: "";
+	error_free(tracing_read(&recording->setup.top, "/proc/modules", &file));
+	for (struct span lines = text_since(&file, 0); lines.size;) {
+		struct span line = span_split(&lines, '\n'), name = span_split(&line, ' ');
+
+		span_seek(&line, " 0x");
+		text_printf(&list, "<%.*s %.*s>\n", SPAN_ARGS(name), SPAN_ARGS(line));
+	}
+	return arena_string(&recording->assembly.arena, text_since(&list, 0)) ?: "";
+}
+
+/* One that has only gone is no reason to read the symbols again: its events need the old ones. */
+static bool has_new_module(struct recording *recording)
+{
+	struct span old = span_of(recording->modules);
+
+	for (struct span lines = span_of(list_modules(recording)); lines.size;) {
+		struct span line = span_split(&lines, '\n');
+
+		if (!memmem(old.data, old.size, line.data, line.size))
+			return true;
+	}
+	return false;
 }
 
 static struct tl_error *gather(struct recording *recording)
@@ -186,7 +201,7 @@ static struct tl_error *gather(struct recording *recording)
 
 	TRY(add_buffers(recording));
 	TRY(add_times(recording));
-	recording->newest_module = newest_module(&assembly->arena);
+	recording->modules = list_modules(recording);
 	return metadata_gather(assembly, &recording->setup.top, recording->options.all_formats);
 }
 
@@ -251,7 +266,7 @@ static struct tl_error *plan_symbols(struct recording *recording, const struct p
 			return metadata_read_symbols(&recording->assembly, &recording->setup.top);
 		is_plain &= !(*instance)->tracer && !(*instance)->options.count;
 		vector_each(event, &(*instance)->events)
-			is_plain &= !event->optional;
+			is_plain &= !event->optional && !event->triggers.count;
 	}
 	if ((recording->defers_symbols = is_plain))
 		metadata_defer_symbols(&recording->assembly);
@@ -311,13 +326,10 @@ static struct tl_error *complete_symbols(struct recording *recording)
 	if (recording->defers_symbols) {
 		TRY(spool_hand_over(recording->spool, assembly));
 		TRY(metadata_read_needed_symbols(assembly, &recording->setup.top));
-	} else if (strcmp(newest_module(&assembly->arena), recording->newest_module) != 0) {
+	} else if (has_new_module(recording)) {
 		TRY(metadata_read_symbols(assembly, &recording->setup.top));
 	}
-	struct span last = text_since(assembly_table(assembly, OPTION_KALLSYMS), sizeof(uint32_t));
-
-	last = span_from(last, last.size - MIN(last.size, KIB));
-	if (!span_contains(last, "\n00000000 ") && !span_contains(last, "\n0000000000000000 "))
+	if (!metadata_hides_symbols(assembly))
 		return NULL;
 	return notice(recording,
 		      "the kernel hides its symbols, so addresses have no names; see sysctl "
@@ -406,6 +418,28 @@ static struct tl_error *extract_paused(struct recording *recording)
 	error = error_first(error, collect(recording, &is_cut));
 	/* The statistics also count what earlier readers took. */
 	return error_first(write_file(recording, true), error);
+}
+
+static struct tl_error *rescue(struct setup *setup)
+{
+	CLEANUP(recording_free)
+	struct recording earlier = { { setup->rescue_path, .file.version = 7, .all_formats = true },
+				     .setup.top = setup->top };
+
+	vector_each(instance, &setup->instances) {
+		struct setup_instance borrowed = { .dir = instance->dir, .lock = -1 };
+
+		if (instance->holds_events && !vector_push(&earlier.setup.instances, borrowed))
+			return error_no_memory();
+	}
+	struct tl_error *error = spool_open(setup->rescue_path, &earlier.spool);
+
+	error = error ?: gather(&earlier);
+	error = error ?: spool_save_head(earlier.spool, &earlier.assembly);
+	error = error ?: extract_paused(&earlier);
+	return error ? error_wrap(error, "cannot save the events of an earlier trace, which "
+					 "'tracelathe clear' would drop") :
+		       NULL;
 }
 
 struct tl_error *recording_extract(struct recording *recording, struct plan *plan)

@@ -35,7 +35,7 @@ struct recording {
 	struct host_recording host;
 	struct spool *spool;
 	struct drain *drain;
-	const char *newest_module;
+	const char *modules; /* when the symbols were read */
 	bool has_company, defers_symbols;
 };
 

@@ -44,26 +44,58 @@ static bool is_of_this_boot(const struct dat_assembly *assembly, const char *fol
 }
 
 /* The head has the names from before the recording, and perhaps no symbols. */
-static struct tl_error *learn_names(struct dat_assembly *assembly, const char *folder)
+static struct tl_error *learn_names(struct dat_assembly *assembly)
 {
+	static const enum option_id tables[] = { OPTION_CMDLINES, OPTION_PRINTK, OPTION_KALLSYMS };
 	CLEANUP(assembly_free) struct dat_assembly live = { 0 };
-	struct text *names = assembly_table(assembly, OPTION_CMDLINES);
-	struct text *newer = assembly_table(&live, OPTION_CMDLINES);
 	struct tracing_dir top;
 
-	if (!is_of_this_boot(assembly, folder))
-		return NULL;
-	struct tl_error *error = tracing_find_top(&top);
+	TRY(tracing_find_top(&top));
+	TRY(metadata_read_names(&live, &top));
+	TRY(metadata_read_symbols(&live, &top));
+	if (metadata_hides_symbols(&live))
+		assembly_table(&live, OPTION_KALLSYMS)->size = 0;
+	array_each(id, tables) {
+		struct text *old = assembly_table(assembly, *id),
+			    *newer = assembly_table(&live, *id);
+		struct text spare = *old;
 
-	if (!error && metadata_lacks_symbols(assembly))
-		error = metadata_read_symbols(assembly, &top);
-	error = error ?: metadata_read_names(&live, &top);
-	if (!error && newer->size > names->size) {
-		names->size = 0;
-		text_span(names, text_since(newer, 0));
+		if (newer->size > old->size) {
+			*old = *newer;
+			*newer = spare;
+		}
 	}
-	error_free(error);
-	return text_error(names);
+	return NULL;
+}
+
+/* Sets `*may_learn_more` if root could still get the names. */
+static struct tl_error *complete_head(const struct recovery *recovery, struct pieces *pieces,
+				      bool *may_learn_more, const char **notice)
+{
+	struct dat_assembly *assembly = &pieces->assembly;
+	uint64_t highest = 0;
+
+	if (recovery->tracing_folder)
+		return error_usage("-t is for trace-cmd's files, or for -c");
+	if (is_of_this_boot(assembly, spool_path(pieces->spool))) {
+		struct tl_error *error = learn_names(assembly);
+
+		*may_learn_more = error != NULL;
+		error_free(error);
+	}
+	if (recovery->kallsyms)
+		TRY(metadata_load_symbols(assembly, recovery->kallsyms));
+	TRY(spool_hand_over(pieces->spool, assembly));
+	if (metadata_lacks_symbols(assembly))
+		error_free(assembly_symbols_needed(assembly, &highest));
+	*notice =
+		*may_learn_more ?
+			"only root can ask the kernel for the names of tasks and "
+			"addresses, so the folder stays; restore it again with sudo" :
+		highest ?
+			"addresses have no names: the symbols went with the boot that was traced" :
+			NULL;
+	return NULL;
 }
 
 static struct tl_error *describe_kernel(const struct recovery *recovery,
@@ -159,17 +191,20 @@ struct tl_error *recover(const struct recovery *recovery, struct recording_outco
 	struct dat_assembly *assembly = &pieces.assembly;
 	struct dat_settings settings = recovery->file;
 	const char *folder;
+	bool keeps_folder = false;
 
 	TRY(find_folder(recovery, &assembly->arena, &folder));
 	TRY(spool_reopen(folder, recovery->output, assembly, &pieces.spool));
 	if (folder) {
-		TRY(learn_names(assembly, folder));
+		TRY(complete_head(recovery, &pieces, &keeps_folder, &outcome->notice));
 	} else {
 		TRY(recovery->head ? load_head(recovery->head, assembly) :
 				     describe_kernel(recovery, assembly));
 		TRY(add_cpu_files(recovery, &pieces));
 	}
 	TRY(spool_finish(pieces.spool, assembly, settings, &outcome->size));
+	if (keeps_folder)
+		spool_keep(pieces.spool);
 	outcome->is_written = true;
 	outcome_from_file(outcome, spool_output(pieces.spool));
 	return NULL;

@@ -112,10 +112,11 @@ static struct tl_error *empty_buffer(const struct change *change)
 }
 
 /* What the kernel may refuse comes before what costs the buffer its events. */
-static setup_step *const steps[] = {
-	check_settings, switch_off,   change_functions, change_pids,  change_events,
-	change_options, change_sizes, change_tracer,    empty_buffer,
+static setup_step *const harmless_steps[] = {
+	check_settings, switch_off, change_functions, change_pids, change_events,
+	change_options, NULL,
 };
+static setup_step *const emptying_steps[] = { change_sizes, change_tracer, empty_buffer, NULL };
 
 static struct tl_error *create(struct setup *setup, struct setup_instance *instance)
 {
@@ -159,10 +160,10 @@ static const char *usual_clock(const struct plan *plan)
 	return *first->name || first->agent ? NULL : first->clock;
 }
 
-static struct tl_error *take_steps(struct setup *setup, const struct plan *plan, bool amending)
+static struct tl_error *take_steps(struct setup *setup, const struct plan *plan, bool amending,
+				   setup_step *const *steps)
 {
-	TRY(gather(setup, plan, amending));
-	array_each(step, steps) {
+	for (setup_step *const *step = steps; *step; step++) {
 		vector_each(instance, &setup->instances) {
 			struct change change = change_of(setup, instance);
 
@@ -172,20 +173,45 @@ static struct tl_error *take_steps(struct setup *setup, const struct plan *plan,
 			TRY((*step)(&change));
 		}
 	}
+	return NULL;
+}
+
+static struct tl_error *displace_others(struct setup *setup)
+{
+	bool rescues = false;
+
+	vector_each(instance, &setup->instances)
+		rescues |= instance->holds_events && setup->rescue;
+	if (rescues)
+		TRY(setup->rescue(setup));
 	vector_each(instance, &setup->instances) {
-		if (instance->was_running)
-			TRY(setup_notice(
-				setup,
-				"a trace was running in %s, and its events are dropped; -B "
-				"NAME would have traced beside it",
-				instance->dir.path));
+		bool is_saved = rescues && instance->holds_events;
+
+		if (is_saved || instance->was_running)
+			TRY(setup_notice(setup,
+					 "a trace was running in %s, and %s%s; -B NAME would have "
+					 "traced beside it",
+					 instance->dir.path,
+					 is_saved               ? "its events are now in " :
+					 instance->holds_events ? "its events are dropped" :
+								  "is interrupted",
+					 is_saved ? setup->rescue_path : ""));
 	}
 	return NULL;
 }
 
+static struct tl_error *take_all_steps(struct setup *setup, const struct plan *plan, bool amending)
+{
+	TRY(gather(setup, plan, amending));
+	TRY(take_steps(setup, plan, amending, harmless_steps));
+	TRY(displace_others(setup));
+	TRY(setup->least_names ? change_room_for_names(setup) : NULL);
+	return take_steps(setup, plan, amending, emptying_steps);
+}
+
 static struct tl_error *apply(struct setup *setup, const struct plan *plan, bool amending)
 {
-	struct tl_error *error = take_steps(setup, plan, amending);
+	struct tl_error *error = take_all_steps(setup, plan, amending);
 
 	return error ? error_first(error, setup_restore(setup)) : NULL;
 }
@@ -237,6 +263,10 @@ struct tl_error *setup_leave_advice(struct setup *setup, const char *advice)
 
 struct tl_error *setup_restore(struct setup *setup)
 {
+	char path[PATH_MAX];
+
+	if (setup->journal && setup->has_more_names && others_are_tracing(setup))
+		journal_forget(setup->journal, tracing_path(&setup->top, NAMES_FILE, path));
 	struct tl_error *error = setup->journal ? journal_undo(setup->journal) : NULL;
 
 	setup_keep(setup);

@@ -16,11 +16,18 @@ struct setup_instance {
 	const struct instance_plan *plan;
 	struct tracing_dir dir;
 	bool created, was_running;
-	int lock; /* keeps other runs out, or is -1 */
+	bool holds_events; /* of an earlier trace */
+	int lock;          /* keeps other runs out, or is -1 */
 };
 
-/* Starts zeroed. */
+/* Starts zeroed. A recorder sets the first three members. */
 struct setup {
+	uint64_t least_names; /* of tasks, that the kernel should keep */
+	/* Saves the instances that hold events in `rescue_path`, before they are emptied. */
+	struct tl_error *(*rescue)(struct setup *setup);
+	const char *rescue_path;
+
+	bool has_more_names;
 	struct tracing_dir top;
 	VECTOR(struct setup_instance) instances; /* the top one first, if the plan uses it */
 	string_vector notices;                   /* for the user; see say_notices() */

@@ -36,7 +36,7 @@ struct spool_file {
 struct spool {
 	struct destination_request request;
 	struct destination destination;
-	const char *path, *leftover;
+	const char *path, *stem, *leftover;
 	int folder; /* locked while it is in use */
 	VECTOR(struct spool_file) parts;
 	bool is_cramped;     /* the disk has no room for plain metadata */
@@ -121,6 +121,7 @@ static struct tl_error *make_folder(struct spool *spool, const char *stem)
 			return error_no_memory();
 		if (!mkdir(path, S_IRWXU)) {
 			spool->path = path;
+			spool->stem = stem;
 			if ((spool->folder = claim_folder(path)) < 0)
 				return error_system("cannot use %s", path);
 			give_to_user(spool->folder);
@@ -155,6 +156,11 @@ struct tl_error *spool_open(const char *output, struct spool **spool)
 const char *spool_path(const struct spool *spool)
 {
 	return spool->path;
+}
+
+const char *spool_stem(const struct spool *spool)
+{
+	return spool->stem;
 }
 
 int spool_output(const struct spool *spool)
@@ -400,6 +406,11 @@ struct tl_error *spool_reopen(const char *path, const char *output, struct dat_a
 		error = reopen_part(spool, entry->d_name);
 	closedir(listing);
 	return error;
+}
+
+void spool_keep(struct spool *spool)
+{
+	spool->stays = true;
 }
 
 void spool_close(struct spool **pointer)

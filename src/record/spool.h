@@ -20,6 +20,8 @@ struct tl_error *spool_reopen(const char *path, const char *output, struct dat_a
 /* The newest folder that a recording of `output` has left behind, or NULL. */
 const char *spool_find(struct arena *arena, const char *output);
 const char *spool_path(const struct spool *spool);
+/* That path before its ".parts". */
+const char *spool_stem(const struct spool *spool);
 /* A descriptor from which the finished file can be read. */
 int spool_output(const struct spool *spool);
 /* Such a folder that spool_open() came across, or NULL. */
@@ -39,5 +41,7 @@ struct tl_error *spool_hand_over(struct spool *spool, struct dat_assembly *assem
  */
 struct tl_error *spool_finish(struct spool *spool, struct dat_assembly *assembly,
 			      struct dat_settings settings, uint64_t *size);
+/* Lets the folder outlast the file. */
+void spool_keep(struct spool *spool);
 /* Removes the folder, unless it holds pages that spool_finish() failed to write. */
 void spool_close(struct spool **spool);

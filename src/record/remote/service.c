@@ -52,6 +52,14 @@ static struct tl_error *check_name(const char *name)
 		       NULL;
 }
 
+/* A trigger or a probe that a "!" removes, or that is on a second line, could not be put back. */
+static struct tl_error *check_undoable(const char *item)
+{
+	return span_starts(span_trim(span_of(item)), "!") || strchr(item, '\n') ?
+		       error_usage("an agent does not take '%s', as it could not undo that", item) :
+		       NULL;
+}
+
 /* A host chooses what the top instance traces, and nothing else. */
 static struct tl_error *check_wishes(const struct plan *plan)
 {
@@ -60,8 +68,15 @@ static struct tl_error *check_wishes(const struct plan *plan)
 
 	if (plan->instances.count > 1 || *instance->name)
 		return error_usage("-B: an agent records only the top instance");
-	vector_each(event, &instance->events)
+	vector_each(event, &instance->events) {
 		TRY(check_name(event->pattern));
+		vector_each(trigger, &event->triggers)
+			TRY(check_undoable(*trigger));
+	}
+	vector_each(function, &instance->functions)
+		TRY(check_undoable(*function));
+	vector_each(function, &instance->skipped_functions)
+		TRY(check_undoable(*function));
 	vector_each(option, &instance->options)
 		TRY(check_name(*option));
 	TRY(check_name(instance->tracer));

@@ -168,12 +168,19 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 /* The printers of allocations and probes take addresses that the format leaves bare. */
 static bool may_name_symbols(const struct event_class *class)
 {
-	static const char *const signs[] = { "%p", "call_site", "__probe_" };
+	static const char *const signs[] = { "call_site", "__probe_" };
 
 	if (tracepoint_of(class)->is_built_in)
 		return class->role != ROLE_LOSS;
 	array_each(sign, signs) {
 		if (span_contains(tracepoint_of(class)->text, *sign))
+			return true;
+	}
+	/* %p may have flags and a width. */
+	for (struct span rest = tracepoint_of(class)->text; span_seek(&rest, "%");) {
+		while (rest.size && strchr("-+ #0123456789.*lh", *rest.data))
+			rest = span_from(rest, 1);
+		if (span_starts(rest, "p"))
 			return true;
 	}
 	return !strcmp(class->system, "ftrace");
@@ -206,7 +213,10 @@ static struct tl_error *search_source(struct page_decoder *decoder, const struct
 							  field_integer(writer, event) :
 							  UINT64_MAX;
 
-				*highest = MAX(*highest, needed);
+				/* A second writer may be a module, which can lie anywhere. */
+				if (needed)
+					*highest = *highest && *highest != needed ? UINT64_MAX :
+										    needed;
 			}
 		}
 	}
