@@ -245,6 +245,9 @@ def test_extract_leaves_tracing_on(scenes: dict[str, Scene]) -> None:
 def test_stream_prints_each_marker_once(scenes: dict[str, Scene]) -> None:
     assert marks(scenes["streamed"]["out"]) == all_of(300)
     assert scenes["streamed"].files == {}
+    lines = scenes["streamed"]["out"].splitlines()
+    assert sum(bool(re.search(r": print: +tracing_mark_write: ", line)) for line in lines) == 600
+    assert not [line for line in lines if line.startswith("cpus=")]
 
 
 @pytest.mark.parametrize(

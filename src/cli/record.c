@@ -5,6 +5,7 @@
 
 #include "cli/guest_options.h"
 #include "cli/plan_options.h"
+#include "output/style.h"
 #include "record/recording.h"
 #include "record/recovery.h"
 
@@ -268,6 +269,15 @@ static enum exit_status run_extract(const struct invocation *invocation)
 	return finish(invocation, &settings, error);
 }
 
+static struct tl_error *stream(struct settings *settings, const struct sink *out)
+{
+	bool is_old = !strcmp(getenv("TRACELATHE_STYLE") ?: "", trace_cmd_3_1_style.name);
+
+	TRY(check_plan(settings));
+	return recording_stream(&settings->recording, &settings->plan,
+				is_old ? &trace_cmd_3_1_style : &trace_cmd_style, out);
+}
+
 static enum exit_status run_stream(const struct invocation *invocation)
 {
 	struct settings settings = USUAL_SETTINGS;
@@ -283,9 +293,7 @@ static enum exit_status run_stream(const struct invocation *invocation)
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 
 	if (!error && !helped)
-		error = check_plan(&settings) ?:
-						recording_stream(&settings.recording, &settings.plan,
-								 &invocation->out);
+		error = stream(&settings, &invocation->out);
 	return finish(invocation, &settings, error);
 }
 
@@ -373,8 +381,8 @@ const struct command extract_command = {
 const struct command stream_command = {
 	.name = "stream",
 	.summary = "Print the kernel's events as they happen",
-	.description = "Sets up tracing as 'record' does, but prints the events instead of saving\n"
-		       "them. A line from an instance starts with its name.\n",
+	.description = "Sets up tracing as 'record' does, but prints the events as 'report' would\n"
+		       "instead of saving them. A line from an instance starts with its name.\n",
 	.see_also = "record show record.md",
 	.operands = "[--] [COMMAND]...",
 	.examples = "  sudo tracelathe stream -e sched_process_exec\n"

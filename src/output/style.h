@@ -26,6 +26,7 @@ struct report_options {
 	bool check_order;
 	bool page_boundaries;
 	bool wakeup_latencies;
+	bool omits_cpu_count;
 	struct babeltrace_options babeltrace;
 };
 

@@ -236,7 +236,8 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 	if (dialect == DIALECT_TRACE_CMD || report->options->latency_layout)
 		trace_cmd_set_flag_texts(&job.lines, report->options);
 	vector_each(trace, &session->traces) {
-		trace_cmd_print_cpus(session, *trace, &heading);
+		if (!report->options->omits_cpu_count)
+			trace_cmd_print_cpus(session, *trace, &heading);
 		vector_each(instance, &(*trace)->instances)
 			job.label_width = MAX(job.label_width, strlen((*instance)->name));
 	}

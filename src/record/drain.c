@@ -20,6 +20,7 @@
 #define USUAL_INTERVAL_US 500000
 /* Before Linux 6.1, poll() returns for a single event. */
 #define NAP_US 10000
+#define TURN_SIZE (4 * MIB)
 #define OUTPUT_NAME "the recording"
 
 struct drainer {
@@ -292,17 +293,35 @@ struct tl_error *drain_add(struct drain *drain, const struct drain_route *route)
 	TRY(prepare(drainer));
 	if (!vector_reserve(&drain->drainers, drain->drainers.count + 1))
 		return error_no_memory();
-	if ((errno = pthread_create(&drainer->thread, NULL, run_drainer, drainer)))
+	if (!drain->settings.is_manual &&
+	    (errno = pthread_create(&drainer->thread, NULL, run_drainer, drainer)))
 		return error_system("cannot start a thread");
 	pthread_t thread = drainer->thread;
 
 	drain->drainers.items[drain->drainers.count++] = drainer;
 	drainer = NULL;
+	if (drain->settings.is_manual) {
+		drain->joined++;
+		return NULL;
+	}
 	TEMP_FAILURE_RETRY(sem_wait(&drain->started));
 	if (priority.sched_priority &&
 	    (errno = pthread_setschedparam(thread, SCHED_FIFO, &priority)))
 		return error_system("cannot take the real-time priority %d",
 				    priority.sched_priority);
+	return NULL;
+}
+
+struct tl_error *drain_turn(struct drain *drain, bool *more)
+{
+	*more = false;
+	vector_each(drainer, &drain->drainers) {
+		bool has_more = true;
+
+		for (size_t total = 0, size; has_more && total < TURN_SIZE; total += size)
+			TRY(read_pages(*drainer, (*drainer)->batch, &size, &has_more));
+		*more |= has_more;
+	}
 	return NULL;
 }
 

@@ -9,7 +9,8 @@ struct drain_settings {
 	uint64_t interval_us; /* the longest wait between two looks at a buffer; 0 for the usual */
 	int priority;         /* real-time, or 0 */
 	bool avoids_splice;
-	bool polls; /* never sleeps */
+	bool polls;     /* never sleeps */
+	bool is_manual; /* has no threads, and moves only in drain_turn() */
 };
 
 struct drain_route {
@@ -29,6 +30,8 @@ struct drain;
 struct tl_error *drain_new(const struct drain_settings *settings, struct drain **drain);
 /* Starts on one CPU at once. One that has no buffer is passed over. */
 struct tl_error *drain_add(struct drain *drain, const struct drain_route *route);
+/* Moves what the CPUs hold, up to a limit. Sets `*more` if one has reached that. */
+struct tl_error *drain_turn(struct drain *drain, bool *more);
 /* The id of its threads in turn, and then 0. */
 pid_t drain_thread(const struct drain *drain, size_t index);
 /* Becomes readable when a CPU has failed, as on a full disk or a closed socket. */

@@ -407,14 +407,18 @@ static struct tl_error *notes_processes(const struct tracing_dir *dir, bool *not
 	return NULL;
 }
 
+struct tl_error *metadata_refresh(struct dat_assembly *assembly, const struct tracing_dir *top)
+{
+	TRY(metadata_read_names(assembly, top));
+	return add_enabled_formats(assembly, top);
+}
+
 struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top)
 {
 	CLEANUP(text_free) struct text processes = { 0 };
 	bool has_processes = false;
 
-	TRY(metadata_read_names(assembly, top));
-	/* The workload may have enabled more. */
-	TRY(add_enabled_formats(assembly, top));
+	TRY(metadata_refresh(assembly, top));
 	vector_each(buffer, &assembly->buffers) {
 		struct tracing_dir dir;
 

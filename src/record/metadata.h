@@ -34,7 +34,9 @@ struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct
 /* Appends those of one CPU, as the file holds them. */
 struct tl_error *metadata_read_statistics(const struct tracing_dir *dir, uint32_t cpu,
 					  struct text *out);
-/* Once drained: the task names and constant strings anew, process ids and the statistics. */
+/* Those names, and the formats of events that have been enabled since. */
+struct tl_error *metadata_refresh(struct dat_assembly *assembly, const struct tracing_dir *top);
+/* Once drained: the same, and process ids and the statistics. */
 struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
 
 /* From the kernel's perf interface. Fails if that does not say how cycles become nanoseconds. */

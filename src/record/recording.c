@@ -166,7 +166,7 @@ static struct tl_error *add_times(struct recording *recording)
 }
 
 /* A line with the name and the address of each module. */
-static const char *list_modules(struct recording *recording)
+static const char *list_modules(const struct recording *recording, struct arena *arena)
 {
 	CLEANUP(text_free) struct text file = { 0 };
 	CLEANUP(text_free) struct text list = { 0 };
@@ -178,15 +178,16 @@ static const char *list_modules(struct recording *recording)
 		span_seek(&line, " 0x");
 		text_printf(&list, "<%.*s %.*s>\n", SPAN_ARGS(name), SPAN_ARGS(line));
 	}
-	return arena_string(&recording->assembly.arena, text_since(&list, 0)) ?: "";
+	return arena_string(arena, text_since(&list, 0)) ?: "";
 }
 
 /* One that has only gone is no reason to read the symbols again: its events need the old ones. */
 static bool has_new_module(struct recording *recording)
 {
+	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct span old = span_of(recording->modules);
 
-	for (struct span lines = span_of(list_modules(recording)); lines.size;) {
+	for (struct span lines = span_of(list_modules(recording, &arena)); lines.size;) {
 		struct span line = span_split(&lines, '\n');
 
 		if (!memmem(old.data, old.size, line.data, line.size))
@@ -195,14 +196,23 @@ static bool has_new_module(struct recording *recording)
 	return false;
 }
 
-static struct tl_error *gather(struct recording *recording)
+struct tl_error *recording_gather(struct recording *recording)
 {
 	struct dat_assembly *assembly = &recording->assembly;
 
 	TRY(add_buffers(recording));
 	TRY(add_times(recording));
-	recording->modules = list_modules(recording);
+	recording->modules = list_modules(recording, &recording->assembly.arena);
 	return metadata_gather(assembly, &recording->setup.top, recording->options.all_formats);
+}
+
+struct tl_error *recording_refresh(struct recording *recording)
+{
+	if (has_new_module(recording)) {
+		recording->modules = list_modules(recording, &recording->assembly.arena);
+		TRY(metadata_read_symbols(&recording->assembly, &recording->setup.top));
+	}
+	return metadata_refresh(&recording->assembly, &recording->setup.top);
 }
 
 static struct tl_error *start_draining(struct recording *recording)
@@ -280,7 +290,7 @@ struct tl_error *recording_start(struct recording *recording, struct plan *plan)
 	TRY(plan_symbols(recording, plan));
 	TRY(choose_cycles(recording, plan));
 	TRY(recording_set_up(recording, plan));
-	TRY(gather(recording));
+	TRY(recording_gather(recording));
 	TRY(spool_save_head(recording->spool, &recording->assembly));
 	AUTO_FREE char *folder = realpath(spool_path(recording->spool), NULL);
 	const char *advice = arena_printf(&recording->setup.arena,
@@ -434,7 +444,7 @@ static struct tl_error *rescue(struct setup *setup)
 	}
 	struct tl_error *error = spool_open(setup->rescue_path, &earlier.spool);
 
-	error = error ?: gather(&earlier);
+	error = error ?: recording_gather(&earlier);
 	error = error ?: spool_save_head(earlier.spool, &earlier.assembly);
 	error = error ?: extract_paused(&earlier);
 	return error ? error_wrap(error, "cannot save the events of an earlier trace, which "
@@ -463,7 +473,7 @@ struct tl_error *recording_extract(struct recording *recording, struct plan *pla
 	TRY(open_spool(recording));
 	if (!recording->options.takes_snapshot)
 		error = setup_switch(setup, false);
-	error = error ?: gather(recording);
+	error = error ?: recording_gather(recording);
 	error = error ?: spool_save_head(recording->spool, &recording->assembly);
 	error = error ?: extract_paused(recording);
 	for (size_t i = 0; i < setup->instances.count; i++)

@@ -12,6 +12,8 @@
 #include "record/outcome.h"
 #include "record/workload.h"
 
+struct style;
+
 struct recording_options {
 	const char *output;
 	const char *temporary_folder; /* or NULL */
@@ -48,12 +50,15 @@ struct tl_error *recording_run(struct recording *recording);
 struct tl_error *recording_finish(struct recording *recording);
 /* Moves what existing instances hold into the file. */
 struct tl_error *recording_extract(struct recording *recording, struct plan *plan);
-/* Applies the plan, prints the kernel's text until the workload ends, and puts the state back. */
+/* Applies the plan, prints the events until the workload ends, and puts the state back. */
 struct tl_error *recording_stream(struct recording *recording, struct plan *plan,
-				  const struct sink *sink);
+				  const struct style *style, const struct sink *sink);
 void recording_free(struct recording *recording);
 
 /* For the files of this folder: applies the plan, and readies the command. */
 struct tl_error *recording_set_up(struct recording *recording, struct plan *plan);
+/* Reads what a file needs besides pages; and again, what may have changed since. */
+struct tl_error *recording_gather(struct recording *recording);
+struct tl_error *recording_refresh(struct recording *recording);
 /* Leaves the recorder's threads out of the trace, where that does no harm. */
 struct tl_error *recording_hide(struct recording *recording, const struct plan *plan);

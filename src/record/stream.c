@@ -1,101 +1,133 @@
-/* Prints the kernel's own text of events as they happen. */
-#include <errno.h>
-#include <fcntl.h>
+/* Prints events as they happen: each turn makes a trace.dat in memory, and reports on it. */
+#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/reading.h"
+#include "output/style.h"
 #include "record/recording.h"
 
-#define PAUSE_MS 50
-#define READ_SIZE (16 * KIB)
-/* Of one instance, before the others and the signals have their turn. */
-#define READS_A_TURN 64
+#define PAUSE_MS 100
 
-struct tap {
-	const char *name;
-	int fd;
-	bool in_line;
+struct streaming {
+	struct recording *recording;
+	const struct style *style;
+	const struct sink *sink;
+	VECTOR(struct input) files; /* the trace.dat, and then those of the CPUs */
 };
 
-typedef VECTOR(struct tap) tap_vector;
-
-static void taps_free(tap_vector *taps)
+static void streaming_free(struct streaming *streaming)
 {
-	vector_each(tap, taps)
-		close(tap->fd);
-	vector_free(taps);
+	drain_free(&streaming->recording->drain);
+	vector_each(file, &streaming->files)
+		input_close(file);
+	vector_free(&streaming->files);
 }
 
-static void append_lines(struct tap *tap, struct span bytes, struct text *out)
+static struct tl_error *add_file(struct streaming *streaming)
 {
-	while (bytes.size) {
-		const char *end = memchr(bytes.data, '\n', bytes.size);
-		size_t size = end ? (size_t)(end + 1 - bytes.data) : bytes.size;
+	if (!vector_push(&streaming->files, ((struct input){ "the stream", -1 })))
+		return error_no_memory();
+	return (vector_last(&streaming->files)->fd = memfd_create("stream", MFD_CLOEXEC)) < 0 ?
+		       error_system("cannot make a file in memory") :
+		       NULL;
+}
 
-		if (*tap->name && !tap->in_line)
-			text_printf(out, "%s: ", tap->name);
-		text_span(out, span_first(bytes, size));
-		tap->in_line = !end;
-		bytes = span_from(bytes, size);
+static struct tl_error *tap(struct streaming *streaming)
+{
+	struct recording *recording = streaming->recording;
+
+	TRY(drain_new(&(struct drain_settings){ .avoids_splice = true, .is_manual = true },
+		      &recording->drain));
+	TRY(add_file(streaming));
+	for (size_t i = 0; i < recording->setup.instances.count; i++) {
+		struct dat_buffer *buffer = recording->assembly.buffers.items[i];
+		struct drain_route route = { &recording->setup.instances.items[i].dir,
+					     .page_size = buffer->page_size };
+
+		buffer->is_text = false;
+		for (; route.cpu < recording->assembly.cpu_count; route.cpu++) {
+			TRY(add_file(streaming));
+			struct dat_source source = { route.cpu, *vector_last(&streaming->files) };
+
+			route.fd = source.input.fd;
+			TRY(vector_push(&buffer->sources, source) ?
+				    drain_add(recording->drain, &route) :
+				    error_no_memory());
+		}
 	}
+	return NULL;
 }
 
-/* Sets `*more` if it did not run dry. */
-static struct tl_error *pour(struct tap *tap, const struct sink *sink, bool *more)
+static struct tl_error *print(const struct streaming *streaming, int fd)
 {
-	CLEANUP(text_free) struct text out = { 0 };
-	char bytes[READ_SIZE];
-	ssize_t count = 1;
+	CLEANUP(reading_free) struct reading reading = { 0 };
+	char path[sizeof("/proc/self/fd/2147483647")];
 
-	for (unsigned reads = 0; count > 0 && (reads < READS_A_TURN || tap->in_line); reads++) {
-		count = TEMP_FAILURE_RETRY(read(tap->fd, bytes, sizeof(bytes)));
-		if (count < 0 && errno != EAGAIN)
-			return error_system("cannot read trace_pipe");
-		append_lines(tap, (struct span){ bytes, (size_t)MAX(count, 0) }, &out);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	TRY(take_operand_input(&reading, path));
+	TRY(reading_open(&reading));
+	TRY(reading_select(&reading));
+	/* Another thread would show in the trace. */
+	return streaming->style->print(
+		&(struct report){ &reading.selection,
+				  &(struct report_options){ .omits_cpu_count = true },
+				  { .threads = 1 },
+				  streaming->sink });
+}
+
+/* Sets `*moved` if there were events, and `*more` if a CPU did not run dry. */
+static struct tl_error *take_turn(struct streaming *streaming, bool *moved, bool *more)
+{
+	struct recording *recording = streaming->recording;
+	struct sink whole = { streaming->files.items->fd, streaming->files.items->path };
+
+	TRY(drain_turn(recording->drain, more));
+	*moved = false;
+	vector_each(buffer, &recording->assembly.buffers) {
+		vector_each(source, &(*buffer)->sources) {
+			source->input.size = (uint64_t)lseek(source->input.fd, 0, SEEK_CUR);
+			*moved |= source->input.size != 0;
+		}
 	}
-	*more |= count > 0;
-	return sink_flush(sink, &out);
-}
-
-static struct tl_error *pour_all(const tap_vector *taps, const struct sink *sink, bool *more)
-{
-	*more = false;
-	vector_each(tap, taps)
-		TRY(pour(tap, sink, more));
+	if (!*moved)
+		return NULL;
+	TRY(recording_refresh(recording));
+	TRY(assembly_write(&recording->assembly, (struct dat_settings){ 7, .threads = 1 }, &whole));
+	TRY(print(streaming, whole.fd));
+	vector_each(file, &streaming->files) {
+		if (ftruncate(file->fd, 0) || lseek(file->fd, 0, SEEK_SET))
+			return error_system("cannot empty a file in memory");
+	}
 	return NULL;
 }
 
 static struct tl_error *stream(struct recording *recording, struct plan *plan,
-			       const struct sink *sink)
+			       const struct style *style, const struct sink *sink)
 {
-	CLEANUP(taps_free) tap_vector taps = { 0 };
-	bool more = false;
+	CLEANUP(streaming_free) struct streaming streaming = { recording, style, sink };
+	bool moved, more = false;
 
 	TRY(workload_open(&recording->workload));
 	TRY(recording_set_up(recording, plan));
-	if (!vector_reserve(&taps, recording->setup.instances.count))
-		return error_no_memory();
-	vector_each(instance, &recording->setup.instances) {
-		struct tap tap = { instance->dir.name };
-
-		TRY(tracing_open(&instance->dir, "trace_pipe", O_RDONLY | O_NONBLOCK, &tap.fd));
-		taps.items[taps.count++] = tap;
-	}
+	TRY(recording_gather(recording));
+	TRY(tap(&streaming));
 	TRY(recording_hide(recording, plan));
 	TRY(setup_switch(&recording->setup, true));
 	TRY(workload_release(&recording->workload));
 	while (!workload_wait(&recording->workload, -1, more ? 0 : PAUSE_MS))
-		TRY(pour_all(&taps, sink, &more));
+		TRY(take_turn(&streaming, &moved, &more));
 	TRY(setup_switch(&recording->setup, false));
 	do
-		TRY(pour_all(&taps, sink, &more));
-	while (more);
+		TRY(take_turn(&streaming, &moved, &more));
+	while (moved);
 	return NULL;
 }
 
 struct tl_error *recording_stream(struct recording *recording, struct plan *plan,
-				  const struct sink *sink)
+				  const struct style *style, const struct sink *sink)
 {
-	struct tl_error *error = stream(recording, plan, sink);
+	struct tl_error *error = stream(recording, plan, style, sink);
 
 	if (error)
 		workload_interrupt(&recording->workload);
