@@ -66,7 +66,8 @@ static struct tl_error *start(struct starting *starting)
 
 static enum exit_status run(const struct invocation *invocation)
 {
-	struct starting starting = { .amends = invocation->command == &set_command };
+	struct starting starting = { .amends =
+					     !strcmp(invocation->command->name, set_command.name) };
 	const struct option_group groups[] = { { "The command", options, &starting },
 					       { "What to trace", plan_options, &starting.plan } };
 	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_command,

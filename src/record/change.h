@@ -15,6 +15,7 @@ struct change {
 	bool created;  /* so nothing in it needs undoing */
 	bool amending; /* what the plan does not mention stays */
 	bool ignore_missing;
+	bool follows_children;   /* of the command, in all instances */
 	const char *usual_clock; /* for an instance without one of its own; or NULL */
 };
 

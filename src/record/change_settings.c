@@ -95,13 +95,14 @@ static struct tl_error *change_cpus(const struct change *change, struct span mas
 struct tl_error *change_options(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
+	bool children = plan->children || change->follows_children;
 	bool needs_functions = plan->tracer && span_starts(span_of(plan->tracer), "function");
 
 	vector_each(option, &plan->options)
 		TRY(change_option(change, *option));
-	if (plan->children)
+	if (children)
 		TRY(change_option(change, "event-fork"));
-	if (plan->children && tracing_has(change->dir, "options/function-fork"))
+	if (children && tracing_has(change->dir, "options/function-fork"))
 		TRY(change_option(change, "function-fork"));
 	if (plan->function_stacks)
 		TRY(change_option(change, "func_stack_trace"));
@@ -148,7 +149,7 @@ struct tl_error *change_room_for_names(struct setup *setup)
 			return NULL;
 	}
 	TRY(tracing_get(&setup->top, NAMES_FILE, &setup->arena, &size));
-	if (strtoul(size, NULL, 10) >= setup->least_names || others_are_tracing(setup))
+	if (strtoul(size, NULL, 10) >= setup->least_names || others_have_traced(setup))
 		return NULL;
 	setup->has_more_names = true;
 	return change_number(&(struct change){ setup, .dir = &setup->top }, NAMES_FILE,

@@ -46,7 +46,12 @@ static bool is_in_use(const struct tracing_dir *dir, struct arena *arena)
 	return !tracer || !events || strcmp(tracer, "nop") != 0 || *events;
 }
 
-bool others_are_tracing(struct setup *setup)
+static bool was_in_use(const struct tracing_dir *dir, struct arena *arena)
+{
+	return is_in_use(dir, arena) || outcome_unread(dir);
+}
+
+static bool any_other(struct setup *setup, bool (*test)(const struct tracing_dir *, struct arena *))
 {
 	CLEANUP(string_vector_free) string_vector names = { 0 };
 	bool found = !vector_push(&names, "");
@@ -59,9 +64,19 @@ bool others_are_tracing(struct setup *setup)
 		vector_each(instance, &setup->instances)
 			is_ours |= !strcmp(instance->dir.name, *name);
 		error_free(tracing_locate(&setup->top, *name, &dir));
-		found = found || (!is_ours && is_in_use(&dir, &setup->arena));
+		found = found || (!is_ours && test(&dir, &setup->arena));
 	}
 	return found;
+}
+
+bool others_are_tracing(struct setup *setup)
+{
+	return any_other(setup, is_in_use);
+}
+
+bool others_have_traced(struct setup *setup)
+{
+	return any_other(setup, was_in_use);
 }
 
 struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance)

@@ -10,3 +10,5 @@
 struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance);
 /* Whether an event or a tracer is set in an instance that is not one of the set-up's. */
 bool others_are_tracing(struct setup *setup);
+/* The same, or whether events wait there. */
+bool others_have_traced(struct setup *setup);

@@ -160,6 +160,17 @@ static const char *usual_clock(const struct plan *plan)
 	return *first->name || first->agent ? NULL : first->clock;
 }
 
+/* -F is for all instances, and so is its -c. */
+static bool follows_children(const struct plan *plan)
+{
+	bool children = false;
+
+	vector_each(instance, &plan->instances)
+		children |=
+			(*instance)->children && !(*instance)->agent && !(*instance)->pids.count;
+	return children && plan->follow_command;
+}
+
 static struct tl_error *take_steps(struct setup *setup, const struct plan *plan, bool amending,
 				   setup_step *const *steps)
 {
@@ -169,6 +180,7 @@ static struct tl_error *take_steps(struct setup *setup, const struct plan *plan,
 
 			change.usual_clock = amending ? NULL : usual_clock(plan);
 			change.amending = amending;
+			change.follows_children = follows_children(plan);
 			change.ignore_missing = plan->ignore_missing;
 			TRY((*step)(&change));
 		}
