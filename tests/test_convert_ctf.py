@@ -11,12 +11,12 @@ import pytest
 from tests.support import ctf_fixtures, fixtures, perf_data, perf_fixtures
 from tests.support.abi import BIG_32, LITTLE_64
 from tests.support.ctf_packets import Packet, metadata, write_bare, write_trace
-from tests.support.ctf_types import write_random_trace
+from tests.support.ctf_types import fragments, write_random_trace
 from tests.support.events import EventFormat
 from tests.support.programs import Program, babeltrace, reference_perf, tracelathe
 from tests.support.synthetic import Trace
 from tests.test_convert_perfetto import SWITCH_FIELDS
-from tests.test_ctf_types import BYTE, ctf2_event
+from tests.test_ctf_types import BYTE, ctf2_event, tsdl_event
 
 SECONDS = ("--clock-seconds", "--no-delta")
 SESSIONS = ["lttng-kernel-discarded", "lttng-kernel-overwritten", "lttng-kernel-types"]
@@ -222,6 +222,30 @@ def test_what_ctf_1_8_cannot_say_is_told(reader, tmp_path):
     assert re.fullmatch(
         r"e: \{ on = 1, x_2dy = .*value = \{ 7 \} \} \}\n", reader(tmp_path / "a.ctf").out
     )
+
+
+@pytest.mark.parametrize("name", ["packet_seq_num", "timestamp_begin"])
+def test_a_packets_own_field_with_a_reserved_name(reader, tmp_path, name):
+    def structure(member):
+        return {"type": "structure", "member-classes": [{"name": member, "field-class": BYTE}]}
+
+    stream = {"type": "data-stream-class", "packet-context-field-class": structure(name)}
+    event = {"type": "event-record-class", "name": "e", "payload-field-class": structure("a")}
+    (tmp_path / "in").mkdir()
+    trace = write_bare(tmp_path / "in", fragments(stream, event), b"\1\2")
+    assert "'_own'" in tracelathe("convert", trace, "-o", tmp_path / "a.ctf").err
+    assert reader(tmp_path / "a.ctf").lines == [f"e: {{ {name}_own = 1 }}, {{ a = 2 }}"]
+    tracelathe("convert", trace, "-o", tmp_path / "a.ctf2")
+    assert tracelathe("report", tmp_path / "a.ctf2").lines == [f"e: {{ {name} = 1 }}, {{ a = 2 }}"]
+
+
+def test_an_empty_array_of_variants_adds_no_padding(convert, tmp_path):
+    """In CTF 1.8, neither has an alignment of its own."""
+    fields = "u8 n; enum : u8 { a } t; integer { size = 3; } b; variant <t> { u8 a; } v[n];"
+    (tmp_path / "in").mkdir()
+    written = convert(write_bare(tmp_path / "in", tsdl_event(fields), b"\0\0\1")) / "stream"
+    content_size, packet_size = struct.unpack_from("=QQ", written.read_bytes(), 20)
+    assert packet_size - content_size == 5
 
 
 def test_cycles_of_another_frequency_stay(convert, tmp_path, reader):

@@ -365,6 +365,9 @@ static void notice_compromises(struct trace *trace, unsigned compromises)
 	if (compromises & CTF_AS_INTEGERS)
 		findings_notice(&trace->findings,
 				"CTF 1.8 has no booleans and bit maps, so they became integers");
+	if (compromises & CTF_SUFFIXED)
+		findings_notice(&trace->findings, "CTF 1.8 reserves some names in a packet's "
+						  "context, so such fields end in '_own'");
 	if (compromises & CTF_TAGGED)
 		findings_notice(&trace->findings,
 				"CTF 1.8 chooses only by labels, so optional fields and some "

@@ -39,6 +39,7 @@ enum ctf_compromise {
 	CTF_RENAMED = 1 << 0,
 	CTF_AS_INTEGERS = 1 << 1,
 	CTF_TAGGED = 1 << 2,
+	CTF_SUFFIXED = 1 << 3,
 };
 
 struct ctf_blueprint {

@@ -67,6 +67,14 @@ static void encode_option(struct ctf_encoder *encoder, const struct ctf_node *no
 		encode(encoder, &node->children[option], at);
 }
 
+/* In CTF 1.8, an array is aligned as its elements are, and a variant is not aligned. */
+static bool starts_on_a_byte(const struct ctf_blueprint *blueprint, const struct ctf_node *node)
+{
+	while (node->kind == CTF_ARRAY)
+		node = node->children;
+	return node->kind <= CTF_STRUCT || blueprint->is_ctf2 || ctf_needs_own_tag(blueprint, node);
+}
+
 /* `at` is the parent's part of the record. */
 static void encode(struct ctf_encoder *encoder, const struct ctf_node *node, const char *at)
 {
@@ -75,7 +83,8 @@ static void encode(struct ctf_encoder *encoder, const struct ctf_node *node, con
 		encode_option(encoder, node, at);
 		return;
 	}
-	encoder->spare_bits = 0;
+	if (encoder->spare_bits && starts_on_a_byte(encoder->blueprint, node))
+		encoder->spare_bits = 0;
 	if (ctf_is_number(node->kind))
 		encode_number(encoder, node, at);
 	else if (node->kind == CTF_STRUCT)

@@ -212,6 +212,16 @@ static struct tl_error *print_class(struct printer *printer, const struct ctf_no
 	return NULL;
 }
 
+static bool has_member(const struct ctf_node *root, const char *name)
+{
+	for (uint32_t i = 0; root && i < root->child_count; i++) {
+		if (!ctf_node_is_hidden(&root->children[i]) &&
+		    !strcmp(root->children[i].name, name))
+			return true;
+	}
+	return false;
+}
+
 static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scope,
 				    const struct ctf_node *root)
 {
@@ -229,7 +239,9 @@ static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scop
 		if (names->scope != scope || (field->needs_clock && !printer->has_clock))
 			continue;
 		separate(out);
-		text_printf(out, "\n\t{\"name\": \"%s\", \"field-class\": {", names->field);
+		/* Only the role counts, so the usual name gives way to a field that has it. */
+		text_printf(out, "\n\t{\"name\": \"%s\", \"field-class\": {",
+			    has_member(root, names->field) ? names->role : names->field);
 		print_fixed(out, "unsigned-integer", 8 * field->size, HOST_IS_BIG_ENDIAN);
 		text_printf(out, ", \"roles\": [\"%s\"]}}", names->role);
 	}

@@ -65,16 +65,34 @@ static const char *label_of(const struct printer *printer, const struct ctf_node
 	return printer->blueprint->is_from_ctf2 ? NULL : option->declared;
 }
 
+/* CTF 1.8 gives a field of the packet's context its meaning by its name alone. */
+static bool has_reserved_name(const struct printer *printer, const struct ctf_node *node)
+{
+	array_each(field, ctf_frame) {
+		const struct ctf_meaning_name *names = &ctf_meaning_names[field->meaning];
+
+		if (names->scope == CTF_PACKET_CONTEXT &&
+		    node->parent == printer->roots[names->scope] &&
+		    !strcmp(node->name, names->field))
+			return true;
+	}
+	return false;
+}
+
 static void print_name(struct printer *printer, const struct ctf_node *node)
 {
 	const char *label;
 
-	if (node->parent->kind == CTF_STRUCT)
+	if (has_reserved_name(printer, node)) {
+		text_printf(printer->out, "%s_own", node->name);
+		printer->blueprint->compromises |= CTF_SUFFIXED;
+	} else if (node->parent->kind == CTF_STRUCT) {
 		print_identifier(printer, node->name, true);
-	else if ((label = label_of(printer, node)))
+	} else if ((label = label_of(printer, node))) {
 		text_string(printer->out, label);
-	else
+	} else {
 		text_printf(printer->out, "option_%td", node - node->parent->children);
+	}
 }
 
 static bool encloses(const struct ctf_node *outer, const struct ctf_node *node)
