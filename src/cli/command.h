@@ -39,17 +39,6 @@ struct command {
 	enum exit_status (*run)(const struct invocation *invocation);
 };
 
-extern const struct command diff_command, sql_command, view_command;
-extern const struct command report_command, script_command, babeltrace_command, info_command,
-	dump_command, check_events_command;
-extern const struct command convert_command;
-extern const struct command agent_command;
-extern const struct command start_command, set_command, stop_command, restart_command,
-	clear_command, reset_command, show_command, snapshot_command, list_command, stat_command;
-extern const struct command record_command, extract_command, stream_command, restore_command;
-extern const struct command cut_command, split_command;
-extern const struct command completion_command, complete_command, manual_command;
-
 /* Sets `*helped` if it printed the help or served an inspector, in which case the command is done.
  */
 struct tl_error *command_parse(const struct invocation *invocation, const struct command_line *line,

@@ -2,17 +2,50 @@
 
 #include "cli/analyse.h"
 
-static const struct command *const commands[] = {
-	&report_command,   &script_command,       &babeltrace_command, &info_command,
-	&dump_command,     &check_events_command, &convert_command,    &cut_command,
-	&split_command,    &diff_command,         &sql_command,        &view_command,
-	&record_command,   &extract_command,      &stream_command,     &restore_command,
-	&agent_command,    &start_command,        &set_command,        &stop_command,
-	&restart_command,  &clear_command,        &reset_command,      &show_command,
-	&snapshot_command, &list_command,         &stat_command,       &completion_command,
-};
+/* Each is a `const struct command NAME_command`. The help has this order, and then the analyses. */
+/* clang-format off */
+#define EACH_COMMAND(X) \
+	X(report) \
+	X(script) \
+	X(babeltrace) \
+	X(info) \
+	X(dump) \
+	X(check_events) \
+	X(convert) \
+	X(cut) \
+	X(split) \
+	X(diff) \
+	X(sql) \
+	X(view) \
+	X(record) \
+	X(extract) \
+	X(stream) \
+	X(restore) \
+	X(agent) \
+	X(start) \
+	X(set) \
+	X(stop) \
+	X(restart) \
+	X(clear) \
+	X(reset) \
+	X(show) \
+	X(snapshot) \
+	X(list) \
+	X(stat) \
+	X(completion) \
+	/* end */
+/* clang-format on */
 
-static const struct command *const unlisted[] = { &complete_command, &manual_command };
+/* Only other programs call these. */
+#define EACH_UNLISTED(X) X(complete) X(manual)
+
+#define DECLARE(name) extern const struct command name##_command;
+#define LIST(name) &name##_command,
+
+EACH_COMMAND(DECLARE)
+EACH_UNLISTED(DECLARE)
+static const struct command *const commands[] = { EACH_COMMAND(LIST) };
+static const struct command *const unlisted[] = { EACH_UNLISTED(LIST) };
 
 const struct command program_command = {
 	.name = "COMMAND",

@@ -24,19 +24,19 @@ static struct tl_error *print_help(const struct sink *sink)
 	return sink_flush(sink, &help);
 }
 
-static enum exit_status run_command(struct invocation invocation)
+static enum exit_status run_command(const char *name, struct invocation invocation)
 {
-	struct suggestions near = { .wanted = span_of(invocation.argv[0]) };
+	struct suggestions near = { .wanted = span_of(name) };
 	struct command command;
 
 	invocation.command = &command;
-	if (command_named(invocation.argv[0], &command))
+	if (command_named(name, &command))
 		return command.run(&invocation);
 	for (size_t i = 0; command_at(i, &command); i++)
 		suggest_consider(&near, command.name);
 	const char *advice = suggest_sentence(&near);
 
-	return conclude(error_usage("the command '%s' is not supported%s", invocation.argv[0],
+	return conclude(error_usage("the command '%s' is not supported%s", name,
 				    *advice ? advice : "; 'tracelathe --help' lists the commands"));
 }
 
@@ -52,7 +52,7 @@ static enum exit_status run_as_perf(struct invocation *invocation)
 					    words[0]));
 	invocation->argc -= converts;
 	invocation->argv += converts;
-	return run_command(*invocation);
+	return run_command(invocation->argv[0], *invocation);
 }
 
 int main(int argc, char **argv)
@@ -68,11 +68,9 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)PIPE_SIZE);
 	if (!strcmp(program_invocation_short_name, "babeltrace2") ||
-	    !strcmp(program_invocation_short_name, "babeltrace")) {
-		invocation = (struct invocation){ &babeltrace_command, argc, argv,
-						  .out = invocation.out };
-		return babeltrace_command.run(&invocation);
-	}
+	    !strcmp(program_invocation_short_name, "babeltrace"))
+		return run_command("babeltrace",
+				   (struct invocation){ NULL, argc, argv, .out = invocation.out });
 	if (argc < 2) {
 		struct sink errors = sink_for(STDERR_FILENO, "standard error");
 
@@ -91,5 +89,5 @@ int main(int argc, char **argv)
 		   !strcmp(argv[1], "-h")) {
 		return conclude(print_help(&invocation.out));
 	}
-	return run_command(invocation);
+	return run_command(argv[1], invocation);
 }

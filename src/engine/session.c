@@ -6,17 +6,23 @@
 #include "engine/archives.h"
 #include "engine/foreign.h"
 #include "engine/timeline.h"
-#include "formats/ctf/ctf.h"
-#include "formats/ftrace_text/ftrace_text.h"
-#include "formats/perf/perf.h"
-#include "formats/tracedat/tracedat.h"
+#include "model/format.h"
 
-static const struct trace_format *const formats[] = {
-	&tracedat_format,
-	&perf_format,
-	&ftrace_text_format,
-	&ctf_format,
-};
+/* Each is a `const struct trace_format NAME_format`. The first that knows a file reads it. */
+/* clang-format off */
+#define EACH_FORMAT(X) \
+	X(tracedat) \
+	X(perf) \
+	X(ftrace_text) \
+	X(ctf) \
+	/* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct trace_format name##_format;
+#define LIST(name) &name##_format,
+
+EACH_FORMAT(DECLARE)
+static const struct trace_format *const formats[] = { EACH_FORMAT(LIST) };
 
 static struct tl_error *detect(const struct input *input, const struct trace_format **found)
 {

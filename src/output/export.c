@@ -2,10 +2,9 @@
 
 #include "output/targets.h"
 
-static const struct export_target *const targets[] = {
-	&parquet_target, &arrow_target, &json_target, &csv_target,  &perf_json_target,
-	&dat_target,     &dat6_target,  &ctf_target,  &ctf2_target, &perfetto_target,
-};
+#define LIST(name) &name##_target,
+
+static const struct export_target *const targets[] = { EACH_TARGET(LIST) };
 
 static bool is_implied(const struct export_target *target, struct span path)
 {

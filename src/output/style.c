@@ -1,9 +1,8 @@
 #include "output/style.h"
 
-static const struct style *const styles[] = {
-	&trace_cmd_style, &trace_cmd_3_1_style, &ftrace_style,
-	&perf_style,      &babeltrace_style,    &original_style,
-};
+#define LIST(name) &name##_style,
+
+static const struct style *const styles[] = { EACH_STYLE(LIST) };
 
 const char *default_style(const struct session *session)
 {

@@ -53,10 +53,22 @@ struct style {
 	struct tl_error *(*print)(struct report *report);
 };
 
-extern const struct style trace_cmd_style, trace_cmd_3_1_style, ftrace_style, perf_style,
-	babeltrace_style;
-/* For a text: its own lines. Where those cannot serve, the style of the trace's tool. */
-extern const struct style original_style;
+/* Each is a `const struct style NAME_style`. */
+/* clang-format off */
+#define EACH_STYLE(X) \
+	X(trace_cmd) \
+	X(trace_cmd_3_1) \
+	X(ftrace) \
+	X(perf) \
+	X(babeltrace) \
+	/* a text's own lines; where those cannot serve, the style of the trace's tool */ \
+	X(original) \
+	/* end */
+/* clang-format on */
+
+#define DECLARE_STYLE(name) extern const struct style name##_style;
+
+EACH_STYLE(DECLARE_STYLE)
 
 /* That of the traces' own tool, or for a mix of formats, trace-cmd's. */
 const char *default_style(const struct session *session);

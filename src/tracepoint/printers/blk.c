@@ -2,7 +2,7 @@
 #include "tracepoint/printers/blk.h"
 
 #include "tracepoint/event_format.h"
-#include "tracepoint/printers/families.h"
+#include "tracepoint/print/helper.h"
 
 /* The format that trace-cmd makes up, for -R and for filters. */
 static const char fields[] = "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\n"

@@ -1,8 +1,29 @@
-#include "tracepoint/printers/families.h"
+/* The special printers. */
+#include "tracepoint/print/helper.h"
 
-const struct printer_family *const printer_families[] = {
-	&macro_printers,   &table_printers,     &message_printers, &function_printers,
-	&graph_printers,   &scheduler_printers, &short_printers,   &syscall_printers,
-	&name_printers,    &kvm_printers,       &futex_printers,   &scsi_printers,
-	&jiffies_printers, &blk_printers,       &latency_printers, NULL,
-};
+/* Each is a `const struct printer_family NAME_printers`, in a file of its own. */
+/* clang-format off */
+#define EACH_FAMILY(X) \
+	X(macro) \
+	X(table) \
+	X(message) \
+	X(function) \
+	X(graph) \
+	X(scheduler) \
+	X(short) \
+	X(syscall) \
+	X(name) \
+	X(kvm) \
+	X(futex) \
+	X(scsi) \
+	X(jiffies) \
+	X(blk) \
+	X(latency) \
+	/* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct printer_family name##_printers;
+#define LIST(name) &name##_printers,
+
+EACH_FAMILY(DECLARE)
+const struct printer_family *const printer_families[] = { EACH_FAMILY(LIST) NULL };

@@ -1,6 +1,6 @@
 /* The function tracer, and stacks. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 #define INDENT_PER_CALL 3
 /* Stands in a stack for a return through ftrace's trampoline. */

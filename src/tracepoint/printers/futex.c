@@ -1,5 +1,5 @@
 /* The futex system call, with only the arguments that its operation uses. */
-#include "tracepoint/printers/families.h"
+#include "tracepoint/print/helper.h"
 
 #define FUTEX_PRIVATE 128
 #define FUTEX_REALTIME 256

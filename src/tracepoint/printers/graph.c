@@ -1,7 +1,7 @@
 #include "tracepoint/printers/graph.h"
 
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 #define INDENT_PER_CALL 2
 /* Deeper calls come only from damage. */

@@ -1,6 +1,6 @@
 /* jiffies_to_msecs(). No trace states the kernel's HZ, but some formats have it compiled in. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/parser.h"
-#include "tracepoint/printers/families.h"
 
 #define MAX_HZ 100000
 

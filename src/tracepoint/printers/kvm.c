@@ -1,6 +1,6 @@
 /* KVM on x86: entries, exits, emulated instructions and shadow pages. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 #include "tracepoint/printers/names.h"
 
 enum isa {

@@ -1,5 +1,5 @@
 /* The hwlat, osnoise and timerlat tracers, which the kernel does not print by their formats. */
-#include "tracepoint/printers/families.h"
+#include "tracepoint/print/helper.h"
 
 /* __print_nmis(how many, their total time) */
 static void print_nmis(struct print_context *context, const struct expr *call)

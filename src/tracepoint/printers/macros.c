@@ -1,6 +1,6 @@
 /* The kernel's macros for arrays and dynamic fields, and the plain functions that formats call. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 static const struct expr *build_same(struct print_parser *parser,
 				     const struct expr *const *arguments)

@@ -1,6 +1,6 @@
 /* trace_printk, trace_puts, trace_marker, and records that have no format. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 /* Numbers are aligned to their size, but to no more than 4. */
 static uint64_t take_number(struct cursor *in, unsigned size)

@@ -1,7 +1,7 @@
 #include "tracepoint/printers/names.h"
 
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 const char *name_of(const struct name_run *table, uint64_t number)
 {

@@ -1,6 +1,6 @@
 /* trace-cmd's short forms of switches and wake-ups. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/pieces.h"
-#include "tracepoint/printers/families.h"
 #include "tracepoint/printers/tables.h"
 
 #define STATE_BITS 32

@@ -1,6 +1,6 @@
 /* scsi_trace_parse_cdb(): the parameters of a SCSI command, from its descriptor block. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/parser.h"
-#include "tracepoint/printers/families.h"
 #include "tracepoint/printers/names.h"
 
 #define VARIABLE_LENGTH 0x7f

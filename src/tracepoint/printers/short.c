@@ -1,6 +1,6 @@
 /* trace-cmd's printers that are little more than another format: kmem, hrtimer and mac80211. */
+#include "tracepoint/print/helper.h"
 #include "tracepoint/print/values.h"
-#include "tracepoint/printers/families.h"
 
 static void print_call_site(struct print_context *context, const struct expr *call)
 {

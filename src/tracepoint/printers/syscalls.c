@@ -1,5 +1,5 @@
 /* System calls as the kernel prints them, which is not how their formats say. */
-#include "tracepoint/printers/families.h"
+#include "tracepoint/print/helper.h"
 
 static bool is_argument(const struct field *field)
 {

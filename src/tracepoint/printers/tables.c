@@ -1,6 +1,6 @@
 #include "tracepoint/printers/tables.h"
 
-#include "tracepoint/printers/families.h"
+#include "tracepoint/print/helper.h"
 
 bool table_entry(const struct expr *entry, uint64_t *value, struct span *name)
 {
