@@ -1,6 +1,7 @@
 /* The time that block requests wait in a queue, and spend in the device. */
 #include "analysis/breakdown.h"
 #include "analysis/pairing.h"
+#include "base/times.h"
 #include "tracepoint/block_step.h"
 
 #define BLOCK_ROLES \
@@ -69,8 +70,7 @@ static struct tl_error *issue(struct pairing *pairing, const struct block_step *
 		return error_no_memory();
 	start->name = block_operation_name(step->operation);
 	start->number = step->sectors;
-	start->extra =
-		found ? cell_unsigned((uint64_t)event->time - (uint64_t)queued.time) : NO_CELL;
+	start->extra = found ? cell_unsigned(time_between(queued.time, event->time)) : NO_CELL;
 	return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/calls.h"
 
+#include "base/times.h"
+
 /* Exits can be missing without a loss, as after longjmp(). The older half is then forgotten. */
 #define DEEPEST_CALL 4096
 
@@ -121,7 +123,7 @@ struct call_span calls_exit(struct calls *calls, struct thread_calls *thread,
 	if (!entry && !is_timed)
 		return (struct call_span){ 0 };
 	uint64_t duration = is_timed ? event_part(event, PART_END) - event_part(event, PART_START) :
-				       (uint64_t)event->time - (uint64_t)entry->start;
+				       time_between(entry->start, event->time);
 
 	/* The clocks of two CPUs may differ by more than a short call takes. */
 	duration = duration > INT64_MAX ? 0 : duration;

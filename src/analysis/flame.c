@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/calls.h"
 #include "base/suggest.h"
+#include "base/times.h"
 #include "base/wide.h"
 #include "output/flame_graph.h"
 
@@ -158,7 +159,7 @@ static struct tl_error *follow_switch(struct flame *flame, const struct event *e
 	    selection_in_window(scan->selection, event->time) &&
 	    scan_vouches(scan, event, ANY_CPU, absence->since))
 		weigh(flame, WEIGHT_OFF_CPU, absence->stack,
-		      (uint64_t)event->time - (uint64_t)absence->since);
+		      time_between(absence->since, event->time));
 	if (absence)
 		absence->stack = NULL;
 	if (!leaving)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/info.h"
+#include "base/times.h"
 #include "base/wide.h"
 #include "engine/timeline.h"
 
@@ -70,7 +71,7 @@ static void print_span(struct text *out, struct time_span span, enum clock_unit 
 	text_string(out, " to ");
 	text_time(out, span.last, unit);
 	text_string(out, " (");
-	text_time(out, (int64_t)((uint64_t)span.last - (uint64_t)span.first), unit);
+	text_time(out, (int64_t)time_between(span.first, span.last), unit);
 	text_string(out, unit == UNIT_COUNTS ? " counts)" : " s)");
 }
 

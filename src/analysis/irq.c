@@ -2,6 +2,7 @@
 #include "analysis/breakdown.h"
 #include "analysis/pairing.h"
 #include "base/intern.h"
+#include "base/times.h"
 #include "tracepoint/softirqs.h"
 
 #define IRQ_ROLES                                                                            \
@@ -90,7 +91,7 @@ static struct tl_error *enter(struct pairing *pairing, struct pair_key key, cons
 						event, event->cpu) :
 				   NULL;
 	struct cell delay =
-		raised ? cell_unsigned((uint64_t)event->time - (uint64_t)raised->time) : NO_CELL;
+		raised ? cell_unsigned(time_between(raised->time, event->time)) : NO_CELL;
 	struct opening *start = pairing_start(pairing, key, event, note);
 
 	if (!start || !name)

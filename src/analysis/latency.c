@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/distribution.h"
+#include "base/times.h"
 
 #define WORST_CASES_SHOWN 5
 
@@ -33,7 +34,7 @@ bool is_selected_wait(const struct scan *scan, const struct thread_span *span)
 void offer_latency(struct worst *worst, const struct thread_span *span)
 {
 	const struct thread *thread = span->thread;
-	uint64_t wait = (uint64_t)span->end - (uint64_t)span->begin;
+	uint64_t wait = time_between(span->begin, span->end);
 
 	worst_offer(worst, wait, cell_id(thread->tid), cell_text(thread->name),
 		    cell_priority(thread->priority), cell_id(thread->cpu),
@@ -69,7 +70,7 @@ static struct tl_error *count_wait(void *context, const struct thread_span *span
 	struct latency *latency = context;
 	struct task_waits *task = (void *)span->thread->data;
 	enum wait_kind kind = span->state == THREAD_WOKEN ? AFTER_WAKEUP : AFTER_PREEMPTION;
-	uint64_t wait = (uint64_t)span->end - (uint64_t)span->begin;
+	uint64_t wait = time_between(span->begin, span->end);
 
 	if (!is_selected_wait(latency->threads.scan, span))
 		return NULL;

@@ -1,6 +1,7 @@
 /* mem: the kernel's allocations by call site, and those that are still held. */
 #include "analysis/allocations.h"
 #include "analysis/analysis.h"
+#include "base/times.h"
 
 enum {
 	SETTING_LEAKS
@@ -88,7 +89,7 @@ static bool count_block(struct leaks *leaks, const struct scan *scan, uint32_t m
 			const struct block *block)
 {
 	struct time_span life = { block->time, MAX(scan_end(scan, machine), block->time) };
-	uint64_t age = (uint64_t)life.last - (uint64_t)life.first;
+	uint64_t age = time_between(life.first, life.last);
 	bool is_sure = !scan_lost_between(scan, machine, ANY_CPU, life);
 	const uint64_t keys[GROUPINGS] = {
 		[BY_SITE] = block->site->function->index,

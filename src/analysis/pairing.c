@@ -1,5 +1,7 @@
 #include "analysis/pairing.h"
 
+#include "base/times.h"
+
 void pairing_free(struct pairing *pairing)
 {
 	map_free(&pairing->open);
@@ -161,7 +163,7 @@ struct tl_error *pairing_emit(struct pairing *pairing, const struct opening *sta
 		return NULL;
 	row[INTERVAL_START] = cell_integer(start->time);
 	row[INTERVAL_END] = cell_integer(stop->time);
-	row[INTERVAL_DURATION] = cell_unsigned((uint64_t)stop->time - (uint64_t)start->time);
+	row[INTERVAL_DURATION] = cell_unsigned(time_between(start->time, stop->time));
 	row[INTERVAL_CPU] = cell_id(start->cpu);
 	row[INTERVAL_PID] = cell_id(start->pid);
 	row[INTERVAL_TID] = cell_id(start->tid);

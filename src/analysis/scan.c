@@ -1,5 +1,6 @@
 #include "analysis/scan.h"
 
+#include "base/times.h"
 #include "base/wide.h"
 #include "engine/timeline.h"
 #include "formats/ctf/ctf.h"
@@ -62,8 +63,7 @@ static struct time_span overlap(struct time_span a, struct time_span b)
 
 static bool is_long(struct time_span span)
 {
-	return span.first < span.last &&
-	       (uint64_t)span.last - (uint64_t)span.first >= SHORTEST_SILENCE;
+	return span.first < span.last && time_between(span.first, span.last) >= SHORTEST_SILENCE;
 }
 
 struct tl_error *scan_add_silence(struct scan *scan, struct time_span gap)
@@ -307,7 +307,7 @@ static struct tl_error *walk_batch(const struct job *job, const struct batch *ba
 			TRY(meet_remark(walk, event));
 			continue;
 		}
-		if (unlikely((uint64_t)event->time - (uint64_t)walk->previous >= SHORTEST_SILENCE))
+		if (unlikely(time_between(walk->previous, event->time) >= SHORTEST_SILENCE))
 			TRY(note_silence(walk, event->time));
 		walk->previous = MAX(walk->previous, event->time);
 		walk->scan->seen_roles |= ROLE_BIT(event->class->role);

@@ -1,6 +1,7 @@
 /* The states of threads as rows. */
 #include "analysis/intervals.h"
 #include "analysis/threads.h"
+#include "base/times.h"
 
 enum {
 	STATE_PRIORITY = INTERVAL_OWN,
@@ -27,7 +28,7 @@ static struct tl_error *take_span(void *context, const struct thread_span *span)
 	const struct cell row[STATE_COLUMNS] = {
 		[INTERVAL_START] = cell_integer(span->begin),
 		[INTERVAL_END] = cell_integer(span->end),
-		[INTERVAL_DURATION] = cell_unsigned((uint64_t)span->end - (uint64_t)span->begin),
+		[INTERVAL_DURATION] = cell_unsigned(time_between(span->begin, span->end)),
 		[INTERVAL_CPU] = cell_id(thread->cpu),
 		[INTERVAL_PID] = cell_id(thread->pid),
 		[INTERVAL_TID] = cell_id(thread->tid),

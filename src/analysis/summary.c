@@ -1,6 +1,7 @@
 /* The first look at a trace. */
 #include "analysis/analysis.h"
 #include "analysis/latency.h"
+#include "base/times.h"
 #include "base/wide.h"
 
 #define PERIODS 20
@@ -52,8 +53,7 @@ static const struct next_step {
 static size_t period_at(const struct summary *summary, int64_t time)
 {
 	int64_t first = summary->threads.scan->span.first;
-	uint64_t index =
-		time > first ? ((uint64_t)time - (uint64_t)first) / summary->period_length : 0;
+	uint64_t index = time > first ? time_between(first, time) / summary->period_length : 0;
 
 	return (size_t)MIN(index, PERIODS - 1);
 }

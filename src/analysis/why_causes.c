@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/why.h"
+#include "base/times.h"
 #include "engine/stacks.h"
 #include "tracepoint/softirqs.h"
 
@@ -70,7 +71,7 @@ static struct tl_error *charge(struct inquiry *inquiry, const struct thread *thr
 	if (thread && thread->tid)
 		actor.priority = thread->priority;
 	inquiry->charged = until;
-	return add_share(inquiry, actor, (uint64_t)until - (uint64_t)since);
+	return add_share(inquiry, actor, time_between(since, until));
 }
 
 static bool is_tracer_frame(struct span function)
@@ -271,7 +272,7 @@ static struct tl_error *close_interrupt(struct inquiry *inquiry, struct nesting 
 		nesting->raised_by[actor.number].kind = ACTOR_TASK;
 	if (event->cpu != inquiry->queue || event->time <= since)
 		return NULL;
-	return add_share(inquiry, actor, (uint64_t)event->time - (uint64_t)since);
+	return add_share(inquiry, actor, time_between(since, event->time));
 }
 
 static enum actor_kind kind_of(enum role role)

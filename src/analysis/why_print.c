@@ -1,5 +1,6 @@
 /* A delay and its causes, as tables and as a story. */
 #include "analysis/why.h"
+#include "base/times.h"
 #include "base/wide.h"
 #include "output/cut.h"
 #include "output/tables.h"
@@ -19,7 +20,7 @@ static const struct {
 
 static uint64_t length_of(const struct delay *delay)
 {
-	return (uint64_t)delay->end - (uint64_t)delay->begin;
+	return time_between(delay->begin, delay->end);
 }
 
 static uint64_t silence_in(const struct delay *delay, const struct scan *scan)
@@ -51,7 +52,7 @@ static void add_delay(const struct delay *delay, const struct scan *scan, struct
 		  cell_text(thread_state_name(delay->state)), cell_integer(delay->begin),
 		  cell_unsigned(length_of(delay)),
 		  slept_before(delay) ?
-			  cell_unsigned((uint64_t)delay->begin - (uint64_t)delay->previous_begin) :
+			  cell_unsigned(time_between(delay->previous_begin, delay->begin)) :
 			  NO_CELL,
 		  cell_unsigned(silence_in(delay, scan)));
 }
@@ -182,8 +183,7 @@ static void tell_delay(const struct delay *delay, const struct scan *scan, struc
 	text_string(text, ".\n");
 	if (slept_before(delay)) {
 		text_string(text, "Before that it slept for ");
-		text_duration(text,
-			      (int64_t)((uint64_t)delay->begin - (uint64_t)delay->previous_begin),
+		text_duration(text, (int64_t)time_between(delay->previous_begin, delay->begin),
 			      scan->unit);
 		text_string(text,
 			    delay->previous_state == THREAD_IO ? ", uninterruptibly.\n" : ".\n");

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "api/plain_locale.h"
 #include "base/pool.h"
+#include "base/times.h"
 
 #define POLL_INTERVAL (50 * (int64_t)NS_PER_MS)
 
@@ -45,14 +45,6 @@ static int start_deaf(struct relay *relay)
 	return failure;
 }
 
-static int64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (int64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* The host's function is for the host's own thread. */
 static bool is_due(struct cancel *stop)
 {
@@ -61,9 +53,10 @@ static bool is_due(struct cancel *stop)
 
 	if (trace && trace->is_cancelled)
 		return true;
-	if (!pthread_equal(relay->caller, pthread_self()) || now() < relay->next_poll)
+	if (!pthread_equal(relay->caller, pthread_self()) ||
+	    now_ns(CLOCK_MONOTONIC) < relay->next_poll)
 		return false;
-	relay->next_poll = now() + POLL_INTERVAL;
+	relay->next_poll = now_ns(CLOCK_MONOTONIC) + POLL_INTERVAL;
 	return trace && trace->poll && trace->poll(trace->poll_context);
 }
 

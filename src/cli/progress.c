@@ -1,19 +1,12 @@
 #include "cli/progress.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/times.h"
 
 #define WIDTH 30
 #define PAUSE_MS 100
-
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
-}
 
 static void draw(struct progress *progress, int64_t time)
 {

@@ -4,6 +4,7 @@
  */
 #include "engine/clock_estimate.h"
 
+#include "base/times.h"
 #include "base/wide.h"
 
 #define SWITCHES_IN_LANDMARK 4
@@ -153,7 +154,7 @@ static struct clock_estimate summarise(time_vector *differences, struct time_spa
 	}
 	vector_sort(differences, compare_times);
 	estimate.error = (uint64_t)differences->items[differences->count * 95 / 100];
-	uint64_t drift = ((uint64_t)span.last - (uint64_t)span.first) / LARGEST_DRIFT;
+	uint64_t drift = time_between(span.first, span.last) / LARGEST_DRIFT;
 
 	return estimate.error <= LARGEST_ERROR + drift ? estimate : (struct clock_estimate){ 0 };
 }
@@ -178,8 +179,7 @@ struct tl_error *clock_estimate(const struct trace *first, const struct trace *s
 		if (!their || our->time == REPEATED || their->time == REPEATED)
 			continue;
 		time_span_cover(&span, our->time, our->time);
-		if (!vector_push(&differences,
-				 (int64_t)((uint64_t)our->time - (uint64_t)their->time)))
+		if (!vector_push(&differences, (int64_t)time_between(their->time, our->time)))
 			return error_no_memory();
 	}
 	if (differences.count >= FEWEST_PAIRS)

@@ -5,6 +5,7 @@
 #include "engine/repeats.h"
 
 #include "base/intern.h"
+#include "base/times.h"
 #include "engine/timeline.h"
 
 #define LONGEST_GAP NS_PER_MS
@@ -119,7 +120,7 @@ static bool is_repeat(struct history *history, const struct event *event, uint64
 		struct sighting *earlier = &history->sightings[(history->next + i) % REMEMBERED];
 
 		if (earlier->trace && !(earlier->seen_by & bit) && earlier->tid == tid &&
-		    (uint64_t)event->time - (uint64_t)earlier->time <= LONGEST_GAP &&
+		    time_between(earlier->time, event->time) <= LONGEST_GAP &&
 		    may_repeat(earlier->trace, trace)) {
 			earlier->seen_by |= bit;
 			return true;

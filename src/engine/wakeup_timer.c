@@ -1,5 +1,6 @@
 #include "engine/wakeup_timer.h"
 
+#include "base/times.h"
 #include "engine/switches.h"
 
 struct pending_wakeup {
@@ -48,7 +49,7 @@ static void stop(struct wakeup_timer *timer, const struct event *event, struct a
 	if (!(note->has_result = wakeup && wakeup->is_open && wakeup->losses == timer->losses))
 		return;
 	wakeup->is_open = false;
-	note->duration = (uint64_t)event->time - (uint64_t)wakeup->time;
+	note->duration = time_between(wakeup->time, event->time);
 	add_case(&timer->all, (struct wakeup_case){ note->duration, event->time });
 	if (priority != UNKNOWN_PRIORITY && priority < FIRST_NORMAL_PRIORITY)
 		add_case(&timer->real_time, (struct wakeup_case){ note->duration, event->time });

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/times.h"
 #include "base/wide.h"
 
 /* Decimals beyond these are below a nanosecond in every unit. */
@@ -68,7 +69,7 @@ bool parse_duration(struct span text, enum clock_unit unit, int64_t *value)
 
 static bool parse_percentage(struct span text, struct time_span trace, int64_t *time)
 {
-	uint64_t length = (uint64_t)trace.last - (uint64_t)trace.first;
+	uint64_t length = time_between(trace.first, trace.last);
 	struct decimal number;
 
 	if (!take_decimal(&text, &number) || !span_is(span_trim(text), "%") ||

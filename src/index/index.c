@@ -1,6 +1,7 @@
 #include "index/index.h"
 
 #include "base/pool.h"
+#include "base/times.h"
 #include "engine/checkpoints.h"
 #include "index/census.h"
 
@@ -192,7 +193,7 @@ double index_share(struct index_progress progress, int64_t time)
 	if (time <= progress.span.first || progress.span.first >= progress.span.last)
 		return 0;
 	return (double)((uint64_t)MIN(time, progress.span.last) - (uint64_t)progress.span.first) /
-	       (double)((uint64_t)progress.span.last - (uint64_t)progress.span.first);
+	       (double)time_between(progress.span.first, progress.span.last);
 }
 
 struct tl_error *index_run_rows(struct index *index, struct job *job, uint64_t first, uint64_t end)

@@ -1,5 +1,6 @@
 #include "model/activity.h"
 
+#include "base/times.h"
 #include "base/wide.h"
 
 void activity_enter_cell(struct activity *activity, int64_t time)
@@ -43,7 +44,7 @@ struct tl_error *activity_describe(const struct activity *activity, int64_t shif
 		struct time_span gap = { add_saturating(cells[i - 1].last, shift),
 					 add_saturating(cells[i].first, shift) };
 
-		if ((uint64_t)gap.last - (uint64_t)gap.first >= SHORTEST_SILENCE &&
+		if (time_between(gap.first, gap.last) >= SHORTEST_SILENCE &&
 		    !vector_push(silences, gap))
 			return error_no_memory();
 	}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/times.h"
 #include "base/wide.h"
 #include "formats/ctf/trace.h"
 #include "output/babeltrace_line.h"
@@ -105,7 +106,7 @@ static ALWAYS_INLINE void print_time(const struct babeltrace_job *job, struct se
 		else if (in_cycles)
 			at = put_zero_padded(at, now.cycles - previous->cycles, 12);
 		else
-			at = put_delta(at, (uint64_t)now.time - (uint64_t)previous->time);
+			at = put_delta(at, time_between(previous->time, now.time));
 	}
 	if (!is_named)
 		at = options->no_delta ? PUT(at, "] ") : PUT(at, ") ");

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/times.h"
 #include "formats/ctf/clocks.h"
 #include "formats/perf/perf.h"
 #include "model/uname.h"
@@ -165,7 +166,7 @@ struct tl_error *describe_clock(const struct time_base *base, const struct insta
 uint64_t cycles_at(const struct time_base *base, const struct stream *stream, int64_t time)
 {
 	if (stream->instance->trace->format != &ctf_format)
-		return time < base->zero ? 0 : (uint64_t)time - (uint64_t)base->zero;
+		return time < base->zero ? 0 : time_between(base->zero, time);
 	const struct ctf_timeline *timeline = ctf_timeline_of(stream);
 	uint64_t elapsed = wide_clamp(wide_subtract(wide_difference(time, stream->instance->shift),
 						    wide_signed(timeline->offset)));

@@ -1,5 +1,6 @@
 #include "output/split.h"
 
+#include "base/times.h"
 #include "output/cut.h"
 
 /* What is measured as one: a CPU, an instance or the whole trace. */
@@ -24,7 +25,7 @@ static bool fits(const struct split *split, struct split_scope *scope, const str
 		scope->start = event->time;
 	if (split->unit == SPLIT_TIME)
 		return event->time <= scope->start ||
-		       (uint64_t)event->time - (uint64_t)scope->start <= split->length;
+		       time_between(scope->start, event->time) <= split->length;
 	bool is_loss = event->class->role == ROLE_LOSS;
 
 	/* A loss stays with the event after it, which starts a page. */

@@ -8,11 +8,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/input.h"
 #include "base/sink.h"
+#include "base/times.h"
 
 #define PIPE_SIZE (1 * MIB)
 #define READ_SIZE (128 * KIB)
@@ -198,24 +198,16 @@ static int await(const struct drain *drain, int fd, uint64_t microseconds)
 	return watched[0].revents;
 }
 
-static uint64_t microseconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 static struct tl_error *drain_cpu(struct drainer *drainer)
 {
 	const struct drain *drain = drainer->drain;
 	uint64_t interval = drain->settings.polls ? 0 : drain->settings.interval_us;
-	uint64_t last_move = microseconds_now();
+	uint64_t last_move = (uint64_t)now_us(CLOCK_MONOTONIC);
 	bool moved;
 
 	while (!atomic_load(&drain->stopping)) {
 		int said = await(drain, drainer->raw, interval);
-		uint64_t now = microseconds_now();
+		uint64_t now = (uint64_t)now_us(CLOCK_MONOTONIC);
 		bool is_due = said & POLLIN || now - last_move >= USUAL_INTERVAL_US;
 		uint64_t before = drainer->written;
 

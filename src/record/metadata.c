@@ -10,11 +10,11 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/draft.h"
 #include "base/intern.h"
+#include "base/times.h"
 #include "base/wide.h"
 #include "tracepoint/format_list.h"
 
@@ -474,14 +474,6 @@ struct tl_error *metadata_add_cycle_scale(struct dat_assembly *assembly, uint32_
 				   (struct span){ payload, sizeof(payload) });
 }
 
-static int64_t microseconds_of_day(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 /* The statistics show the clock without a marker in the trace: seconds, or else a count. */
 static bool parse_clock(struct span text, uint32_t multiplier, uint32_t shift,
 			uint64_t *microseconds)
@@ -508,11 +500,11 @@ struct tl_error *metadata_add_date(struct dat_assembly *assembly, const struct t
 	int64_t shortest = INT64_MAX, offset = 0;
 
 	for (int try = 0; try < DATE_TRIES; try++, text.size = 0) {
-		int64_t before = microseconds_of_day();
+		int64_t before = now_us(CLOCK_REALTIME);
 		uint64_t clock;
 
 		TRY(metadata_read_statistics(dir, (uint32_t)MAX(sched_getcpu(), 0), &text));
-		int64_t took = microseconds_of_day() - before;
+		int64_t took = now_us(CLOCK_REALTIME) - before;
 
 		if (!parse_clock(text_since(&text, 0), multiplier, shift, &clock))
 			return error_usage("--date needs a clock that counts nanoseconds, or "

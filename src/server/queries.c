@@ -2,7 +2,8 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
+
+#include "base/times.h"
 
 /* A page drops one query and sends the next at once, before the first has noticed. */
 #define PATIENCE_SECONDS 1
@@ -32,10 +33,8 @@ void query_list_free(struct query_list *list)
 
 bool query_list_enter(struct query_list *list, const char *name, struct cancel *cancel)
 {
-	struct timespec limit;
+	struct timespec limit = wait_limit(PATIENCE_SECONDS);
 
-	clock_gettime(CLOCK_REALTIME, &limit);
-	limit.tv_sec += PATIENCE_SECONDS;
 	pthread_mutex_lock(&list->lock);
 	while (list->count == MAX_QUERIES &&
 	       !pthread_cond_timedwait(&list->left, &list->lock, &limit))

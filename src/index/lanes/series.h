@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/times.h"
 #include "index/lanes/shelf.h"
 #include "model/clock.h"
 
@@ -88,11 +89,6 @@ bool series_sum(const struct series *series, struct time_span window, struct sum
 static inline uint64_t state_value(unsigned state, int cpu)
 {
 	return (uint64_t)(cpu + 1) << STATE_BITS | state;
-}
-
-static inline uint64_t time_between(int64_t begin, int64_t end)
-{
-	return (uint64_t)end - (uint64_t)begin;
 }
 
 static inline uint64_t item_distance(const struct item *item, int64_t time)

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/times.h"
 #include "record/remote/link.h"
 #include "record/remote/service.h"
 
@@ -63,10 +63,8 @@ static bool is_allowed(const struct agent *agent, const struct endpoint *peer)
 
 static bool is_busy(struct visit *visit)
 {
-	struct timespec limit;
+	struct timespec limit = wait_limit(HANDOVER_SECONDS);
 
-	clock_gettime(CLOCK_REALTIME, &limit);
-	limit.tv_sec += HANDOVER_SECONDS;
 	visit->is_running = visit->is_running && pthread_timedjoin_np(visit->thread, NULL, &limit);
 	return visit->is_running;
 }

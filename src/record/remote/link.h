@@ -19,7 +19,6 @@ struct link {
 };
 
 /* On the monotonic clock. */
-int64_t now_ms(void);
 int64_t deadline_in(int ms);
 /* Until poll() finds `events` on the descriptor. The deadline may be NO_LIMIT. */
 struct tl_error *await_socket(int fd, short events, int cancel, int64_t deadline);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/sink.h"
+#include "base/times.h"
 #include "record/remote/link.h"
 
 #define BLOCK_SIZE (256 * KIB)
