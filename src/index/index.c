@@ -1,5 +1,6 @@
 #include "index/index.h"
 
+#include "base/inner_cancel.h"
 #include "base/pool.h"
 #include "base/times.h"
 #include "engine/checkpoints.h"
@@ -11,7 +12,7 @@
 struct index {
 	struct job pass;
 	struct resources resources; /* their `cancel` is `stop` */
-	struct cancel stop, *outer_stop;
+	struct inner_cancel stop;
 	struct index_listener *listener;
 	struct checkpoints checkpoints;
 	struct census census;
@@ -24,11 +25,6 @@ struct index {
 	struct time_span seen; /* by the rows so far */
 	struct tl_error *error;
 };
-
-static bool is_stopped_from_outside(struct cancel *stop)
-{
-	return is_cancelled(container_of(stop, struct index, stop)->outer_stop);
-}
 
 static struct tl_error *count_batch(const struct job *job, void *worker, const struct batch *batch,
 				    struct text *out)
@@ -128,9 +124,8 @@ struct tl_error *index_start(const struct selection *selection, struct resources
 		return error_no_memory();
 	*index = (struct index){
 		.pass = { .process = count_batch, .follow_up = see_batch },
-		.resources = { resources.threads, resources.memory, .cancel = &index->stop },
-		.stop.is_due = is_stopped_from_outside,
-		.outer_stop = resources.cancel,
+		.resources = { resources.threads, resources.memory, .cancel = &index->stop.cancel },
+		.stop = INNER_CANCEL(resources.cancel),
 		.listener = listener,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.advanced = PTHREAD_COND_INITIALIZER,
@@ -143,7 +138,7 @@ struct tl_error *index_start(const struct selection *selection, struct resources
 						    .mark_repeats = true });
 	notice_texts(selection->session);
 	TRY(census_init(&index->census, selection->session));
-	index->has_thread = !pthread_create(&index->thread, NULL, run_thread, index);
+	index->has_thread = !pool_start_thread(&index->thread, run_thread, index);
 	return index->has_thread ? NULL : error_failed("cannot start a thread for the index");
 }
 
@@ -151,7 +146,7 @@ void index_free(struct index *index)
 {
 	if (!index)
 		return;
-	index->stop.requested = true;
+	index->stop.cancel.requested = true;
 	if (index->has_thread)
 		pthread_join(index->thread, NULL);
 	error_free(index->error);

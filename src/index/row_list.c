@@ -1,5 +1,6 @@
 #include "index/row_list.h"
 
+#include "base/pool.h"
 #include "index/row_cache.h"
 #include "index/row_set.h"
 
@@ -137,7 +138,7 @@ static struct tl_error *start(struct row_lists *lists, const struct row_test_spe
 	struct tl_error *error =
 		row_test_compile(&list->test, index_selection(lists->index)->session, spec);
 
-	if (!error && pthread_create(&list->thread, NULL, scan, list))
+	if (!error && pool_start_thread(&list->thread, scan, list))
 		error = error_failed("cannot start a thread for the filter");
 	if (error)
 		destroy(list);

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/pool.h"
+
 #define PIPE_SIZE (1 * MIB)
 #define READ_SIZE (128 * KIB)
 
@@ -32,7 +34,7 @@ struct tl_error *producer_start(struct producer *producer, const struct relation
 	fcntl(ends[1], F_SETPIPE_SZ, (int)PIPE_SIZE);
 	*producer = (struct producer){ relation, fetch, findings_listener(), .fd = ends[0] };
 	producer->fetch.sink = (struct sink){ ends[1], "the query" };
-	errno = pthread_create(&producer->thread, NULL, produce, producer);
+	errno = pool_start_thread(&producer->thread, produce, producer);
 	if ((producer->is_running = !errno))
 		return NULL;
 	struct tl_error *error = error_system("cannot scan %s", relation->name);

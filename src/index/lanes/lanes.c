@@ -2,6 +2,8 @@
 
 #include <semaphore.h>
 
+#include "base/inner_cancel.h"
+#include "base/pool.h"
 #include "index/lanes/density.h"
 #include "index/lanes/fields.h"
 #include "index/lanes/tracker.h"
@@ -13,7 +15,7 @@ struct lanes {
 	struct job second_pass;
 	const struct selection *selection;
 	struct resources resources; /* their `cancel` is `stop` */
-	struct cancel stop, *outer_stop;
+	struct inner_cancel stop;
 	struct scan scan, no_scan;
 	struct density density;
 	struct tracker *tracker;
@@ -166,18 +168,13 @@ static void *work(void *state)
 	for (size_t filled = 0;;) {
 		if (sem_wait(&lanes->work))
 			continue;
-		if (lanes->stop.requested)
+		if (lanes->stop.cancel.requested)
 			return NULL;
 		if (!lanes->is_complete)
 			pass_again(lanes);
 		while (fill_field(lanes, filled))
 			filled++;
 	}
-}
-
-static bool is_stopped_from_outside(struct cancel *stop)
-{
-	return is_cancelled(container_of(stop, struct lanes, stop)->outer_stop);
 }
 
 struct tl_error *lanes_new(const struct selection *selection, struct resources resources,
@@ -192,16 +189,15 @@ struct tl_error *lanes_new(const struct selection *selection, struct resources r
 		.second_pass = { { NAMING_CURRENT, .names_addresses = true, .mark_repeats = true },
 				 .follow_up = see_again },
 		.selection = selection,
-		.resources = { resources.threads, resources.memory, .cancel = &lanes->stop },
-		.stop.is_due = is_stopped_from_outside,
-		.outer_stop = resources.cancel,
+		.resources = { resources.threads, resources.memory, .cancel = &lanes->stop.cancel },
+		.stop = INNER_CANCEL(resources.cancel),
 		.density = { &lanes->store, &lanes->scan },
 		.lock = PTHREAD_RWLOCK_INITIALIZER,
 	};
 	sem_init(&lanes->work, 0, 0);
 	store_init(&lanes->store, &lanes->no_scan);
 	TRY(store_error(&lanes->store));
-	lanes->has_worker = !pthread_create(&lanes->worker, NULL, work, lanes);
+	lanes->has_worker = !pool_start_thread(&lanes->worker, work, lanes);
 	return lanes->has_worker ? NULL : error_failed("cannot start a thread for the timeline");
 }
 
@@ -209,7 +205,7 @@ void lanes_free(struct lanes *lanes)
 {
 	if (!lanes)
 		return;
-	lanes->stop.requested = true;
+	lanes->stop.cancel.requested = true;
 	sem_post(&lanes->work);
 	if (lanes->has_worker)
 		pthread_join(lanes->worker, NULL);
