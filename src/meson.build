@@ -52,6 +52,7 @@ core_sources = files(
   'base/memo.c',
   'base/option.c',
   'base/pack.c',
+  'base/path.c',
   'base/pattern.c',
   'base/pool.c',
   'base/scratch_folder.c',

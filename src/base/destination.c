@@ -10,6 +10,7 @@
 
 #include "base/folder_swap.h"
 #include "base/input.h"
+#include "base/path.h"
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777

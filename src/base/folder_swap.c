@@ -6,23 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/scratch_folder.h"
-
-char *path_join(const char *folder, const char *name)
-{
-	char *path;
-
-	return asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path;
-}
-
-void make_parent_folders(char *path, size_t known)
-{
-	for (char *slash = path + known; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(path, ACCESSPERMS);
-		*slash = '/';
-	}
-}
 
 /* Not with fts(3), which on 32-bit machines takes some folders for empty and reports nothing. */
 struct walk {
@@ -89,7 +74,7 @@ void folder_listing_free(struct folder_listing *listing)
 	arena_free(&listing->arena);
 }
 
-static bool any_file(const char *path, const char *relative)
+bool any_file(const char *path, const char *relative)
 {
 	(void)path;
 	(void)relative;

@@ -8,6 +8,8 @@
 /* Picks regular files. `relative` is the end of `path`, from the listed folder on. */
 typedef bool file_test(const char *path, const char *relative);
 
+bool any_file(const char *path, const char *relative);
+
 /* Starts zeroed. */
 struct folder_listing {
 	string_vector files; /* the paths of those that were picked, at any depth */
@@ -25,8 +27,3 @@ void folder_listing_free(struct folder_listing *listing);
  */
 struct tl_error *folder_swap(const char *fresh, const char *folder, file_test *owns,
 			     bool may_exchange);
-
-/* NULL if there is no memory. */
-char *path_join(const char *folder, const char *name);
-/* Those that follow the first `known` bytes of the path. Whoever uses it hears of a failure. */
-void make_parent_folders(char *path, size_t known);

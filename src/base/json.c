@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-void json_key(struct text *out, const char *key)
+/* What precedes a value. */
+static void json_key(struct text *out, const char *key)
 {
 	if (out->size && !strchr("{[:", out->data[out->size - 1]))
 		text_char(out, ',');
@@ -55,13 +56,6 @@ void json_wide(struct text *out, const char *key, int64_t value)
 {
 	json_open(out, key, '"');
 	text_signed(out, value);
-	text_char(out, '"');
-}
-
-void json_wide_unsigned(struct text *out, const char *key, uint64_t value)
-{
-	json_open(out, key, '"');
-	text_unsigned(out, value);
 	text_char(out, '"');
 }
 

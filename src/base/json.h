@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-/* What precedes a value that the caller writes itself. */
-void json_key(struct text *out, const char *key);
 /* The brackets are '{' and '}', or '[' and ']'. */
 void json_open(struct text *out, const char *key, char bracket);
 void json_close(struct text *out, char bracket);
@@ -19,8 +17,7 @@ void json_string(struct text *out, const char *key, const char *value);
 void json_bool(struct text *out, const char *key, bool value);
 /* For what stays below 2^53, where JavaScript starts to round. */
 void json_integer(struct text *out, const char *key, int64_t value);
-/* Decimal strings, for times and whatever else may not. */
+/* A decimal string, for times and whatever else may not. */
 void json_wide(struct text *out, const char *key, int64_t value);
-void json_wide_unsigned(struct text *out, const char *key, uint64_t value);
 /* null unless it is finite. */
 void json_real(struct text *out, const char *key, double value);

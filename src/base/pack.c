@@ -58,13 +58,6 @@ static struct tl_error *pack_file(struct packer *packer, const char *path, const
 	return NULL;
 }
 
-static bool any_file(const char *path, const char *relative)
-{
-	(void)path;
-	(void)relative;
-	return true;
-}
-
 struct tl_error *pack_folder(const char *folder, struct span name, const struct sink *out,
 			     struct cancel *cancel)
 {

@@ -1,4 +1,4 @@
-/* A stable sort for items that start with their key, a uint64_t. It calls nothing to compare. */
+/* Sorts. sort_by_key() is stable, for items that start with their key, a uint64_t. */
 #pragma once
 
 #include <string.h>
@@ -68,4 +68,10 @@ static ALWAYS_INLINE bool sort_by_key(void *items, size_t count, size_t size, by
 	if (from != items)
 		memcpy(items, from, count * size);
 	return true;
+}
+
+/* For vector_sort() of a string_vector. */
+static inline int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }

@@ -9,6 +9,7 @@
 
 #include "base/libarchive.h"
 #include "base/sink.h"
+#include "base/sort.h"
 
 /* Traces shrink 5 to 30 times; small ones that are mostly padding shrink more. */
 #define FREE_MIB 256
@@ -258,11 +259,6 @@ static struct tl_error *take_entries(struct unpacker *unpacker, const struct inp
 	return note_damage(unpacker);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 struct tl_error *unpack(const struct input *input, struct unpack_budget *budget,
 			struct unpacked *unpacked)
 {
@@ -284,7 +280,7 @@ struct tl_error *unpack(const struct input *input, struct unpack_budget *budget,
 	uselocale(before);
 	if (utf8)
 		freelocale(utf8);
-	vector_sort(&unpacked->files, compare_paths);
+	vector_sort(&unpacked->files, compare_strings);
 	return error;
 }
 

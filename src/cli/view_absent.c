@@ -1,16 +1,9 @@
 /* tracelathe view, in a build without the viewer */
 #include "cli/command.h"
 
-static struct tl_error *skip_operand(void *target, const char *argument)
-{
-	(void)target;
-	(void)argument;
-	return NULL;
-}
-
 static enum exit_status run(const struct invocation *invocation)
 {
-	const struct command_line line = { .take_operand = skip_operand };
+	const struct command_line line = { .take_operand = take_nothing };
 	bool helped;
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 

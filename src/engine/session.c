@@ -1,7 +1,6 @@
 #include "engine/session.h"
 
-#include <sys/stat.h>
-
+#include "base/path.h"
 #include "base/wide.h"
 #include "engine/archives.h"
 #include "engine/foreign.h"
@@ -145,13 +144,12 @@ struct tl_error *session_add(struct session *session, const char *path,
 			     const struct open_options *options)
 {
 	size_t before = session->traces.count;
-	struct stat status;
-	bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
+	bool names_folder = strcmp(path, "-") != 0 && is_folder(path);
 
-	TRY(is_folder ? add_folder(session, path, options) :
-			session_add_file(session, path, options, (struct origin){ 0 }));
+	TRY(names_folder ? add_folder(session, path, options) :
+			   session_add_file(session, path, options, (struct origin){ 0 }));
 	if (session->traces.count == before)
-		return error_failed("there is no trace in %s%s", is_folder ? "the folder " : "",
+		return error_failed("there is no trace in %s%s", names_folder ? "the folder " : "",
 				    strcmp(path, "-") != 0 ? path : "standard input");
 	for (size_t i = before; i < session->traces.count; i++) {
 		session->traces.items[i]->argument = session->argument_count;

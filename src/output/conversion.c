@@ -98,8 +98,7 @@ struct tl_error *conversion_prepare(struct conversion *conversion, struct readin
 	struct export_options *options = &conversion->exporting.options;
 
 	TRY(settle_format(conversion));
-	if (!conversion->exporting.path)
-		return error_usage("name the output with -o; '-o -' is standard output");
+	TRY(exporting_check(&conversion->exporting));
 	TRY(export_target_find(conversion->format, conversion->exporting.path, target));
 	options->counts_losses = reading->strict;
 	if ((options->time_of_day || options->for_trace_compass) &&

@@ -81,8 +81,7 @@ static struct tl_error *select_events(const struct cutting *cutting, struct read
 
 struct tl_error *cutting_check(const struct cutting *cutting, const struct reading *reading)
 {
-	if (!cutting->exporting.path)
-		return error_usage("name the output with -o; '-o -' is standard output");
+	TRY(exporting_check(&cutting->exporting));
 	if (cutting->width && !cutting->around)
 		return error_usage("--width needs --around");
 	if (cutting->around && (reading->selection_options.begin || reading->selection_options.end))

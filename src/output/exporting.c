@@ -8,6 +8,13 @@ const struct option_spec destination_options[] = {
 	{ 0 },
 };
 
+struct tl_error *exporting_check(const struct exporting *exporting)
+{
+	if (!exporting->path)
+		return error_usage("name the output with -o; '-o -' is standard output");
+	return NULL;
+}
+
 struct tl_error *export_output_open(struct export_output *output, const struct reading *reading,
 				    const struct exporting *exporting,
 				    const struct export_target *target)

@@ -15,6 +15,9 @@ struct exporting {
 /* -o and --overwrite. Their settings are a struct exporting. */
 extern const struct option_spec destination_options[];
 
+/* Fails unless the output is named. */
+struct tl_error *exporting_check(const struct exporting *exporting);
+
 /* Starts zeroed, and must not move. */
 struct export_output {
 	struct destination_request request;

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "base/path.h"
 #include "model/trace.h"
 #include "record/metadata.h"
 #include "record/spool.h"
@@ -152,7 +153,7 @@ static struct tl_error *add_cpu_files(const struct recovery *recovery, struct pi
 		struct dat_source source = { cpu_of_file(*path, pieces->files.count) };
 		struct stat status;
 
-		if (!stat(*path, &status) && S_ISDIR(status.st_mode))
+		if (is_folder(*path))
 			return error_usage("the folder %s is restored alone, and without -i or -c",
 					   *path);
 		TRY(input_open(&source.input, *path));
@@ -174,7 +175,7 @@ static struct tl_error *find_folder(const struct recovery *recovery, struct aren
 		return inputs->count ? error_usage("-c takes no files of CPUs") : NULL;
 	if (recovery->head)
 		return inputs->count ? NULL : error_usage("-i needs the files of the CPUs");
-	if (inputs->count == 1 && !stat(*inputs->items, &status) && S_ISDIR(status.st_mode))
+	if (inputs->count == 1 && is_folder(*inputs->items))
 		*folder = *inputs->items;
 	if (inputs->count)
 		return NULL;

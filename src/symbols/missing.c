@@ -1,5 +1,6 @@
 #include "symbols/missing.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #define MOST_NAMED 5
@@ -11,16 +12,11 @@ static bool could_have_file(const struct binary *binary)
 	       (binary->path[0] == '/' && binary->path[1] != '/');
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void append_paths(struct text *text, const char *title, string_vector *paths)
 {
 	size_t distinct = 0;
 
-	vector_sort(paths, compare_paths);
+	vector_sort(paths, compare_strings);
 	vector_each(path, paths) {
 		if ((distinct && !strcmp(path[-1], *path)) || ++distinct > MOST_NAMED)
 			continue;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "formats/ctf/metadata.h"
 
 #define DEEPEST_FOLDER 32
@@ -13,11 +14,6 @@ struct walk {
 	string_vector *found;
 	struct map visited; /* links can lead in circles */
 };
-
-static int compare_paths(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
 
 const char *ctf_path_in(struct arena *arena, const char *folder, const char *name)
 {
@@ -48,8 +44,8 @@ struct tl_error *ctf_list_folder(const char *path, struct arena *arena, struct c
 			listed = add_entry(ctf_path_in(arena, path, entry->d_name), listing);
 	}
 	closedir(folder);
-	vector_sort(&listing->files, compare_paths);
-	vector_sort(&listing->folders, compare_paths);
+	vector_sort(&listing->files, compare_strings);
+	vector_sort(&listing->folders, compare_strings);
 	return listed ? NULL : error_no_memory();
 }
 
