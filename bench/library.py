@@ -10,7 +10,7 @@ from tests.support.programs import ROOT
 
 from .figures import Figure, Inputs
 from .inputs import CACHE
-from .measure import interleaved
+from .measure import interleaved, output_of
 
 OURS = (f"-I{ROOT}/include", f"-L{BUILT}", f"-Wl,-rpath,{BUILT}", "-ltracelathe")
 # The standard trace, the peer's pkg-config name, its program, and the target.
@@ -18,10 +18,6 @@ PEERS = (
     ("mixed.dat", "libtracecmd", "iterate_libtracecmd", 4.5),
     ("lttng-kernel", "babeltrace2", "iterate_babeltrace2", 13),
 )
-
-
-def output_of(*command: str) -> str:
-    return os.fsdecode(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
 def built(name: str, *flags: str) -> str:

@@ -22,6 +22,10 @@ class Times(NamedTuple):
         return Times(self.cpu - other.cpu, self.wall - other.wall)
 
 
+def output_of(*command: str) -> str:
+    return os.fsdecode(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
 def _orphans_cpu() -> float:
     """perf leaves its addr2line processes behind, so their time is not in its own."""
     seconds = 0.0

@@ -12,8 +12,7 @@ from tests.support.programs import ROOT
 
 from .figures import Figure, Inputs
 from .inputs import WRAPPER
-from .library import output_of
-from .measure import Times, interleaved
+from .measure import Times, interleaved, output_of
 
 JOBS = "python_jobs.py"
 # Our job, that of python3-bt2, and the target.

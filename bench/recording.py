@@ -1,6 +1,5 @@
 """record beside trace-cmd's, in one guest. The benchmark never traces the machine that runs it."""
 
-import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from tests.support.guest import RUNNER
 from tests.support.markers import build_markers
 
 from .figures import Figure, Inputs
+from .measure import output_of
 
 LOAD = Path(__file__).with_name("record_load")
 MOST_REPETITIONS = 3
@@ -30,8 +30,7 @@ def measure(repetitions: int) -> dict[tuple[str, str, str], list[float]]:
     """By load, recorder and what is measured."""
     with tempfile.TemporaryDirectory() as folder:
         build_markers(Path(folder))
-        command = [str(RUNNER), folder, str(LOAD), str(repetitions)]
-        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        printed = output_of(str(RUNNER), folder, str(LOAD), str(repetitions))
     found = defaultdict(list)
     for line in printed.splitlines():
         load, recorder, numbers = line.split(",")

@@ -14,8 +14,8 @@ from tests.support.viewer import Viewer, viewing
 
 from .figures import Figure, Inputs
 from .inputs import derived, fifty_events, hundred_million
-from .library import built, output_of
-from .measure import Times, medians, run_once
+from .library import built
+from .measure import Times, medians, output_of, run_once
 
 REQUESTS = 200
 PAGE_ROWS = 100

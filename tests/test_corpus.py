@@ -6,16 +6,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.container import MAGIC
+from tests.support.corpus import needs_shared, shared_files
 from tests.support.demo import report
 from tests.support.differences import against_kernel, against_trace_cmd
 from tests.support.parse import read_container
 from tests.support.programs import SHARED, TRACELATHE, Program, decode, tracelathe, unpack_shared
 from tests.support.ringbuffer import read_page
 
-pytestmark = [
-    pytest.mark.corpus,
-    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
-]
+pytestmark = [pytest.mark.corpus, needs_shared]
 
 REFUSED = "gpuvis-amdgpu.dat"
 
@@ -26,15 +24,11 @@ def is_trace_dat(path):
 
 
 def pytest_generate_tests(metafunc):
-    # Unpacking takes a while, so it waits until these tests are asked for.
     if "trace" in metafunc.fixturenames:
-        wanted = SHARED.is_dir() and metafunc.config.getoption("markexpr") == "corpus"
-        folders = [unpack_shared("corpus"), unpack_shared("bench")] if wanted else []
         traces = {
-            str(path.relative_to(folder.parent)): path
-            for folder in folders
-            for path in sorted(folder.rglob("*.dat"))
-            if path.is_file() and is_trace_dat(path)
+            name: path
+            for name, path in shared_files(metafunc.config, "corpus", "bench").items()
+            if path.match("*.dat") and is_trace_dat(path)
         }
         metafunc.parametrize("trace", traces.values(), ids=list(traces))
 

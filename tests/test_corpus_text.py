@@ -6,12 +6,10 @@ from collections import Counter
 
 import pytest
 
-from tests.support.programs import SHARED, decode, split_lines, tracelathe, unpack_shared
+from tests.support.corpus import needs_shared
+from tests.support.programs import decode, split_lines, tracelathe, unpack_shared
 
-pytestmark = [
-    pytest.mark.corpus,
-    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
-]
+pytestmark = [pytest.mark.corpus, needs_shared]
 
 EVENT = re.compile(r"-\d+ +(?:\([ \d-]+\) )?\[\d+\] +(?:\S{4,5} +)?\d+\.\d+: ")
 

@@ -5,14 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.corpus import needs_shared
 from tests.support.ctf_fixtures import warnings
 from tests.support.ctf_types import write_random_trace
 from tests.support.programs import SHARED, TRACELATHE, Program, tracelathe, unpack_shared
 
-pytestmark = [
-    pytest.mark.corpus,
-    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
-]
+pytestmark = [pytest.mark.corpus, needs_shared]
 
 # Cases that tracelathe judges as the suite does, and all cases. docs/ctf.md explains the rest.
 SUITES = {

@@ -5,24 +5,21 @@ import re
 import pytest
 
 from tests.support import perf_fixtures
+from tests.support.corpus import needs_shared, shared_files
 from tests.support.demo import info
-from tests.support.programs import SHARED, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import reference_perf, tracelathe, unpack_shared
 
-pytestmark = [
-    pytest.mark.corpus,
-    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
-]
+pytestmark = [pytest.mark.corpus, needs_shared]
 
 # trace-cmd refuses the first, and nothing can be selected from the others' text.
 NO_EVENTS = ("gpuvis-amdgpu", "latency-wakeup", "latency-wakeup-rt-v6")
 
 
 def pytest_generate_tests(metafunc):
-    wanted = SHARED.is_dir() and metafunc.config.getoption("markexpr") == "corpus"
     for name, pattern in (("trace", "*.dat"), ("profile", "*.perf")):
         if name in metafunc.fixturenames:
-            paths = sorted(unpack_shared("corpus").rglob(pattern)) if wanted else []
-            paths = [path for path in paths if path.stem not in NO_EVENTS]
+            files = shared_files(metafunc.config, "corpus").values()
+            paths = [path for path in files if path.match(pattern) and path.stem not in NO_EVENTS]
             metafunc.parametrize(name, paths, ids=[path.name for path in paths])
 
 

@@ -8,9 +8,10 @@ import pytest
 
 from tests.support import ctf_fixtures, perf_fixtures
 from tests.support.binaries import tool
+from tests.support.corpus import needs_shared
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
 from tests.support.kernel_events import HARDIRQ, SCHED_SWITCH, SCHED_WAKING
-from tests.support.programs import SHARED, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import reference_perf, tracelathe, unpack_shared
 from tests.support.stacks import ALLOCATORS, AT, add_stack, folded, named_trace, tables
 from tests.support.text import entries
 
@@ -113,7 +114,7 @@ def test_time_off_the_cpu_goes_to_the_stack_that_left_it(dat):
 
 
 @pytest.mark.corpus
-@pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project")
+@needs_shared
 def test_three_recorders_agree_on_time_off_the_cpu():
     folder = unpack_shared("corpus") / "recorded/three-recorders"
     first, *others = (

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from tests.support.compression import read_zst
+from tests.support.corpus import needs_shared
 from tests.support.fixtures import FOLDER, kernel_text, recording
-from tests.support.programs import SHARED, tracelathe, unpack_shared
+from tests.support.programs import tracelathe, unpack_shared
 from tests.support.stacks import ALLOCATORS, AT, KFREE, NAMES, by, named_trace, tables
 
 COLUMNS = ("waste", "alloc", "req", "total_alloc", "total_req", "max_alloc", "max_req", "max_waste")
@@ -29,7 +30,7 @@ def test_columns_are_those_of_trace_cmd(trace_cmd):
 
 
 @pytest.mark.corpus
-@pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project")
+@needs_shared
 def test_a_million_allocations_and_frees_agree_with_trace_cmd(trace_cmd):
     compare_with_trace_cmd(trace_cmd, unpack_shared("bench") / "mixed.dat")
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.corpus import needs_shared, shared_files
 from tests.support.perf_fixtures import script
 from tests.support.programs import (
     SHARED,
@@ -12,10 +13,7 @@ from tests.support.programs import (
     unpack_shared,
 )
 
-pytestmark = [
-    pytest.mark.corpus,
-    pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project"),
-]
+pytestmark = [pytest.mark.corpus, needs_shared]
 
 DAMAGED = ("unfinished-4.13.data", "compressed2-pipe-6.16.data")
 PERF_REFUSES = (
@@ -44,13 +42,10 @@ def is_perf_data(path):
 
 def pytest_generate_tests(metafunc):
     if "trace" in metafunc.fixturenames:
-        wanted = SHARED.is_dir() and metafunc.config.getoption("markexpr") == "corpus"
-        folders = [unpack_shared("corpus"), unpack_shared("bench")] if wanted else []
         traces = {
-            str(path.relative_to(folder.parent)): path.parent if path.name == "data" else path
-            for folder in folders
-            for path in sorted(folder.rglob("*"))
-            if path.is_file() and is_perf_data(path)
+            name: path.parent if path.name == "data" else path
+            for name, path in shared_files(metafunc.config, "corpus", "bench").items()
+            if is_perf_data(path)
         }
         metafunc.parametrize("trace", traces.values(), ids=list(traces))
 

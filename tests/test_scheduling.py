@@ -5,13 +5,14 @@ import shlex
 
 import pytest
 
+from tests.support.corpus import needs_shared
 from tests.support.ctf_packets import Packet, write_trace
 from tests.support.demo import seconds
 from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.kernel_events import SOFTIRQ
 from tests.support.options import cpu_stat
-from tests.support.programs import ROOT, SHARED, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import ROOT, reference_perf, tracelathe, unpack_shared
 from tests.support.scheduling import (
     BLOCKED,
     IN_IRQ,
@@ -26,7 +27,6 @@ from tests.support.scheduling import (
 from tests.support.viewer import viewing
 
 HOG, PIPES = ROOT / "examples/hog.dat", ROOT / "examples/pipes.dat"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared")
 
 
 def event(system, name, *fields):

@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 
 from tests.support import options, pairs
+from tests.support.corpus import needs_shared
 from tests.support.events import EventFormat
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
 from tests.support.pairs import ftrace_lines, query, summed, sums_of, tables
-from tests.support.programs import SHARED, reference_perf, tracelathe, unpack_shared
+from tests.support.programs import reference_perf, tracelathe, unpack_shared
 from tests.support.synthetic import SECOND, Trace
 
 ENTER = EventFormat("raw_syscalls", "sys_enter", ["long id"], '"NR %ld", REC->id')
@@ -198,7 +199,7 @@ def test_missing_events_are_named(dat, command, events):
 
 
 @pytest.mark.corpus
-@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+@needs_shared
 class TestCorpus:
     @pytest.fixture(scope="class")
     def recorded(self):

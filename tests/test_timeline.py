@@ -10,13 +10,14 @@ import pytest
 
 from tests.support import options
 from tests.support.compression import unpack_archive
+from tests.support.corpus import needs_shared
 from tests.support.ctf_fixtures import session
 from tests.support.ctf_packets import Packet, write_trace
 from tests.support.demo import info
 from tests.support.kernel_events import SCHED_SWITCH
 from tests.support.options import Id
 from tests.support.perf_data import SAMPLE_ID_ALL, USE_CLOCKID, USUAL, Attr, Bit, Feature, Recording
-from tests.support.programs import ROOT, SHARED, tracelathe, unpack_shared
+from tests.support.programs import ROOT, tracelathe, unpack_shared
 from tests.support.synthetic import SECOND, Trace
 
 REALTIME, MONOTONIC, BOOTTIME = 0, 1, 7
@@ -224,7 +225,7 @@ def test_recording_on_default_clocks():
 
 
 @pytest.mark.corpus
-@pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared beside the project")
+@needs_shared
 @pytest.mark.parametrize("flags", [(), ("--sync-clocks",)])
 @pytest.mark.parametrize("order", [1, -1])
 def test_three_recorders(order, flags):
