@@ -66,8 +66,7 @@ static struct tl_error *start(struct starting *starting)
 
 static enum exit_status run(const struct invocation *invocation)
 {
-	struct starting starting = { .amends =
-					     !strcmp(invocation->command->name, set_command.name) };
+	struct starting starting = { .amends = !strcmp(invocation->command->name, "set") };
 	const struct option_group groups[] = { { "The command", options, &starting },
 					       { "What to trace", plan_options, &starting.plan } };
 	struct command_line line = { groups, ARRAY_SIZE(groups), take_operand_command,

@@ -151,7 +151,6 @@ static struct tl_error *add_cpu_files(const struct recovery *recovery, struct pi
 		return error_no_memory();
 	vector_each(path, &recovery->inputs) {
 		struct dat_source source = { cpu_of_file(*path, pieces->files.count) };
-		struct stat status;
 
 		if (is_folder(*path))
 			return error_usage("the folder %s is restored alone, and without -i or -c",
@@ -168,7 +167,6 @@ static struct tl_error *find_folder(const struct recovery *recovery, struct aren
 				    const char **folder)
 {
 	const string_vector *inputs = &recovery->inputs;
-	struct stat status;
 
 	*folder = NULL;
 	if (recovery->head_only)
