@@ -18,6 +18,7 @@ core_sources = files(
   'analysis/intervals.c',
   'analysis/irq.c',
   'analysis/mem.c',
+  'analysis/info_json.c',
   'analysis/info_print.c',
   'analysis/latency.c',
   'analysis/pairing.c',

@@ -135,3 +135,56 @@ void info_free(struct info *info)
 	free(info->class_counts);
 	free(info->streams);
 }
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct named_count *a = left, *b = right;
+
+	return class_compare(a->class, b->class);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+	const struct named_count *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count) : compare_names(a, b);
+}
+
+struct tl_error *info_rank_events(const struct info *info, count_vector *counts)
+{
+	size_t kept = 0;
+
+	vector_each(trace, &info->selection->session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			struct named_count entry = { *class, info->class_counts[(*class)->number] };
+
+			if (entry.count && !vector_push(counts, entry))
+				return error_no_memory();
+		}
+	}
+	vector_sort(counts, compare_names);
+	vector_each(entry, counts) {
+		if (kept && !compare_names(entry, &counts->items[kept - 1]))
+			counts->items[kept - 1].count += entry->count;
+		else
+			counts->items[kept++] = *entry;
+	}
+	counts->count = kept;
+	vector_sort(counts, compare_counts);
+	return NULL;
+}
+
+struct stream_census info_census(const struct info *info, const struct instance *instance)
+{
+	struct stream_census sum = { .span = EMPTY_SPAN };
+
+	vector_each(stream, &instance->trace->streams) {
+		const struct stream_census *part = &info->streams[(*stream)->index];
+
+		if ((*stream)->instance != instance || !part->events)
+			continue;
+		sum.events += part->events;
+		time_span_cover(&sum.span, part->span.first, part->span.last);
+	}
+	return sum;
+}

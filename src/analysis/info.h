@@ -22,6 +22,8 @@ struct info {
 struct tl_error *info_gather(struct info *info, const struct selection *selection,
 			     struct resources resources);
 void info_free(struct info *info);
+/* The sum over an instance's streams. */
+struct stream_census info_census(const struct info *info, const struct instance *instance);
 
 struct named_count {
 	const struct event_class *class;
