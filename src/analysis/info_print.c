@@ -5,6 +5,7 @@
 #include "base/times.h"
 #include "base/wide.h"
 #include "engine/timeline.h"
+#include "engine/window.h"
 
 static void print_row(struct text *out, const char *label, const char *value)
 {
@@ -14,9 +15,7 @@ static void print_row(struct text *out, const char *label, const char *value)
 
 static void print_span(struct text *out, struct time_span span, enum clock_unit unit)
 {
-	text_time(out, span.first, unit);
-	text_string(out, " to ");
-	text_time(out, span.last, unit);
+	text_time_span(out, span, unit);
 	text_string(out, " (");
 	text_time(out, (int64_t)time_between(span.first, span.last), unit);
 	text_string(out, unit == UNIT_COUNTS ? " counts)" : " s)");

@@ -129,9 +129,7 @@ static struct tl_error *read_time(struct search *search, const char *text)
 	TRY(parse_time(text, trace, scan->unit, &search->time));
 	if (trace.first > trace.last || (search->time >= trace.first && search->time <= trace.last))
 		return NULL;
-	text_time(&ends, trace.first, scan->unit);
-	text_string(&ends, " to ");
-	text_time(&ends, trace.last, scan->unit);
+	text_time_span(&ends, trace, scan->unit);
 	return error_failed("--at %s lies outside the trace, which runs from %.*s", text,
 			    SPAN_ARGS(text_since(&ends, 0)));
 }

@@ -304,9 +304,7 @@ struct tl_error *selection_check_window(const struct selection *selection)
 	if (!selection->has_window || trace.first > trace.last ||
 	    (selection->window.first <= trace.last && selection->window.last >= trace.first))
 		return NULL;
-	text_time(&span, trace.first, selection->unit);
-	text_string(&span, " to ");
-	text_time(&span, trace.last, selection->unit);
+	text_time_span(&span, trace, selection->unit);
 	return error_failed("the window lies outside the trace, which runs from %.*s",
 			    SPAN_ARGS(text_since(&span, 0)));
 }

@@ -136,3 +136,10 @@ struct tl_error *parse_time(const char *text, struct time_span trace, enum clock
 					   "25.3, +100ms, -2s, 40% or '2024-05-01 12:30:00.5'");
 	return NULL;
 }
+
+void text_time_span(struct text *out, struct time_span span, enum clock_unit unit)
+{
+	text_time(out, span.first, unit);
+	text_string(out, " to ");
+	text_time(out, span.last, unit);
+}

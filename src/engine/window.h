@@ -1,4 +1,4 @@
-/* The times that users type for --begin and --end. */
+/* The times that users type for --begin and --end, and are told about. */
 #pragma once
 
 #include "engine/session.h"
@@ -11,3 +11,5 @@ struct tl_error *parse_time(const char *text, struct time_span trace, enum clock
 			    int64_t *time);
 /* "100ms", "2.5s", or without a unit seconds or counts. */
 bool parse_duration(struct span text, enum clock_unit unit, int64_t *value);
+/* "FIRST to LAST" */
+void text_time_span(struct text *out, struct time_span span, enum clock_unit unit);

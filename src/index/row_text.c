@@ -1,6 +1,7 @@
 #include "index/row_text.h"
 
 #include "formats/perf/perf.h"
+#include "output/kernel_symbol.h"
 #include "output/lines.h"
 #include "output/trace_cmd.h"
 
@@ -70,12 +71,8 @@ static void print_flags(const struct line_job *lines, const struct event *event,
 static bool find_kernel_symbol(const struct print_context *print, uint64_t address,
 			       struct kernel_symbol *symbol)
 {
-	struct stack_frame frame =
-		kernel_frame(container_of(print, const struct row_context, print)->namer,
-			     print->input.event->class->trace, print->note, address);
-
-	*symbol = (struct kernel_symbol){ address - frame.offset, 0, frame.name, SPAN("") };
-	return frame.name.size;
+	return name_kernel_symbol(container_of(print, const struct row_context, print)->namer,
+				  print, address, symbol);
 }
 
 /* As perf script prints it. */

@@ -1,16 +1,14 @@
 #include "output/rows/values.h"
 
 #include "formats/ctf/trace.h"
+#include "output/kernel_symbol.h"
 
 static bool find_kernel_symbol(const struct print_context *context, uint64_t address,
 			       struct kernel_symbol *found)
 {
 	const struct row_reader *reader = container_of(context, const struct row_reader, print);
-	const struct trace *trace = context->input.event->class->trace;
-	struct stack_frame frame = kernel_frame(reader->namer, trace, context->note, address);
 
-	*found = (struct kernel_symbol){ address - frame.offset, 0, frame.name, SPAN("") };
-	return frame.name.size;
+	return name_kernel_symbol(reader->namer, context, address, found);
 }
 
 void row_reader_start(struct row_reader *reader, const struct row_layouts *layouts)
