@@ -10,7 +10,7 @@ from tests.support.survival import FORMATS, WAYS, Format, Subject
 
 SEED = 1
 PARTS = ("survival", "ours", "reference")
-COMMANDS = ("report", "convert --to jsonl -o -", "summary")
+COMMANDS = ("report", "convert --to json -o -", "summary")
 
 
 def row(*cells: object) -> None:
@@ -33,9 +33,11 @@ def survival(name: str, kind: Format, trace: Path, copies: int) -> None:
     subject = Subject(kind, trace)
     outcomes = [subject.damaged(seed) for seed in range(copies)]
     groups = [[each for each in outcomes if each.way == way] for way in WAYS]
-    shares = (sum(o.kept for o in each) / max(sum(o.outside for o in each), 1) for each in groups)
-    silent = (sum(o.is_silent for o in each) for each in groups)
-    row(name, *(f"{share:.2%}" for share in shares), *silent)
+    outside = [max(sum(o.outside for o in each), 1) for each in groups]
+    timed = (f"{sum(o.timed for o in each) / n:.2%}" for each, n in zip(groups, outside, strict=True))
+    kept = (f"{sum(o.kept for o in each) / n:.2%}" for each, n in zip(groups, outside, strict=True))
+    silent = (str(sum(o.is_silent for o in each)) for each in groups)
+    row(name, *map(", ".join, (timed, kept, silent)))
 
 
 def main() -> None:
@@ -47,7 +49,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         traces = {name: FORMATS[name].copy(Path(folder)) for name in args.formats}
         if args.only in (None, "survival"):
-            row("format", *(f"{what}: {way}" for what in ("kept", "silent") for way in WAYS))
+            row("format", "events kept", "lines unchanged", "silent", f"each for {', '.join(WAYS)}")
             for name, trace in traces.items():
                 survival(name, FORMATS[name], trace, args.copies)
         if args.only != "survival":

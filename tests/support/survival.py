@@ -1,5 +1,6 @@
 """Damages the events of a recording, and counts what survives outside the damage."""
 
+import re
 import shutil
 from bisect import bisect_left
 from collections import defaultdict
@@ -69,7 +70,8 @@ class Outcome:
     result: Result
     outside: int  # lines that need none of the damaged units
     kept: int  # those of them that are printed unchanged and in their order
-    is_silent: bool  # the output has changed, and the status is 0
+    timed: int  # the same, if only a line's time has to be unchanged
+    is_silent: bool  # the output has changed, and the messages have not
 
 
 class Subject:
@@ -77,7 +79,8 @@ class Subject:
 
     def __init__(self, kind: Format, path: Path) -> None:
         self.command = [*kind.report.split(), path]
-        self.lines = tracelathe(*self.command).lines
+        intact = tracelathe(*self.command)
+        self.lines, self.messages = intact.lines, intact.err
         self.units = list(kind.units(path, self.lines))
         self.events = frozenset().union(*(unit.lines for unit in self.units))
 
@@ -107,17 +110,18 @@ class Subject:
         file.write_bytes(intact)
         hit = (u.lines for u in units if any(u.start < b and a < u.end for a, b in spans))
         outside = self.events.difference(*hit)
-        is_silent = not result.status and result.lines != self.lines
-        return Outcome(way, places, result, len(outside), self._kept(outside, result), is_silent)
+        is_silent = result.err == self.messages and result.lines != self.lines
+        kept, timed = (self._kept(outside, result, key) for key in (_words, _time))
+        return Outcome(way, places, result, len(outside), kept, timed, is_silent)
 
-    def _kept(self, outside: frozenset[int], result: Result) -> int:
+    def _kept(self, outside: frozenset[int], result: Result, key: Callable[[str], str]) -> int:
         """The longest rising sequence of line numbers: a line that was held back does not count."""
         numbers = defaultdict(list)
         for number in sorted(outside, reverse=True):
-            numbers[_words(self.lines[number])].append(number)
+            numbers[key(self.lines[number])].append(number)
         ends: list[int] = []
         for line in result.lines:
-            for number in numbers.get(_words(line), ()):
+            for number in numbers.get(key(line), ()):
                 at = bisect_left(ends, number)
                 ends[at : at + 1] = [number]
         return len(ends)
@@ -126,3 +130,8 @@ class Subject:
 def _words(line: str) -> str:
     """The width of a column may depend on other lines."""
     return " ".join(line.split())
+
+
+def _time(line: str) -> str:
+    found = re.search(r"^\[\d+\]|\d+\.\d{6,}:", line)
+    return found[0] if found else line

@@ -56,6 +56,7 @@ struct text_file {
 	bool is_graph;          /* by its heading */
 	bool is_escaped;        /* as a JavaScript string */
 	bool has_returns;       /* carriage returns */
+	bool has_nuls;
 };
 
 /* An event's `detail`. */

@@ -6,6 +6,9 @@
 
 static bool recognise(struct span head)
 {
+	/* Whatever damage follows. */
+	if (span_starts(head, "# tracer: "))
+		return true;
 	for (size_t i = 0; i < head.size; i++) {
 		if ((unsigned char)head.data[i] < '\t')
 			return false;

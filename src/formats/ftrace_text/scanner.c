@@ -214,7 +214,7 @@ static bool continues(const struct scanner *scanner, const struct scanned *scann
 	    (scanned->line.kind != LINE_UNREADABLE && scanned->line.kind != LINE_BLANK))
 		return false;
 	if (scanner->open_class->class.role != ROLE_STACK)
-		return !memchr(text.data, '\0', text.size);
+		return true;
 	take_blanks(&text);
 	return !text.size || span_starts(text, "=>") || span_starts(text, "*/");
 }
@@ -224,6 +224,13 @@ void scanner_split(struct scanner *scanner, struct span *rest, struct scanned *s
 	scanned->text = scanner_trim(scanner->file, span_split(rest, '\n'));
 	scanner->line_number++;
 	line_parse(&scanned->line, scanned->text, scanner->file->is_graph);
+	/* No tracer prints one. A zeroed block joins the start of one line to the end of another.
+	 */
+	if (unlikely(scanner->file->has_nuls) &&
+	    memchr(scanned->text.data, '\0', scanned->text.size)) {
+		scanned->line.kind = LINE_UNREADABLE;
+		return;
+	}
 	if (!continues(scanner, scanned))
 		return;
 	scanned->line.kind = LINE_CONTINUATION;

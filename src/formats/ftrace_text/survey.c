@@ -33,7 +33,8 @@ struct survey {
 	bool is_html, in_markup;
 	bool has_events, section_has_events; /* an HTML file may have several sections */
 	bool has_heading, by_trace_cmd, has_flags, has_padding;
-	uint64_t kept, written;
+	bool ends_inside_line;
+	uint64_t kept, written, records;
 	uint64_t unreadable, first_unreadable_line, first_unreadable_offset;
 };
 
@@ -152,6 +153,7 @@ static struct tl_error *take_record(struct survey *survey, struct scanned *scann
 	}
 	TRY(index_cover(file, instance, line));
 	survey->block.events += line->kind == LINE_LEAF ? 2 : 1;
+	survey->records++;
 	survey->has_events = survey->section_has_events = true;
 	survey->has_flags |= line->has_flags;
 	file->trace.knows_processes |= line->has_process_column;
@@ -237,6 +239,7 @@ static struct tl_error *take_lines(struct survey *survey, struct span rest)
 			span_starts(start, "<!") || span_starts(start, "<html");
 	}
 	survey->file->has_returns |= memchr(rest.data, '\r', rest.size) != NULL;
+	survey->file->has_nuls |= memchr(rest.data, '\0', rest.size) != NULL;
 	while (rest.size) {
 		if (unlikely(survey->is_html))
 			TRY(skip_markup(survey, &rest, &skipped));
@@ -273,10 +276,26 @@ static struct tl_error *take_windows(struct survey *survey, const struct open_op
 		if (text.size == WINDOW || options->is_cut)
 			text.size = newline ? (size_t)(newline + 1 - text.data) : 0;
 		survey->window = text.data;
+		survey->ends_inside_line = text.size && span_end(text)[-1] != '\n';
 		TRY(text.size ? take_lines(survey, text) : skip_line(survey));
 		survey->window_offset += text.size;
 	}
 	return close_block(survey);
+}
+
+/* A text that was pasted may lack its last newline too, so only the heading's count is proof. */
+static void check_end(const struct survey *survey)
+{
+	struct trace *trace = &survey->file->trace;
+
+	if (!survey->ends_inside_line || survey->is_html)
+		return;
+	if (survey->records < survey->kept && !survey->file->is_graph)
+		findings_damage(&trace->findings, trace->input.size,
+				"it ends inside a line, after %" PRIu64 " of %" PRIu64 " events",
+				survey->records, survey->kept);
+	else
+		findings_notice(&trace->findings, "the last line has no newline, so it may be cut");
 }
 
 static struct tl_error *describe(const struct survey *survey)
@@ -302,6 +321,7 @@ static struct tl_error *describe(const struct survey *survey)
 				survey->unreadable, survey->unreadable == 1 ? "" : "s",
 				survey->unreadable == 1 ? "namely" : "the first being",
 				survey->first_unreadable_line);
+	check_end(survey);
 	TRY(text_error(&survey->heading));
 	/* The lines show the times that they had. */
 	if (file->time.offset || file->time.frequency)

@@ -5,6 +5,8 @@
 #define SMALL_WINDOW (8 * KIB)
 /* The low bits of a rank. */
 #define START_BITS 47
+/* One record moves the limit no further than this, or a damaged time would end all sorting. */
+#define LONGEST_STEP ((uint64_t)NS_PER_SECOND)
 
 /* The run that the first pass is in. */
 struct scanned_run {
@@ -62,6 +64,7 @@ static ALWAYS_INLINE uint64_t sort_time(const struct perf_file *file, const stru
 static struct tl_error *scan_round(struct record_order *order, bool *finished)
 {
 	struct scanned_run run = { 0 };
+	uint64_t previous = order->latest;
 	const struct perf_attr *attr;
 	struct record record;
 
@@ -81,7 +84,8 @@ static struct tl_error *scan_round(struct record_order *order, bool *finished)
 		if (order->activity && record.type == PERF_SAMPLE)
 			activity_note(order->activity, (int64_t)time);
 		run.has_state |= record.type != PERF_SAMPLE;
-		order->latest = MAX(order->latest, time);
+		order->latest = MAX(order->latest, MIN(time, previous + LONGEST_STEP));
+		previous = time;
 	}
 	return add_run(order, &run);
 }
@@ -112,9 +116,12 @@ static struct tl_error *open_run(struct record_order *order, struct waiting_run 
 	if (!(waiting->run = calloc(1, sizeof(*waiting->run))))
 		return error_no_memory();
 	waiting->run->walk =
-		(struct walk){ order->file, order->file->sources.items[waiting->rank >> START_BITS],
-			       waiting->rank & ((UINT64_C(1) << START_BITS) - 1), waiting->end,
-			       order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW };
+		(struct walk){ order->file,
+			       order->file->sources.items[waiting->rank >> START_BITS],
+			       waiting->rank & ((UINT64_C(1) << START_BITS) - 1),
+			       waiting->end,
+			       order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW,
+			       .is_checked = true };
 	return NULL;
 }
 

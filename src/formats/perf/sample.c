@@ -169,7 +169,8 @@ static uint64_t fixed_member(const struct perf_record *record, unsigned offset)
 }
 
 /* Readers deliver no sample that is too short for its fixed members. */
-bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sample)
+static ALWAYS_INLINE struct cursor take_members(const struct perf_record *record,
+						struct perf_sample *sample)
 {
 	const struct perf_attr *attr = record->attr;
 	struct cursor in = cursor_over(span_from(record->bytes, attr->sample.size), attr->swap);
@@ -194,7 +195,23 @@ bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sam
 		sample->stack = take_stack(&in);
 	if (type >= SAMPLE_WEIGHT)
 		take_tail(attr, &in, sample);
-	return (!attr->is_off_cpu || unwrap_off_cpu(attr, sample)) && !cursor_overran(&in);
+	return in;
+}
+
+bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sample)
+{
+	struct cursor rest = take_members(record, sample);
+
+	return (!record->attr->is_off_cpu || unwrap_off_cpu(record->attr, sample)) &&
+	       !cursor_overran(&rest);
+}
+
+size_t perf_sample_size(const struct perf_record *record)
+{
+	struct perf_sample sample;
+	struct cursor rest = take_members(record, &sample);
+
+	return record->bytes.size - (cursor_overran(&rest) ? 0 : cursor_left(&rest));
 }
 
 bool perf_deferred_cookie(const struct perf_attr *attr, struct span callchain, uint64_t *cookie)

@@ -50,6 +50,8 @@ struct cursor perf_record_body(const struct perf_record *record);
 
 /* False if the record is too short; what could be read is set all the same. */
 bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sample);
+/* Where the sample's last member ends. */
+size_t perf_sample_size(const struct perf_record *record);
 
 /* One counter of a sample's READ part. */
 struct read_value {

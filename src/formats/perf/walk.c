@@ -3,8 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "formats/perf/sample.h"
+
 /* After damage, this many headers in a row must make sense. */
 #define CONFIRMING_RECORDS 4
+#define AUXTRACE_SIZE 48
 
 void walk_free(struct walk *walk)
 {
@@ -65,6 +68,10 @@ static bool parse_header(const struct perf_file *file, struct span bytes, struct
 		record->bytes.size |= (size_t)record->misc << 16;
 	if (record->bytes.size < RECORD_HEADER_SIZE || record->bytes.size > MAX_FEATURE_SIZE)
 		return false;
+	if (record->type == PERF_FINISHED_ROUND)
+		return record->bytes.size == RECORD_HEADER_SIZE;
+	if (record->type == PERF_AUXTRACE)
+		return record->bytes.size == AUXTRACE_SIZE;
 	if (record->type < PERF_ATTR)
 		return record->type && record->bytes.size % alignment(file) == 0;
 	return record->type < RECORDER_TYPES_END ||
@@ -98,6 +105,48 @@ static void resume(struct walk *walk)
 		    !hold(walk, 2 * reach) && walk->unread.size < walk->end - walk->next)
 			walk->end = walk->next + walk->unread.size;
 	} while (walk->next < walk->end && !starts_records(walk->file, walk->unread));
+}
+
+/* By its members; SIZE_MAX if they do not tell. */
+static size_t needed_size(const struct record *record, const struct perf_attr *attr)
+{
+	/* With the header, and without the name and the trailer. */
+	static const uint8_t sizes[KERNEL_RECORD_TYPES] = {
+		[PERF_MMAP] = 40,
+		[PERF_MMAP2] = 72,
+		[PERF_COMM] = 16,
+		[PERF_FORK] = 32,
+		[PERF_EXIT] = 32,
+		[PERF_LOST] = 24,
+		[PERF_LOST_SAMPLES] = 16,
+		[PERF_THROTTLE] = 32,
+		[PERF_UNTHROTTLE] = 32,
+		[PERF_SWITCH] = 8,
+		[PERF_SWITCH_CPU_WIDE] = 16,
+	};
+	size_t size = sizes[record->type];
+
+	if (record->type == PERF_SAMPLE)
+		return perf_sample_size(&(struct perf_record){ attr, attr, record->bytes });
+	if (record->type == PERF_MMAP || record->type == PERF_MMAP2 || record->type == PERF_COMM)
+		size += span_to_nul(span_from(record->bytes, size)).size + 1;
+	return size ? align_up(size, sizeof(uint64_t)) + attr->trailer.size : SIZE_MAX;
+}
+
+/* Spare bytes alone prove nothing: newer kernels add members, and perf pads what it makes up. */
+bool walk_overshot(struct walk *walk, const struct record *record, const struct perf_attr *attr)
+{
+	size_t size = needed_size(record, attr);
+	struct record next;
+
+	if (size >= record->bytes.size ||
+	    !parse_header(walk->file, span_from(record->bytes, size), &next) ||
+	    (next.type >= KERNEL_RECORD_TYPES && next.type != PERF_FINISHED_ROUND))
+		return false;
+	walk_damage(walk, record->offset, "a record claims to be longer than it is");
+	walk->next = record->offset + size;
+	walk->unread.size = 0;
+	return true;
 }
 
 /* Two kinds of record are followed by data that their size leaves out. */
@@ -135,6 +184,9 @@ bool walk_next_slowly(struct walk *walk, struct record *record)
 
 		if (record->type == PERF_AUXTRACE)
 			findings_notice(&walk->file->trace.findings, AUX_NOTICE);
+		if (record->type >= KERNEL_RECORD_TYPES && record->type < PERF_ATTR)
+			findings_notice(&walk->file->trace.findings,
+					"records of an unknown type are skipped");
 		if (trailing > walk->end - walk->next)
 			walk_damage(walk, record->offset, "the data end inside a record");
 		advance(walk, trailing);

@@ -18,6 +18,7 @@ struct walk {
 	const struct record_source *source;
 	uint64_t next, end;
 	size_t window_size;
+	bool is_checked; /* an earlier walk has been over these records */
 	byte_vector window;
 	struct span unread; /* the part of the window from `next` on */
 };
@@ -109,6 +110,24 @@ static ALWAYS_INLINE uint64_t record_time(const struct record *record, const str
 	return time > INT64_MAX ? 0 : time;
 }
 
+/* Tells at a glance that most samples end where their members do. */
+static ALWAYS_INLINE bool is_plainly_whole(const struct record *record,
+					   const struct perf_attr *attr)
+{
+	struct cursor in = cursor_over(span_from(record->bytes, attr->sample.size), attr->swap);
+
+	if (record->type != PERF_SAMPLE || attr->sample_type & SAMPLE_READ)
+		return false;
+	if (attr->sample_type & SAMPLE_CALLCHAIN)
+		cursor_bytes(&in, cursor_u64(&in) * sizeof(uint64_t));
+	if (attr->sample_type & SAMPLE_RAW)
+		cursor_bytes(&in, cursor_u32(&in));
+	return !cursor_left(&in);
+}
+
+/* If a damaged size has the record take in those after it, goes back to the first of them. */
+bool walk_overshot(struct walk *walk, const struct record *record, const struct perf_attr *attr);
+
 /* Steps to the next of the kernel's records that has an attr, or to the end of a round. */
 static ALWAYS_INLINE bool walk_next_event(struct walk *walk, struct record *record,
 					  const struct perf_attr **attr)
@@ -118,11 +137,12 @@ static ALWAYS_INLINE bool walk_next_event(struct walk *walk, struct record *reco
 		if (unlikely(record->type >= KERNEL_RECORD_TYPES)) {
 			if (record->type == PERF_FINISHED_ROUND)
 				return true;
-		} else if (likely((*attr = record_attr(walk->file, record)))) {
-			return true;
-		} else {
+		} else if (unlikely(!(*attr = record_attr(walk->file, record)))) {
 			walk_damage(walk, record->offset,
 				    "a record fits none of the recorded events");
+		} else if (likely(walk->is_checked || is_plainly_whole(record, *attr) ||
+				  !walk_overshot(walk, record, *attr))) {
+			return true;
 		}
 	}
 	return false;

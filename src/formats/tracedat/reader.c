@@ -2,8 +2,9 @@
 
 #include "formats/tracedat/page.h"
 
-/* A page that reaches this far past the start of the one before is checked against later ones. */
+/* It takes such a leap in a block's last page to have the next block unpacked for a check. */
 #define SUSPICIOUS_LEAP ((uint64_t)16 * NS_PER_MS)
+#define LEAP_FACTOR 4
 /* Interrupts leave events a little out of order. */
 #define TOLERATED_OVERLAP ((uint64_t)NS_PER_MS)
 /* What trace-cmd compresses at once. */
@@ -28,51 +29,83 @@ static void complain(const struct page_reader *pages, size_t position, const cha
 		    *instance ? " in instance " : "", instance, complaint);
 }
 
-/* The time of the page at `position` from the start of the block; 0 if it is out of reach. */
-static struct tl_error *peek_page_time(const struct block_source *source, struct span block,
-				       size_t position, uint64_t *time)
+/* Where a page lies. */
+struct page_site {
+	struct span block; /* from the chunk's first page on */
+	size_t position;
+	struct reader_scratch *scratch;
+};
+
+/* The time of the page that is `pages` further on; 0 if it is out of reach. */
+static struct tl_error *peek_page_time(const struct block_source *source, struct page_site site,
+				       size_t pages, uint64_t *time)
 {
-	struct cursor in = cursor_over(span_from(block, position), source->file->swap);
+	size_t position = site.position + pages * source->unit;
+	struct cursor in = cursor_over(span_from(site.block, position), source->file->swap);
 	char room[PAGE_TIME_SIZE];
 
-	if (position >= block.size && !source->compressed &&
+	if (position >= site.block.size && !source->compressed &&
 	    source->current + position < source->end)
 		TRY(file_peek(source->file, source->current + position, room, sizeof(room), &in));
 	*time = cursor_u64(&in);
 	return NULL;
 }
 
+static struct tl_error *peek_block_time(struct block_source source, struct reader_scratch *scratch,
+					uint64_t *time)
+{
+	CLEANUP(byte_vector_free) byte_vector bytes = { 0 };
+
+	if (!blocks_finished(&source))
+		TRY(blocks_read(&source, 0, scratch, &bytes));
+	*time = bytes.count >= PAGE_TIME_SIZE ? load_u64(bytes.items, source.file->swap) : 0;
+	return NULL;
+}
+
+/* Whether this page, or the one before it, lasts long and far longer than the other. */
+static bool leaps(uint64_t before, uint64_t start, uint64_t end)
+{
+	uint64_t longer = MAX(start - before, end - start);
+
+	return longer > SUSPICIOUS_LEAP && longer / LEAP_FACTOR > MIN(start - before, end - start);
+}
+
 /*
- * One flipped bit can date events years ahead, and the merge would hold back the rest of their
- * CPU until then. They give themselves away by being later than both of the next two pages.
+ * One flipped bit can date events ahead, and the merge would hold back the rest of their CPU
+ * until then. They give themselves away by being later than the next page. If that one is even
+ * earlier than this one's start, either may be wrong, and the pages around them decide.
  */
 static struct tl_error *drop_future_events(struct page_reader *pages, struct page_decoder *decoder,
-					   const struct event *first, struct span block,
-					   size_t position)
+					   const struct event *first, uint64_t start,
+					   struct page_site site)
 {
 	const struct block_source *source = &pages->source;
 	uint64_t next, after_next;
 
-	TRY(peek_page_time(source, block, position + source->unit, &next));
-	TRY(peek_page_time(source, block, position + 2 * (size_t)source->unit, &after_next));
-	if (!next || next < pages->page_time || after_next < next ||
-	    decoder->last_time <= after_next + TOLERATED_OVERLAP)
+	TRY(peek_page_time(source, site, 1, &next));
+	if (source->compressed && site.position + source->unit >= site.block.size &&
+	    (decoder->complaint || leaps(pages->page_time, start, decoder->last_time)))
+		TRY(peek_block_time(*source, site.scratch, &next));
+	if (!next || next < pages->page_time || decoder->last_time <= next + TOLERATED_OVERLAP)
+		return NULL;
+	TRY(peek_page_time(source, site, 2, &after_next));
+	if (next < start && (after_next ? after_next >= decoder->last_time : !pages->page_time))
 		return NULL;
 	while (decoder->next > first && (uint64_t)decoder->next[-1].time > next)
 		decoder->next--;
-	decoder->complaint = "has times that are later than the pages after it";
+	decoder->complaint = "has times that are later than the page after it";
 	return NULL;
 }
 
 static struct tl_error *read_page(struct page_reader *pages, struct page_decoder *decoder,
-				  struct span page, struct span block, size_t position)
+				  struct span page, struct page_site site)
 {
 	const struct event *first = decoder->next;
 	struct page_header header;
 
 	if (!page_read_header(decoder->tracing, page, &header) ||
 	    (!header.time && !header.commit)) {
-		complain(pages, position,
+		complain(pages, site.position,
 			 page.size < pages->source.unit ? "is cut short" : "is zeroed");
 		return NULL;
 	}
@@ -81,10 +114,10 @@ static struct tl_error *read_page(struct page_reader *pages, struct page_decoder
 		decoder->complaint = "is cut short";
 	else if (page_data_size(&header) && header.time < pages->page_time)
 		decoder->complaint = "is dated before the one that it follows";
-	else if (decoder->last_time - pages->page_time > SUSPICIOUS_LEAP)
-		TRY(drop_future_events(pages, decoder, first, block, position));
+	else if (page_data_size(&header))
+		TRY(drop_future_events(pages, decoder, first, header.time, site));
 	if (decoder->complaint)
-		complain(pages, position, decoder->complaint);
+		complain(pages, site.position, decoder->complaint);
 	else if (page_data_size(&header))
 		pages->page_time =
 			MIN(header.time, decoder->last_time); /* clocks can be set back */
@@ -189,7 +222,8 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 				    chunk->events.count + page_capacity(source->unit)))
 			return error_no_memory();
 		decoder.next = chunk->events.items + chunk->events.count;
-		TRY(read_page(pages, &decoder, page, block, position));
+		TRY(read_page(pages, &decoder, page,
+			      (struct page_site){ block, position, scratch }));
 		chunk->events.count = (size_t)(decoder.next - chunk->events.items);
 	}
 	pages->skipping = decoder.skipping;
