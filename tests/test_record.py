@@ -248,6 +248,7 @@ def test_stream_prints_each_marker_once(scenes: dict[str, Scene]) -> None:
     lines = scenes["streamed"]["out"].splitlines()
     assert sum(bool(re.search(r": print: +tracing_mark_write: ", line)) for line in lines) == 600
     assert not [line for line in lines if line.startswith("cpus=")]
+    assert len(re.findall(r" \d{10}\.\d{6}: print", scenes["streamed"]["out"])) == 600
 
 
 @pytest.mark.parametrize(

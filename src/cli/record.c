@@ -115,7 +115,9 @@ static const struct option_spec extract_options[] = {
 	{ 0 },
 };
 
-static const struct option_spec ignored_by_stream[] = {
+static const struct option_spec stream_options[] = {
+	{ 0, "date", NULL, "make times those of the day", take_flag, AT(date) },
+	{ 'a', NULL, NULL, NULL, take_nothing, 0 },
 	{ 's', NULL, "USECS", NULL, take_nothing, 0 },
 	{ 0 },
 };
@@ -283,7 +285,7 @@ static enum exit_status run_stream(const struct invocation *invocation)
 	struct settings settings = USUAL_SETTINGS;
 	const struct option_group groups[] = {
 		{ "Running", command_options, &settings },
-		{ NULL, ignored_by_stream, NULL },
+		{ "Output", stream_options, &settings },
 		{ "Messages", quiet_options, &settings.quiet },
 		{ "What to trace", plan_options, &settings.plan },
 	};

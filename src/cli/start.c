@@ -18,6 +18,7 @@ static const struct option_spec options[] = {
 	  offsetof(struct starting, user) },
 	{ 'q', "quiet", NULL, NULL, take_nothing },
 	{ 'k', NULL, NULL, NULL, take_nothing },
+	{ 'a', NULL, NULL, NULL, take_nothing },
 	{ 0, "no-filter", NULL, NULL, take_nothing },
 	{ 'o', NULL, "FILE", NULL, take_refused },
 	{ 'm', NULL, "SIZE", NULL, take_refused },

@@ -217,7 +217,7 @@ static struct tl_error *take_all_steps(struct setup *setup, const struct plan *p
 	TRY(gather(setup, plan, amending));
 	TRY(take_steps(setup, plan, amending, harmless_steps));
 	TRY(displace_others(setup));
-	TRY(setup->least_names ? change_room_for_names(setup) : NULL);
+	TRY(setup->least_names && setup->instances.count ? change_room_for_names(setup) : NULL);
 	return take_steps(setup, plan, amending, emptying_steps);
 }
 
