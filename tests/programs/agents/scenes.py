@@ -340,12 +340,17 @@ def bad_guests() -> Outcome:
     return outcome | {"restored": state() == before}
 
 
+def holds_a_mark(file: Path) -> bool:
+    pages = file.read_bytes()
+    return b"mark 0" in pages and len(pages) % 4096 == 0
+
+
 def killed(victim: str) -> Outcome:
     with agent("ours", "-N 127.0.0.1") as (guest, port):
         host = record("ours", f"-B host {EVENT} -A 127.0.0.1:{port} --name g {EVENT}")
         mark("instances/host", "mark 0")
         mark("", "mark 0")
-        while not any(file.stat().st_size for file in Path("trace-g.dat.parts").glob("*cpu*")):
+        while not any(map(holds_a_mark, Path("trace-g.dat.parts").glob("*cpu*"))):
             time.sleep(0.05)
         (guest if victim == "guest" else host).send_signal(signal.SIGKILL)
         outcome = ended(host)
