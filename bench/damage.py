@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.programs import SHARED, TRACELATHE, Program
-from tests.support.survival import FORMATS, WAYS, Format, Subject
+from tests.support.survival import FORMATS, WAYS, Format, Outcome, Subject
 
 SEED = 1
 PARTS = ("survival", "ours", "reference")
@@ -29,13 +29,16 @@ def survey(name: str, trace: Path, copies: int, program: list[object], command: 
         print(done.out)
 
 
+def share(lines: int, outcomes: list[Outcome]) -> str:
+    return f"{lines / max(sum(each.outside for each in outcomes), 1):.2%}"
+
+
 def survival(name: str, kind: Format, trace: Path, copies: int) -> None:
     subject = Subject(kind, trace)
     outcomes = [subject.damaged(seed) for seed in range(copies)]
     groups = [[each for each in outcomes if each.way == way] for way in WAYS]
-    outside = [max(sum(o.outside for o in each), 1) for each in groups]
-    timed = (f"{sum(o.timed for o in each) / n:.2%}" for each, n in zip(groups, outside, strict=True))
-    kept = (f"{sum(o.kept for o in each) / n:.2%}" for each, n in zip(groups, outside, strict=True))
+    timed = (share(sum(o.timed for o in each), each) for each in groups)
+    kept = (share(sum(o.kept for o in each), each) for each in groups)
     silent = (str(sum(o.is_silent for o in each)) for each in groups)
     row(name, *map(", ".join, (timed, kept, silent)))
 

@@ -11,7 +11,7 @@ static bool recognise(struct span head)
 /* The directory form: data.0, data.1 and so on lie beside the file with the header. */
 static struct tl_error *add_data_files(struct perf_file *file, const char *header_path)
 {
-	for (unsigned i = 0; i < MAX_DATA_FILES; i++) {
+	for (unsigned i = 0;; i++) {
 		struct record_source source = { .name = arena_printf(&file->trace.arena, "%s.%u",
 								     header_path, i),
 						.owns_input = true };
@@ -20,6 +20,11 @@ static struct tl_error *add_data_files(struct perf_file *file, const char *heade
 			return error_no_memory();
 		if (!is_regular_file(source.name))
 			break;
+		if (i == MAX_DATA_FILES) {
+			note_damage(file, file->data_offset, "it has more than %d files of data",
+				    MAX_DATA_FILES);
+			break;
+		}
 		TRY(input_open(&source.input, source.name));
 		source.end = source.input.size;
 		TRY(source_add(file, source));
