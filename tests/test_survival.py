@@ -65,6 +65,22 @@ def test_perf_record_that_takes_in_its_neighbours(dat, fields, victim, beyond):
     assert script(dat) == (3, list(range(2, 20)))
 
 
+def test_perf_record_that_takes_in_the_compressed_ones(dat):
+    perf = Recording()
+    first = perf.comm(MS, "name")
+    rest = perf.compressed(b"".join(perf.sample(n * MS) for n in range(2, 20)), Kind.COMPRESSED)
+    perf.write(dat, first[:6] + struct.pack("<H", len(first) + 16) + first[8:] + rest)
+    assert script(dat) == (3, list(range(2, 20)))
+
+
+def test_perf_table_of_features_zeroed(dat):
+    perf = Recording()
+    data = perf.sample(MS)
+    raw, table = perf.write(dat, data).read_bytes(), perf.data_offset() + len(data)
+    dat.write_bytes(raw[:table] + bytes(32) + raw[table + 32 :])
+    assert script(dat) == (3, [1])
+
+
 def test_perf_sample_taken_for_a_hardware_trace(dat):
     perf = Recording([Attr(fields=USUAL | Bit.ADDR, id=1 << 40)])
     data = b"".join(perf.sample(n * MS) for n in range(1, 20))
@@ -95,6 +111,11 @@ def test_zeros_that_join_two_lines(dat):
     dat.write_text(start + LINE.format(2)[:-2] + "\0" * 40 + "0\n" + LINE.format(4))
     result = tracelathe.run("report", dat)
     assert (result.status, result.out) == (3, start + LINE.format(4))
+
+
+def test_text_that_is_cut_between_lines(dat):
+    dat.write_text("# entries-in-buffer/entries-written: 2/9\n" + LINE.format(1))
+    assert "1 of the 2 events" in tracelathe("report", dat).err
 
 
 @pytest.mark.parametrize(("promised", "status", "said"), [(3, 3, "2 of 3"), (2, 0, "may be cut")])

@@ -283,18 +283,25 @@ static struct tl_error *take_windows(struct survey *survey, const struct open_op
 	return close_block(survey);
 }
 
-/* A text that was pasted may lack its last newline too, so only the heading's count is proof. */
+/* An excerpt has fewer events than its heading counts, and a pasted text may lack its last newline.
+ */
 static void check_end(const struct survey *survey)
 {
 	struct trace *trace = &survey->file->trace;
+	bool is_short = survey->records < survey->kept && !survey->file->is_graph;
 
-	if (!survey->ends_inside_line || survey->is_html)
+	if (survey->is_html)
 		return;
-	if (survey->records < survey->kept && !survey->file->is_graph)
+	if (is_short && survey->ends_inside_line)
 		findings_damage(&trace->findings, trace->input.size,
 				"it ends inside a line, after %" PRIu64 " of %" PRIu64 " events",
 				survey->records, survey->kept);
-	else
+	else if (is_short && !survey->unreadable)
+		findings_notice(&trace->findings,
+				"it has %" PRIu64 " of the %" PRIu64
+				" events that its heading counts",
+				survey->records, survey->kept);
+	else if (survey->ends_inside_line)
 		findings_notice(&trace->findings, "the last line has no newline, so it may be cut");
 }
 

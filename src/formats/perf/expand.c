@@ -104,7 +104,7 @@ struct tl_error *source_expand(struct perf_file *file, struct record_source *sou
 	struct record record;
 
 	TRY(input_create(&expansion.output, source->input.path));
-	while (walk_next(&walk, &record))
+	while (walk_next_whole(&walk, &record))
 		TRY(expand_record(&expansion, &walk, &record));
 	TRY(flush(&expansion));
 	if (expansion.unpacked.count)

@@ -118,6 +118,9 @@ static struct tl_error *read_feature_table(struct perf_file *file)
 
 		if (cursor_overran(&in) || !range_fits(extent.offset, extent.size, file_size))
 			note_damage(file, file_size, "the file ends before all of its features");
+		else if (file->has_feature[id] && !extent.offset)
+			note_damage(file, file->data_offset + file->data_size,
+				    "the table of its features is zeroed");
 		else
 			file->features[id] = extent;
 	}

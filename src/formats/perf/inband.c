@@ -168,7 +168,8 @@ static bool has_compressed_records(const struct perf_file *file, const struct re
 	CLEANUP(walk_free) struct walk walk = walk_over(file, source);
 	struct record record;
 
-	while (walk_next(&walk, &record) && record.type != PERF_SAMPLE) {
+	while (walk_next_whole(&walk, &record) &&
+	       (record.type != PERF_SAMPLE || file->has_feature[FEATURE_COMPRESSED])) {
 		if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
 			return true;
 	}

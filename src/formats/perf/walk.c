@@ -78,6 +78,12 @@ static bool parse_header(const struct perf_file *file, struct span bytes, struct
 	       (file->is_vendor && record->type >= SIMPLEPERF_RECORDS);
 }
 
+static bool is_common(uint32_t type)
+{
+	return type < KERNEL_RECORD_TYPES || type == PERF_FINISHED_ROUND ||
+	       type == PERF_COMPRESSED || type == PERF_COMPRESSED2;
+}
+
 static bool starts_records(const struct perf_file *file, struct span bytes)
 {
 	struct record record;
@@ -86,8 +92,7 @@ static bool starts_records(const struct perf_file *file, struct span bytes)
 		if (!parse_header(file, bytes, &record) || record.bytes.size > bytes.size)
 			return i && bytes.size < LONGEST_RECORD && record.type &&
 			       record.type < KERNEL_RECORD_TYPES;
-		if (record.type >= KERNEL_RECORD_TYPES && record.type != PERF_FINISHED_ROUND &&
-		    record.type != PERF_COMPRESSED && record.type != PERF_COMPRESSED2)
+		if (!is_common(record.type))
 			return false;
 		bytes = span_from(bytes, record.bytes.size);
 	}
@@ -141,12 +146,24 @@ bool walk_overshot(struct walk *walk, const struct record *record, const struct 
 
 	if (size >= record->bytes.size ||
 	    !parse_header(walk->file, span_from(record->bytes, size), &next) ||
-	    (next.type >= KERNEL_RECORD_TYPES && next.type != PERF_FINISHED_ROUND))
+	    !is_common(next.type))
 		return false;
 	walk_damage(walk, record->offset, "a record claims to be longer than it is");
 	walk->next = record->offset + size;
 	walk->unread.size = 0;
 	return true;
+}
+
+bool walk_next_whole(struct walk *walk, struct record *record)
+{
+	while (walk_next(walk, record)) {
+		bool has_attr = record->type < KERNEL_RECORD_TYPES && walk->file->attrs.count;
+		const struct perf_attr *attr = has_attr ? record_attr(walk->file, record) : NULL;
+
+		if (!attr || !walk_overshot(walk, record, attr))
+			return true;
+	}
+	return false;
 }
 
 /* Two kinds of record are followed by data that their size leaves out. */

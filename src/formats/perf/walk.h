@@ -127,6 +127,8 @@ static ALWAYS_INLINE bool is_plainly_whole(const struct record *record,
 
 /* If a damaged size has the record take in those after it, goes back to the first of them. */
 bool walk_overshot(struct walk *walk, const struct record *record, const struct perf_attr *attr);
+/* Like walk_next(), but passes over such records. */
+bool walk_next_whole(struct walk *walk, struct record *record);
 
 /* Steps to the next of the kernel's records that has an attr, or to the end of a round. */
 static ALWAYS_INLINE bool walk_next_event(struct walk *walk, struct record *record,
