@@ -106,6 +106,6 @@ def text_units(path: Path, lines: list[str]) -> Iterator[Unit]:
     for number, line in enumerate(lines):
         numbers[line.encode() + b"\n"].add(number)
     written = path.read_bytes().splitlines(keepends=True)
-    for line, end in zip(written, accumulate(map(len, written)), strict=True):
-        if not line.startswith(b"#"):
-            yield Unit(path, end - len(line) - 1, end, frozenset(numbers[line]))
+    for raw, end in zip(written, accumulate(map(len, written)), strict=True):
+        if not raw.startswith(b"#"):
+            yield Unit(path, end - len(raw) - 1, end, frozenset(numbers[raw]))
