@@ -375,19 +375,40 @@ static struct tl_error *follow(struct tracker *tracker, enum follower follower,
 	}
 }
 
+/* Most events concern nobody, in no order that a branch predictor can learn. */
+static uint64_t concerning(const struct tracker *tracker, const struct event *events, size_t count)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = count; i--;)
+		bits = bits << 1 | (tracker->followers[events[i].class->number] != FOLLOW_NOTHING) |
+		       !tracker->is_settled[events[i].stream->index];
+	return bits;
+}
+
+static struct tl_error *follow_event(struct tracker *tracker, const struct event *event,
+				     const struct annotation *note)
+{
+	enum follower follower = tracker->followers[event->class->number];
+
+	if (unlikely(!tracker->is_settled[event->stream->index]))
+		TRY(guess_task(tracker, event, note));
+	return follower && likely(!(event->flags & EVENT_REPEAT)) ?
+		       follow(tracker, follower, event, note) :
+		       NULL;
+}
+
 struct tl_error *tracker_follow(struct tracker *tracker, const struct batch *batch)
 {
-	const uint8_t *followers = tracker->followers;
-	const bool *is_settled = tracker->is_settled;
+	for (size_t first = 0; first < batch->count; first += 64) {
+		uint64_t bits =
+			concerning(tracker, batch->events + first, MIN(batch->count - first, 64));
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct event *event = &batch->events[i];
-		enum follower follower = followers[event->class->number];
+		for (; bits; bits &= bits - 1) {
+			size_t i = first + (size_t)__builtin_ctzll(bits);
 
-		if (unlikely(!is_settled[event->stream->index]))
-			TRY(guess_task(tracker, event, &batch->notes[i]));
-		if (follower && likely(!(event->flags & EVENT_REPEAT)))
-			TRY(follow(tracker, follower, event, &batch->notes[i]));
+			TRY(follow_event(tracker, &batch->events[i], &batch->notes[i]));
+		}
 	}
 	return store_error(tracker->store) ?: call_tree_error(&tracker->functions);
 }
