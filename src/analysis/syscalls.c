@@ -32,8 +32,8 @@ struct syscalls {
 	struct map architectures; /* by trace index */
 	struct intern_table names;
 	struct map by_class, by_number, errors; /* names */
-	struct map narrow_calls; /* by thread: how many so far, or UINT64_MAX after a wide one */
-	bool has_numbered;
+	struct map narrow_calls;  /* by thread: how many so far, or UINT64_MAX after a wide one */
+	bool has_seen[NAMED + 1]; /* by kind */
 };
 
 static void syscalls_free(void *state)
@@ -146,11 +146,9 @@ static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char
 			      const struct event *event, const struct annotation *note)
 {
 	struct pairing *pairing = &calls->pairing;
+	enum kind other = kind == NAMED ? NUMBERED : NAMED;
 	struct opening *twin =
-		calls->has_numbered ?
-			pairing_find(pairing, key_of(kind == NAMED ? NUMBERED : NAMED, event),
-				     event) :
-			NULL;
+		calls->has_seen[other] ? pairing_find(pairing, key_of(other, event), event) : NULL;
 
 	/* `number` counts a numbered call's twins. After the first it is one that never returned.
 	 */
@@ -182,7 +180,7 @@ static struct tl_error *leave(struct syscalls *calls, enum kind kind, const char
 	struct cell row[SYSCALL_COLUMNS];
 
 	if (!start || !ends_call(start, name, event)) {
-		if (kind == NUMBERED || !calls->has_numbered)
+		if (kind == NUMBERED || !calls->has_seen[NUMBERED])
 			pairing_miss(pairing, event, note);
 		return NULL;
 	}
@@ -212,7 +210,7 @@ static struct tl_error *take_event(void *state, const struct event *event,
 
 	if (!name)
 		return error_no_memory();
-	calls->has_numbered |= kind == NUMBERED;
+	calls->has_seen[kind] = true;
 	if (unlikely(event->tid == UNKNOWN_ID)) {
 		findings_notice(&event->class->trace->findings,
 				"system calls of unknown threads were left out");

@@ -258,14 +258,15 @@ static struct slot *open_slot(struct pipeline *pipeline)
 	return slot;
 }
 
-static struct tl_error *leave_checkpoint(struct pipeline *pipeline, const struct batch *batch)
+static struct tl_error *leave_checkpoint(struct pipeline *pipeline, struct batch *batch)
 {
 	size_t count = pipeline->lanes.count;
-	int64_t latest = pipeline->latest;
+	struct time_span span = EMPTY_SPAN;
 
 	for (size_t i = 0; i < batch->count; i++)
-		latest = MAX(latest, batch->events[i].time);
-	pipeline->latest = latest;
+		time_span_cover(&span, batch->events[i].time, batch->events[i].time);
+	batch->span = span;
+	pipeline->latest = MAX(pipeline->latest, span.last);
 	if (pipeline->rows < pipeline->records->next_row)
 		return NULL;
 	AUTO_FREE struct feed_place *places = calloc(count, sizeof(*places));
@@ -280,7 +281,8 @@ static struct tl_error *leave_checkpoint(struct pipeline *pipeline, const struct
 		places[i].skipped += (uint32_t)(next - held->chunk.events.items);
 		places[i].is_folded = next->flags & EVENT_FOLDED;
 	}
-	return places ? checkpoints_add(pipeline->records, pipeline->rows, latest, places, count) :
+	return places ? checkpoints_add(pipeline->records, pipeline->rows, pipeline->latest, places,
+					count) :
 			error_no_memory();
 }
 

@@ -29,18 +29,9 @@ struct index {
 static struct tl_error *count_batch(const struct job *job, void *worker, const struct batch *batch,
 				    struct text *out)
 {
-	struct index *index = container_of(job, struct index, pass);
-	struct time_span span = EMPTY_SPAN;
-
 	(void)worker;
 	(void)out;
-	for (size_t i = 0; i < batch->count; i++)
-		time_span_cover(&span, batch->events[i].time, batch->events[i].time);
-	pthread_mutex_lock(&index->lock);
-	time_span_cover(&index->seen, span.first, span.last);
-	time_span_cover(&index->progress.span, span.first, span.last);
-	pthread_mutex_unlock(&index->lock);
-	return census_add(&index->census, batch);
+	return census_add(&container_of(job, struct index, pass)->census, batch);
 }
 
 static struct tl_error *see_batch(const struct job *job, const struct batch *batch)
@@ -51,9 +42,12 @@ static struct tl_error *see_batch(const struct job *job, const struct batch *bat
 		TRY(index->listener->see(index->listener, batch));
 	pthread_mutex_lock(&index->lock);
 	index->progress.rows += batch->count;
-	if (batch->count)
+	if (batch->count) {
+		time_span_cover(&index->seen, batch->span.first, batch->span.last);
+		time_span_cover(&index->progress.span, batch->span.first, batch->span.last);
 		index->progress.reached =
 			MAX(index->progress.reached, batch->events[batch->count - 1].time);
+	}
 	pthread_cond_broadcast(&index->advanced);
 	pthread_mutex_unlock(&index->lock);
 	return NULL;

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
+#include "model/clock.h"
 
 /* A thread, process or CPU that the trace does not name. */
 #define UNKNOWN_ID (-1)
@@ -71,8 +72,9 @@ struct batch {
 	struct event *events;
 	struct annotation *notes;
 	size_t count;
-	uint64_t first_row; /* how many events the run has selected before these */
-	bool has_losses;    /* perhaps also where none is selected */
+	uint64_t first_row;    /* how many events the run has selected before these */
+	struct time_span span; /* of their times; only in a run that leaves checkpoints */
+	bool has_losses;       /* perhaps also where none is selected */
 	bool has_previous;
 	int64_t previous_time; /* of the last event in earlier batches */
 	uint64_t previous_cycles;
