@@ -53,10 +53,11 @@ subdir('viewer')
 subdir('src')
 
 docs_folder = get_option('prefix') / get_option('datadir') / 'doc/tracelathe'
+cli_arguments = ['-DTRACELATHE_DOCS="@0@"'.format(docs_folder)]
 tracelathe = executable(
   'tracelathe',
   cli_sources,
-  c_args: '-DTRACELATHE_DOCS="@0@"'.format(docs_folder),
+  c_args: cli_arguments,
   dependencies: [record, server],
   install: true,
   install_tag: 'bin',

@@ -7,7 +7,7 @@ foreach name : ['commands', 'messages', 'requests']
     'fuzz_' + name,
     name + '.c',
     is_fuzzing and name == 'commands' ? cli_sources : [],
-    c_args: is_fuzzing ? ['-Dmain=program_main', '-Wno-missing-prototypes'] : [],
+    c_args: is_fuzzing ? cli_arguments + ['-Dmain=program_main', '-Wno-missing-prototypes'] : [],
     dependencies: [record, server],
     link_args: '-fsanitize=fuzzer',
     build_by_default: is_fuzzing,
