@@ -1,6 +1,8 @@
 #include "engine/foreign.h"
 
 #include "base/cursor.h"
+#include "formats/ctf/metadata.h"
+#include "formats/ctf/packet.h"
 
 #define PART_OF_CTF "is one file of a CTF trace; name the folder that holds it"
 #define TABLE_ADVICE ", not a trace; pandas, Polars and DuckDB read it"
@@ -12,10 +14,6 @@
 static const struct {
 	const char *start, *description;
 } signatures[] = {
-	{ "\x57\x1d\xd1\x75", PART_OF_CTF },
-	{ "\x75\xd1\x1d\x57", PART_OF_CTF },
-	{ "\xc1\x1f\xfc\xc1", PART_OF_CTF },
-	{ "\xc1\xfc\x1f\xc1", PART_OF_CTF },
 	{ "/* CTF 1.", PART_OF_CTF },
 	{ "\x1e{", PART_OF_CTF },
 	{ "PAR1", "is a Parquet table" TABLE_ADVICE },
@@ -51,8 +49,18 @@ static bool is_perfetto(struct span head)
 	return packets > 1 || !cursor_overran(&in);
 }
 
+static bool has_ctf_magic(struct span head, bool swap)
+{
+	struct cursor in = cursor_over(head, swap);
+	uint32_t magic = cursor_u32(&in);
+
+	return magic == CTF_METADATA_MAGIC || magic == CTF_PACKET_MAGIC;
+}
+
 static const char *describe(struct span head)
 {
+	if (has_ctf_magic(head, false) || has_ctf_magic(head, true))
+		return PART_OF_CTF;
 	array_each(signature, signatures) {
 		if (span_starts(head, signature->start))
 			return signature->description;

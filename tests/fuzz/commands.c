@@ -15,7 +15,6 @@
 #include "base/vector.h"
 #include "fuzzer.h"
 
-#define SEPARATOR "\n@next@\n"
 #define MAX_WORDS 24
 
 struct slot {

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+/* Between the pieces of an input. */
+#define SEPARATOR "\n@next@\n"
+
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -32,7 +32,7 @@ static void parse_metadata(struct span bytes)
 	struct span epilogue = bytes;
 	struct sink file = { memfd_create("guest.dat", MFD_CLOEXEC), "guest.dat" };
 
-	if (!span_seek(&epilogue, "\n@next@\n"))
+	if (!span_seek(&epilogue, SEPARATOR))
 		epilogue = SPAN("");
 	error_free(head_load(&assembly, span_first(bytes, bytes.size - epilogue.size), "guest") ?:
 			   epilogue_load(&assembly, epilogue)                                   ?:
