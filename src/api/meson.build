@@ -30,7 +30,8 @@ api_library = static_library(
 
 # Both libraries are made from one object, in which the interface is linked with what it needs of
 # the core. So link-time optimisation runs once for the two, and the archive too hides all else.
-partial_link = ['-r', '-nostdlib', '-Wl,--force-group-allocation']
+# clang would add its sanitizers' run-time code in spite of -nostdlib.
+partial_link = ['-r', '-nostdlib', '-fno-sanitize=all', '-Wl,--force-group-allocation']
 if get_option('b_lto') and compiler.get_id() == 'gcc'
   partial_link += ['-fPIC', '-flinker-output=nolto-rel']
 endif
