@@ -51,10 +51,9 @@ static struct tl_error *build_tables(const struct command_line *line, struct tab
 {
 	/* Keep the order of the arguments, and leave the complaining to us. */
 	text_string(&tables->shorts, line->operand_ends_options ? "+:h" : "-:h");
-	for (const struct option_group *group = line->groups;
-	     group < line->groups + line->group_count; group++) {
-		for (const struct option_spec *spec = group->specs; spec->take; spec++) {
-			if (!add_spec(tables, spec, group->settings))
+	for (size_t i = 0; i < line->group_count; i++) {
+		for (const struct option_spec *spec = line->groups[i].specs; spec->take; spec++) {
+			if (!add_spec(tables, spec, line->groups[i].settings))
 				return error_no_memory();
 		}
 	}
