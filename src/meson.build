@@ -248,6 +248,7 @@ core_sources = files(
   'output/rows/arrow.c',
   'output/rows/columns.c',
   'output/rows/csv.c',
+  'output/rows/groups.c',
   'output/rows/json.c',
   'output/rows/layout.c',
   'output/rows/parquet.c',

@@ -19,7 +19,7 @@ struct arrow_batch;
 
 /* Takes over the buffers of `rows`. */
 struct tl_error *arrow_batch_make(struct arrow_batch **batch, struct column_data *rows,
-				  struct arrow_options options, unsigned threads);
+				  struct arrow_options options);
 struct tl_error *arrow_batch_export(struct arrow_batch *batch, struct ArrowArray *array);
 void arrow_batch_release(struct arrow_batch *batch);
 

@@ -1,10 +1,6 @@
 /* A column's buffers are nearly Arrow's already, so they are changed in place and not copied. */
 #include "api/arrow.h"
 #include "api/dictionary.h"
-#include "base/pool.h"
-
-/* Fewer rows are not worth starting threads for. */
-#define ROWS_FOR_THREADS 16384
 
 struct node {
 	int64_t length, nulls, buffer_count;
@@ -125,54 +121,26 @@ static bool take_column(struct node *node, struct column_data *data, struct arro
 	}
 }
 
-/* Threads take the columns one by one. */
-struct takeover {
-	struct arrow_options options;
-	struct node *root;
-	VECTOR(struct column_data *) columns; /* one for each of the root's children */
-	atomic_size_t next;
-	atomic_bool failed;
-};
-
-static bool list_columns(struct takeover *takeover, struct column_data *outer)
+static bool take_columns(struct node *root, struct column_data *outer, struct arrow_options options)
 {
 	each_child_data(data, outer)
 	{
-		if (arrow_flattens(data->column, takeover->options) ?
-			    !list_columns(takeover, data) :
-			    !vector_push(&takeover->columns, data) ||
-				    !vector_push(&takeover->root->children, (struct node){ 0 }))
+		if (arrow_flattens(data->column, options) ?
+			    !take_columns(root, data, options) :
+			    !vector_push(&root->children, (struct node){ 0 }) ||
+				    !take_column(vector_last(&root->children), data, options))
 			return false;
 	}
 	return true;
 }
 
-static void take_columns(void *context, unsigned worker)
-{
-	struct takeover *takeover = context;
-
-	(void)worker;
-	for (size_t i; (i = takeover->next++) < takeover->columns.count;) {
-		if (!take_column(&takeover->root->children.items[i], takeover->columns.items[i],
-				 takeover->options))
-			takeover->failed = true;
-	}
-}
-
 struct tl_error *arrow_batch_make(struct arrow_batch **batch, struct column_data *rows,
-				  struct arrow_options options, unsigned threads)
+				  struct arrow_options options)
 {
 	if (!(*batch = calloc(1, sizeof(**batch))))
 		return error_no_memory();
 	**batch = (struct arrow_batch){ 1, { (int64_t)rows->count, .buffer_count = 1 } };
-	struct takeover takeover = { options, &(*batch)->root };
-	bool is_listed = list_columns(&takeover, rows);
-
-	if (is_listed)
-		pool_run(options.dictionaries && rows->count >= ROWS_FOR_THREADS ? threads : 1,
-			 take_columns, &takeover);
-	vector_free(&takeover.columns);
-	if (is_listed && !takeover.failed)
+	if (take_columns(&(*batch)->root, rows, options))
 		return NULL;
 	arrow_batch_release(*batch);
 	*batch = NULL;

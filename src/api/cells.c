@@ -1,7 +1,7 @@
 /* The tables of analyses and queries: their single values, and their rows as columns. */
 #include "api/plain_locale.h"
 #include "api/result.h"
-#include "output/rows/shred.h"
+#include "output/rows/pieces.h"
 
 #define BATCH_ROWS 65536
 #define BATCH_TEXT (16 * MIB)
@@ -122,20 +122,16 @@ static bool fill(struct column_data *rows, const struct table *cells, size_t *ne
 			is_full |= rows->children[i].bytes.size > BATCH_TEXT;
 		}
 	}
-	return column_data_size(rows) <= INT32_MAX;
+	return columns_are_whole(rows);
 }
 
 struct tl_error *cells_to_batch(const tl_table *table, size_t *first, struct arrow_batch **batch)
 {
 	USE_PLAIN_LOCALE;
-	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct column_data rows = { 0 };
-	bool is_whole = column_data_init(&rows, &table->cell_columns, &arena) &&
-			fill(&rows, table->cells, first);
-	struct tl_error *error =
-		is_whole ? arrow_batch_make(batch, &rows, (struct arrow_options){ 0 }, 1) :
-			   error_no_memory();
+	CLEANUP(column_buffers_free) struct column_buffers buffers = { 0 };
+	struct column_data *rows = column_buffers_take(&buffers, &table->cell_columns);
 
-	column_data_empty(&rows, true);
-	return error;
+	if (!rows || !fill(rows, table->cells, first))
+		return error_no_memory();
+	return arrow_batch_make(batch, rows, (struct arrow_options){ 0 });
 }

@@ -11,6 +11,7 @@ struct event_scan {
 	struct arrow_options options;
 	const char *event;
 	const char *const *given; /* the caller's options */
+	pthread_mutex_t lock;     /* guards the result while tables are added */
 };
 
 static const struct option_spec arrow_options[] = {
@@ -52,20 +53,46 @@ static struct tl_error *gather(struct call *call, const struct table_format_ops 
 	return NULL;
 }
 
-static struct tl_error *keep_group(struct event_table *rows, void *state, unsigned threads)
+/* A group's state is its batch, until that is handed on. */
+static struct tl_error *make_batch(const struct row_group *group)
 {
-	struct event_scan *scan = state;
-	tl_table *table = rows->context;
+	const struct event_scan *scan = group->context;
+	struct arrow_batch **batch = (struct arrow_batch **)group->state;
 
-	if (!table) {
-		if (!(table = rows->context = result_add(scan->base.result, rows->file_name)))
-			return error_no_memory();
-		TRY(arrow_schema_make(&table->schema, rows->rows.column, scan->options));
-	}
-	if (!vector_push(&table->batches, NULL))
+	arrow_batch_release(*batch);
+	return arrow_batch_make(batch, group->rows, scan->options);
+}
+
+static void release_batch(void *state)
+{
+	arrow_batch_release(*(struct arrow_batch **)state);
+}
+
+static struct tl_error *add_table(struct event_scan *scan, struct event_table *rows)
+{
+	pthread_mutex_lock(&scan->lock);
+	tl_table *table = rows->context = result_add(scan->base.result, rows->file_name);
+	struct tl_error *error =
+		table ? arrow_schema_make(&table->schema, rows->columns, scan->options) :
+			error_no_memory();
+
+	pthread_mutex_unlock(&scan->lock);
+	return error;
+}
+
+static struct tl_error *keep_batch(const struct row_group *group)
+{
+	struct arrow_batch **batch = (struct arrow_batch **)group->state;
+
+	if (!group->table->context)
+		TRY(add_table(group->context, group->table));
+	tl_table *table = group->table->context;
+
+	if (!vector_push(&table->batches, *batch))
 		return error_no_memory();
-	table->rows += (int64_t)rows->rows.count;
-	return arrow_batch_make(vector_last(&table->batches), &rows->rows, scan->options, threads);
+	*batch = NULL;
+	table->rows += (int64_t)group->rows->count;
+	return NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -75,8 +102,15 @@ static int compare_names(const void *a, const void *b)
 
 static struct tl_error *keep_all(struct call *call)
 {
-	static const struct table_format_ops format = { "", WHOLE_MEMORY, .write_group = keep_group,
-							.unites = true };
+	static const struct table_format_ops format = {
+		"",
+		WHOLE_MEMORY,
+		sizeof(void *),
+		make_batch,
+		keep_batch,
+		.free_state = release_batch,
+		.unites = true,
+	};
 
 	TRY(call_select_leniently(call));
 	TRY(gather(call, &format, false));
@@ -86,7 +120,7 @@ static struct tl_error *keep_all(struct call *call)
 
 tl_error *tl_event_tables(tl_trace *trace, const char *const *options, tl_result **result)
 {
-	struct event_scan scan = { 0 };
+	struct event_scan scan = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	return result_call_finish(&scan.base, scan_init(&scan, trace, options), keep_all, result);
 }
@@ -173,24 +207,25 @@ tl_error *tl_event_table(tl_trace *trace, const char *event, const char *const *
 	return NULL;
 }
 
-static struct tl_error *offer_group(struct event_table *rows, void *state, unsigned threads)
+static struct tl_error *offer_batch(const struct row_group *group)
 {
-	struct event_scan *scan = state;
-	struct arrow_batch *batch;
+	struct event_scan *scan = group->context;
 
-	TRY(arrow_batch_make(&batch, &rows->rows, scan->options, threads));
 	/* The taker sets it to NULL. */
-	struct tl_error *error = relay_offer(&scan->base.call.relay, (void *)&batch);
-
-	arrow_batch_release(batch);
-	return error;
+	return relay_offer(&scan->base.call.relay, group->state);
 }
 
 static struct tl_error *offer_all(struct call *call)
 {
-	static const struct table_format_ops format = { "", STREAM_MEMORY,
-							.write_group = offer_group,
-							.unites = true };
+	static const struct table_format_ops format = {
+		"",
+		STREAM_MEMORY,
+		sizeof(void *),
+		make_batch,
+		offer_batch,
+		.free_state = release_batch,
+		.unites = true,
+	};
 
 	TRY(call_select(call));
 	prefer_exact_name(scan_of(call));

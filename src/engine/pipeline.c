@@ -354,11 +354,6 @@ struct tl_error *pipeline_drain(struct text *out)
 	return NULL;
 }
 
-struct text *pipeline_text_of(const struct batch *batch)
-{
-	return &container_of(batch, struct slot, batch)->text;
-}
-
 struct tl_error *pipeline_process_apart(const struct job *job, void *worker,
 					const struct batch *batch, struct text *out)
 {
@@ -415,6 +410,17 @@ static void write_step(struct pipeline *pipeline)
 	pthread_cond_broadcast(&pipeline->changed);
 }
 
+static void catch_up_step(struct pipeline *pipeline)
+{
+	if (!pipeline->job->catch_up || pipeline->error)
+		return;
+	pthread_mutex_unlock(&pipeline->lock);
+	struct tl_error *error = pipeline->job->catch_up(pipeline->job);
+
+	pthread_mutex_lock(&pipeline->lock);
+	fail(pipeline, error);
+}
+
 /* The thread that merges a batch also processes it, while its events are still in that core's
  * cache. */
 static void batch_steps(struct pipeline *pipeline, struct worker *worker)
@@ -428,6 +434,7 @@ static void batch_steps(struct pipeline *pipeline, struct worker *worker)
 		fail(pipeline, error_no_memory());
 	}
 	write_step(pipeline);
+	catch_up_step(pipeline);
 }
 
 static void take_step(struct pipeline *pipeline, struct worker *worker)

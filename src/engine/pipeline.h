@@ -37,6 +37,9 @@ struct job {
 				    struct text *out);
 	/* Unless NULL, runs for each batch in their order, before its text is written. */
 	struct tl_error *(*follow_up)(const struct job *job, const struct batch *batch);
+	/* Unless NULL, runs on each thread between its batches, for long work that `follow_up` has
+	 * put aside. The other threads go on meanwhile. */
+	struct tl_error *(*catch_up)(const struct job *job);
 	/* Unless NULL, runs after the last batch, while the names of its annotations still last. */
 	struct tl_error *(*end)(const struct job *job);
 	/* Unless NULL, runs at the end for each thread's bytes, one after another. */

@@ -110,7 +110,7 @@ static void put_fields(struct text *out, size_t from, const struct row_column *p
 
 static void put_schema(struct text *out, size_t from, const struct event_table *table)
 {
-	put_fields(out, member(PUT_TABLE(out, from, ABSENT, LATER), 1), table->rows.column);
+	put_fields(out, member(PUT_TABLE(out, from, ABSENT, LATER), 1), table->columns);
 }
 
 /* `out` is empty. Returns the place that is to refer to the header. */
@@ -191,18 +191,24 @@ static void add_columns(struct body *body, const struct column_data *parent)
 	}
 }
 
-static struct tl_error *write_group(struct event_table *table, void *state, unsigned threads)
+static struct tl_error *encode_group(const struct row_group *group)
+{
+	struct body *body = group->state;
+
+	body->nodes.size = body->buffers.size = body->bytes.size = 0;
+	add_columns(body, group->rows);
+	return text_error(&body->nodes) ?: text_error(&body->buffers);
+}
+
+static struct tl_error *write_group(const struct row_group *group)
 {
 	CLEANUP(text_free) struct text out = { 0 };
-	struct body *body = state;
+	struct event_table *table = group->table;
+	struct body *body = group->state;
 
-	(void)threads;
 	TRY(start_if_new(table));
-	body->nodes.size = body->buffers.size = 0;
-	add_columns(body, &table->rows);
-	TRY(text_error(&body->nodes) ?: text_error(&body->buffers));
 	size_t batch = PUT_TABLE(&out, begin_message(&out, HEADER_RECORD_BATCH, body->bytes.size),
-				 table->rows.count, LATER, LATER);
+				 group->rows->count, LATER, LATER);
 	uint64_t start = table->written_bytes;
 
 	put_structs(&out, member(batch, 1), &body->nodes, 16);
@@ -243,7 +249,7 @@ static void free_state(void *state)
 }
 
 static const struct table_format_ops arrow_format = {
-	".arrow", 12 * MIB, sizeof(struct body), write_group, finish, free_state,
+	".arrow", 12 * MIB, sizeof(struct body), encode_group, write_group, finish, free_state,
 };
 
 static struct tl_error *write_arrow(struct export *export)

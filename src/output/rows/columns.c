@@ -1,37 +1,41 @@
 #include "output/rows/columns.h"
 
-#include <unistd.h>
-
 #include "base/intern.h"
 #include "base/pool.h"
-#include "engine/batch_text.h"
-#include "output/rows/pieces.h"
+#include "output/rows/groups.h"
 #include "output/rows/shred.h"
 
 /* As DuckDB's own, which it reads in parallel. */
 #define GROUP_ROWS 122880
 #define LONGEST_FILE_STEM 200
+#define MOST_THREADS 8
 
 struct gathered {
 	struct event_table table;
-	size_t index;          /* in `made` */
-	struct gathered *next; /* among those of its namesakes */
+	const struct event_class *class; /* the first of those that it holds */
+	size_t index;                    /* in `made` */
+	struct gathered *next;           /* among those of its namesakes */
+	struct waiting_group group;      /* which the ordered step is filling */
+};
+
+/* The pieces of a batch that waits for the ordered step. */
+struct shredded {
+	const struct batch *batch;
+	struct row_piece *pieces;
 };
 
 struct gatherer {
 	struct job job;
-	const struct export *export;
-	const struct table_format_ops *format;
-	void *format_state;
-	unsigned threads;
+	struct group_queue queue;
 	struct row_layouts layouts;
 	const struct event_class *only; /* in a stream */
 	struct gathered *_Atomic *by_class;
 
-	pthread_mutex_t lock; /* guards these three */
+	pthread_mutex_t lock; /* guards these four */
 	VECTOR(struct gathered *) made;
 	struct gathered **by_name; /* by the number of the name's first class */
 	struct arena arena;
+	VECTOR(struct shredded) shredded;
 
 	/* These belong to the ordered step. */
 	VECTOR(struct gathered *) tables; /* in the order of their first rows */
@@ -43,22 +47,10 @@ struct gatherer {
 /* What a thread has. */
 struct shredder {
 	struct row_reader reader;
-	struct piece_maker maker;
+	struct column_buffers buffers;
 	VECTOR(struct gathered *) touched;
 	VECTOR(uint32_t) picked[]; /* the events of its batch, by the index of their table */
 };
-
-struct tl_error *event_table_put(struct event_table *table, struct span bytes)
-{
-	table->written_bytes += bytes.size;
-	return sink_write(&table->file, bytes);
-}
-
-struct tl_error *event_table_flush(struct event_table *table, struct text *text)
-{
-	table->written_bytes += text->size;
-	return sink_flush(&table->file, text);
-}
 
 bool is_table_file(const char *path, const char *relative, const char *extension, const char *magic)
 {
@@ -71,32 +63,6 @@ bool is_table_file(const char *path, const char *relative, const char *extension
 	error_free(input_open(&input, path) ?: input_read(&input, 0, head, sizeof(head), &size));
 	input_close(&input);
 	return span_starts((struct span){ head, size }, magic);
-}
-
-/* Files are open only while they are written, as a trace may have thousands of tables. */
-static struct tl_error *write_table(struct gatherer *gatherer, struct event_table *table,
-				    bool is_last)
-{
-	const struct destination *destination = gatherer->export->destination;
-	bool has_file = destination && !table->is_stream;
-	struct tl_error *error = NULL;
-
-	if (destination)
-		table->file = destination->sink;
-	if (has_file)
-		TRY(destination_file(destination, table->file_name, &table->file));
-	if (table->rows.count)
-		error = gatherer->format->write_group(table, gatherer->format_state,
-						      gatherer->threads);
-	table->written_rows += table->rows.count;
-	gatherer->buffered -= table->buffered;
-	table->buffered = 0;
-	column_data_empty(&table->rows, true);
-	if (!error && is_last && gatherer->format->finish)
-		error = gatherer->format->finish(table);
-	if (has_file && close(table->file.fd) && !error)
-		error = error_system("cannot write to %s", table->file.name);
-	return error;
 }
 
 /* False if a file has that name already. Sets `*name` to NULL if there is no memory. */
@@ -116,7 +82,7 @@ static bool claim_file_name(struct gatherer *gatherer, const char **name)
 /* The event's short name, in characters that are safe in a path. NULL if there is no memory. */
 static const char *file_name_for(struct gatherer *gatherer, const struct event_class *class)
 {
-	const char *extension = gatherer->format->extension;
+	const char *extension = gatherer->queue.format->extension;
 	bool qualified = *class->system && row_namesakes(&gatherer->layouts, class)->is_ambiguous;
 	char *stem = arena_printf(&gatherer->names, "%s%s%s", qualified ? class->system : "",
 				  qualified ? "_" : "", *class->name ? class->name : "event");
@@ -140,20 +106,21 @@ static struct gathered *find_or_make(struct gatherer *gatherer, const struct eve
 		&gatherer->by_name[row_namesakes(&gatherer->layouts, class)->first->number];
 
 	for (struct gathered *other = *same; other; other = other->next) {
-		if (row_classes_match(&gatherer->layouts, other->table.class, class))
+		if (row_classes_match(&gatherer->layouts, other->class, class))
 			return other;
 	}
 	struct gathered *made = arena_new(&gatherer->arena, struct gathered);
 
 	if (!made)
 		return NULL;
-	*made = (struct gathered){ { class, .is_stream = gatherer->only },
-				   gatherer->made.count,
-				   *same };
-	bool is_whole = column_data_init(
-		&made->table.rows, row_table_columns(&gatherer->layouts, class), &gatherer->arena);
-
-	return is_whole && vector_push(&gatherer->made, made) ? *same = made : NULL;
+	*made = (struct gathered){
+		{ row_table_columns(&gatherer->layouts, class), .is_stream = gatherer->only },
+		class,
+		gatherer->made.count,
+		*same,
+		{ &made->table },
+	};
+	return vector_push(&gatherer->made, made) ? *same = made : NULL;
 }
 
 static struct gathered *table_for(struct gatherer *gatherer, const struct event_class *class)
@@ -207,27 +174,26 @@ static void shred_runs(struct gatherer *gatherer, struct row_reader *reader, str
 	}
 }
 
-/* Appends the address of each table that gets rows, and their piece. One thread needs no pieces. */
+/* Makes a piece for each table that gets rows. */
 static struct tl_error *shred_tables(struct gatherer *gatherer, struct shredder *shredder,
-				     const struct batch *batch, struct text *out)
+				     const struct batch *batch, struct row_piece **last)
 {
-	bool is_alone = gatherer->threads == 1;
-
 	TRY(sort_into_tables(gatherer, shredder, batch));
 	vector_each(gathered, &shredder->touched) {
 		__auto_type picked = &shredder->picked[(*gathered)->index];
-		struct column_data *rows = &(*gathered)->table.rows;
+		struct event_table *table = &(*gathered)->table;
+		struct column_data *rows = column_buffers_take(&shredder->buffers, table->columns);
 
-		if (!is_alone && !(rows = piece_start(&shredder->maker, rows->column)))
+		if (!rows)
 			return error_no_memory();
 		shred_runs(gatherer, &shredder->reader,
 			   (struct picks){ batch, picked->items, picked->count }, rows);
 		picked->count = 0;
-		text_span(out, (struct span){ (const char *)gathered, sizeof(void *) });
-		if (!is_alone)
-			TRY(piece_pack(rows, out));
+		if (!(*last = piece_pack(table, rows)))
+			return error_no_memory();
+		last = &(*last)->next;
 	}
-	return text_error(out);
+	return NULL;
 }
 
 static struct tl_error *process(const struct job *job, void *worker, const struct batch *batch,
@@ -235,9 +201,20 @@ static struct tl_error *process(const struct job *job, void *worker, const struc
 {
 	struct gatherer *gatherer = container_of(job, struct gatherer, job);
 	struct shredder *shredder = worker;
+	struct shredded shredded = { batch };
 
+	(void)out;
 	row_reader_start(&shredder->reader, &gatherer->layouts);
-	return row_reader_stop(&shredder->reader, shred_tables(gatherer, shredder, batch, out));
+	struct tl_error *error = row_reader_stop(
+		&shredder->reader, shred_tables(gatherer, shredder, batch, &shredded.pieces));
+
+	pthread_mutex_lock(&gatherer->lock);
+	if (!error && !vector_push(&gatherer->shredded, shredded))
+		error = error_no_memory();
+	pthread_mutex_unlock(&gatherer->lock);
+	if (error)
+		pieces_free(shredded.pieces);
+	return error;
 }
 
 static void free_shredder(struct job *job, const void *worker)
@@ -247,57 +224,90 @@ static void free_shredder(struct job *job, const void *worker)
 	for (size_t i = 0; i < container_of(job, struct gatherer, job)->made.count; i++)
 		vector_free(&shredder->picked[i]);
 	vector_free(&shredder->touched);
-	piece_maker_free(&shredder->maker);
+	column_buffers_free(&shredder->buffers);
 }
 
 /* Names that clash are numbered, so they are given in an order that threads cannot change. */
 static struct tl_error *enlist(struct gatherer *gatherer, struct gathered *gathered)
 {
-	if (!gathered ||
-	    !(gathered->table.file_name = file_name_for(gatherer, gathered->table.class)))
+	if (!gathered || !(gathered->table.file_name = file_name_for(gatherer, gathered->class)))
 		return error_no_memory();
 	return vector_push(&gatherer->tables, gathered) ? NULL : error_no_memory();
 }
 
-static struct tl_error *take_piece(struct gatherer *gatherer, const char **at)
+static struct tl_error *end_group(struct gatherer *gatherer, struct waiting_group *group)
 {
-	struct gathered *gathered;
+	TRY(groups_add(&gatherer->queue, group));
+	gatherer->buffered -= group->size;
+	*group = (struct waiting_group){ group->table, group->number + 1 };
+	return NULL;
+}
 
-	memcpy((void *)&gathered, *at, sizeof(void *));
-	*at += sizeof(void *);
-	struct event_table *table = &gathered->table;
+/* Takes the first of the list. */
+static struct tl_error *take_piece(struct gatherer *gatherer, struct row_piece **pieces)
+{
+	struct row_piece *piece = *pieces;
+	struct gathered *gathered = container_of(piece->table, struct gathered, table);
+	struct waiting_group *group = &gathered->group;
 
-	if (!table->file_name)
+	if (!gathered->table.file_name)
 		TRY(enlist(gatherer, gathered));
-	if (gatherer->threads > 1)
-		piece_append(&table->rows, at);
-	size_t size = column_data_size(&table->rows);
-
-	if (size > INT32_MAX)
+	if (piece->size > INT32_MAX - group->size)
 		return error_no_memory();
-	gatherer->buffered += size - table->buffered;
-	table->buffered = size;
-	return table->rows.count >= GROUP_ROWS ? write_table(gatherer, table, false) : NULL;
+	*pieces = piece->next;
+	piece->next = NULL;
+	*(group->first ? &group->last->next : &group->first) = piece;
+	group->last = piece;
+	group->rows += piece->rows;
+	group->size += piece->size;
+	gatherer->buffered += piece->size;
+	return group->rows >= GROUP_ROWS ? end_group(gatherer, group) : NULL;
+}
+
+static struct row_piece *claim_pieces(struct gatherer *gatherer, const struct batch *batch)
+{
+	struct row_piece *pieces = NULL;
+
+	pthread_mutex_lock(&gatherer->lock);
+	vector_each(shredded, &gatherer->shredded) {
+		if (shredded->batch == batch) {
+			pieces = shredded->pieces;
+			*shredded = gatherer->shredded.items[--gatherer->shredded.count];
+			break;
+		}
+	}
+	pthread_mutex_unlock(&gatherer->lock);
+	return pieces;
+}
+
+static struct waiting_group *largest_group(const struct gatherer *gatherer)
+{
+	struct waiting_group *largest = &gatherer->tables.items[0]->group;
+
+	vector_each(other, &gatherer->tables) {
+		if ((*other)->group.size > largest->size)
+			largest = &(*other)->group;
+	}
+	return largest;
 }
 
 static struct tl_error *follow_up(const struct job *job, const struct batch *batch)
 {
 	struct gatherer *gatherer = container_of(job, struct gatherer, job);
-	struct span pieces = text_since(pipeline_text_of(batch), 0);
+	struct tl_error *error = groups_make_room(&gatherer->queue);
+	struct row_piece *pieces = claim_pieces(gatherer, batch);
 
-	pipeline_text_of(batch)->size = 0;
-	for (const char *at = pieces.data; at < span_end(pieces);)
-		TRY(take_piece(gatherer, &at));
-	while (gatherer->buffered > gatherer->format->memory) {
-		struct event_table *largest = &gatherer->tables.items[0]->table;
+	while (!error && pieces)
+		error = take_piece(gatherer, &pieces);
+	pieces_free(pieces);
+	while (!error && gatherer->buffered > gatherer->queue.format->memory)
+		error = end_group(gatherer, largest_group(gatherer));
+	return error;
+}
 
-		vector_each(other, &gatherer->tables) {
-			if ((*other)->table.buffered > largest->buffered)
-				largest = &(*other)->table;
-		}
-		TRY(write_table(gatherer, largest, false));
-	}
-	return NULL;
+static struct tl_error *catch_up(const struct job *job)
+{
+	return groups_write(&container_of(job, struct gatherer, job)->queue);
 }
 
 static struct tl_error *run(struct gatherer *gatherer, const struct export *export, bool is_stream)
@@ -306,7 +316,7 @@ static struct tl_error *run(struct gatherer *gatherer, const struct export *expo
 	struct resources resources = export->resources;
 
 	resources.threads = resources.threads ?: pool_cores();
-	gatherer->threads = (unsigned)MIN(resources.threads, MOST_TABLE_THREADS);
+	gatherer->queue.threads = (unsigned)MIN(resources.threads, MOST_THREADS);
 	gatherer->job.worker_size =
 		sizeof(struct shredder) + classes * sizeof(((struct shredder *)0)->picked[0]);
 	TRY(row_layouts_init(&gatherer->layouts, export, &gatherer->job));
@@ -314,7 +324,7 @@ static struct tl_error *run(struct gatherer *gatherer, const struct export *expo
 	gatherer->by_name = arena_array(&gatherer->arena, struct gathered *, classes);
 	if (!gatherer->by_class || !gatherer->by_name)
 		return error_no_memory();
-	TRY(row_layouts_group(&gatherer->layouts, gatherer->format->unites));
+	TRY(row_layouts_group(&gatherer->layouts, gatherer->queue.format->unites));
 	if (is_stream) {
 		if (!(gatherer->only = row_only_class(&gatherer->layouts, export->selection)))
 			return error_usage("a stream holds one table: choose one event with "
@@ -322,29 +332,36 @@ static struct tl_error *run(struct gatherer *gatherer, const struct export *expo
 		TRY(enlist(gatherer, table_for(gatherer, gatherer->only)));
 	}
 	TRY(pipeline_run(&gatherer->job, export->selection, resources));
-	vector_each(gathered, &gatherer->tables)
-		TRY(cancel_check(resources.cancel) ?:
-			    write_table(gatherer, &(*gathered)->table, true));
-	return NULL;
+	vector_each(gathered, &gatherer->tables) {
+		(*gathered)->group.ends_table = true;
+		TRY(end_group(gatherer, &(*gathered)->group));
+	}
+	return groups_finish(&gatherer->queue);
 }
 
 struct tl_error *event_tables_gather(struct export *export, const struct table_format_ops *format,
-				     void *state, bool is_stream)
+				     void *context, bool is_stream)
 {
 	struct gatherer gatherer = {
-		{ .process = process, .follow_up = follow_up, .collect = free_shredder },
-		export,
-		format,
-		state,
+		{ .process = process,
+		  .follow_up = follow_up,
+		  .catch_up = catch_up,
+		  .collect = free_shredder },
+		{ export, format, context, .lock = PTHREAD_MUTEX_INITIALIZER,
+		  .changed = PTHREAD_COND_INITIALIZER },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	struct tl_error *error = run(&gatherer, export, is_stream);
 
 	export->losses = gatherer.job.losses;
+	groups_free(&gatherer.queue);
+	vector_each(shredded, &gatherer.shredded)
+		pieces_free(shredded->pieces);
 	vector_each(gathered, &gatherer.made) {
-		column_data_empty(&(*gathered)->table.rows, true);
+		pieces_free((*gathered)->group.first);
 		text_free(&(*gathered)->table.index);
 	}
+	vector_free(&gatherer.shredded);
 	vector_free(&gatherer.made);
 	vector_free(&gatherer.tables);
 	arena_free(&gatherer.arena);
@@ -356,14 +373,5 @@ struct tl_error *event_tables_gather(struct export *export, const struct table_f
 
 struct tl_error *event_tables_write(struct export *export, const struct table_format_ops *format)
 {
-	AUTO_FREE void *state = calloc(1, format->state_size + 1);
-
-	if (!state)
-		return error_no_memory();
-	struct tl_error *error =
-		event_tables_gather(export, format, state, !export->destination->staged);
-
-	if (format->free_state)
-		format->free_state(state);
-	return error;
+	return event_tables_gather(export, format, NULL, !export->destination->staged);
 }

@@ -1,13 +1,10 @@
 /* Parquet: a file for each table. The numbers of members are those of parquet.thrift. */
-#include "base/pool.h"
 #include "output/rows/parquet_pages.h"
 #include "output/rows/thrift.h"
 #include "output/targets.h"
 
 #define MAGIC "PAR1"
 #define CODEC_ZSTD 6
-/* Starting a thread costs more than encoding a smaller group. */
-#define LEAST_SHARED_GROUP (256 * KIB)
 
 enum physical_type {
 	TYPE_BOOLEAN,
@@ -35,9 +32,8 @@ enum logical_type {
 };
 
 struct writer {
-	struct page_encoder encoders[MOST_TABLE_THREADS];
+	struct page_encoder encoder;
 	VECTOR(struct column_chunk) chunks;
-	atomic_size_t next_chunk;
 };
 
 static enum physical_type physical_type(const struct row_column *column)
@@ -151,7 +147,7 @@ static void describe_chunk(struct text *out, const struct column_chunk *chunk, u
 	thrift_i32(&meta, 4, CODEC_ZSTD);
 	thrift_i64(&meta, 5, chunk->entries);
 	thrift_i64(&meta, 6, chunk->raw_size);
-	thrift_i64(&meta, 7, chunk->pages.size);
+	thrift_i64(&meta, 7, chunk->size);
 	thrift_i64(&meta, 9, offset + chunk->dictionary_size);
 	if (chunk->dictionary_size)
 		thrift_i64(&meta, 11, offset);
@@ -185,57 +181,54 @@ static bool list_chunks(struct writer *writer, const struct column_data *parent,
 	return listed;
 }
 
-static void encode_chunks(void *context, unsigned thread)
+static void drop_chunks(struct writer *writer)
 {
-	struct writer *writer = context;
-
-	for (size_t i; (i = atomic_fetch_add(&writer->next_chunk, 1)) < writer->chunks.count;)
-		column_chunk_encode(&writer->chunks.items[i], &writer->encoders[thread]);
+	vector_each(chunk, &writer->chunks)
+		column_chunk_free(chunk);
+	writer->chunks.count = 0;
 }
 
-static struct tl_error *put_chunks(struct event_table *table, struct writer *writer)
+static struct tl_error *encode_group(const struct row_group *group)
 {
-	struct thrift group = { &table->index };
+	struct writer *writer = group->state;
+
+	drop_chunks(writer);
+	writer->encoder.pages.size = 0;
+	if (!list_chunks(writer, group->rows, &(struct column_chunk){ 0 }))
+		return error_no_memory();
+	vector_each(chunk, &writer->chunks)
+		TRY(column_chunk_encode(chunk, &writer->encoder));
+	return NULL;
+}
+
+static struct tl_error *write_group(const struct row_group *group)
+{
+	struct event_table *table = group->table;
+	struct writer *writer = group->state;
+	struct thrift entry = { &table->index };
 	uint64_t raw_size = 0;
 
 	if (!table->written_bytes)
 		TRY(event_table_put(table, SPAN(MAGIC)));
-	thrift_list(&group, 1, THRIFT_STRUCT, writer->chunks.count);
+	uint64_t offset = table->written_bytes;
+
+	thrift_list(&entry, 1, THRIFT_STRUCT, writer->chunks.count);
 	vector_each(chunk, &writer->chunks) {
-		struct tl_error *error = chunk->error;
-
-		chunk->error = NULL;
-		TRY(error);
-		describe_chunk(group.out, chunk, table->written_bytes);
+		describe_chunk(entry.out, chunk, offset);
+		offset += chunk->size;
 		raw_size += chunk->raw_size;
-		TRY(event_table_flush(table, &chunk->pages));
 	}
-	thrift_i64(&group, 2, raw_size);
-	thrift_i64(&group, 3, table->rows.count);
-	thrift_end(group);
+	thrift_i64(&entry, 2, raw_size);
+	thrift_i64(&entry, 3, group->rows->count);
+	thrift_end(entry);
 	table->group_count++;
-	return text_error(&table->index);
-}
-
-static struct tl_error *write_group(struct event_table *table, void *state, unsigned threads)
-{
-	struct writer *writer = state;
-
-	writer->chunks.count = 0;
-	writer->next_chunk = 0;
-	if (!list_chunks(writer, &table->rows, &(struct column_chunk){ 0 }))
-		return error_no_memory();
-	pool_run(table->buffered < LEAST_SHARED_GROUP ? 1 : threads, encode_chunks, writer);
-	struct tl_error *error = put_chunks(table, writer);
-
-	vector_each(chunk, &writer->chunks)
-		column_chunk_free(chunk);
-	return error;
+	TRY(text_error(&table->index));
+	return event_table_flush(table, &writer->encoder.pages);
 }
 
 static struct tl_error *finish(struct event_table *table)
 {
-	const struct row_column *root = table->rows.column;
+	const struct row_column *root = table->columns;
 	CLEANUP(text_free) struct text out = { 0 };
 	struct thrift file = { &out };
 	size_t leaves = count_elements(root, true);
@@ -265,13 +258,13 @@ static void free_state(void *state)
 {
 	struct writer *writer = state;
 
-	array_each(encoder, writer->encoders)
-		page_encoder_free(encoder);
+	drop_chunks(writer);
+	page_encoder_free(&writer->encoder);
 	vector_free(&writer->chunks);
 }
 
 static const struct table_format_ops parquet_format = {
-	".parquet", 32 * MIB, sizeof(struct writer), write_group, finish, free_state,
+	".parquet", 32 * MIB, sizeof(struct writer), encode_group, write_group, finish, free_state,
 };
 
 static struct tl_error *write_parquet(struct export *export)

@@ -357,8 +357,8 @@ static struct tl_error *put_page(const struct encoding *encoding, const struct t
 {
 	struct page_encoder *encoder = encoding->encoder;
 	struct column_chunk *chunk = encoding->chunk;
-	struct thrift header = { &chunk->pages };
-	size_t mark = chunk->pages.size;
+	struct thrift header = { &encoder->pages };
+	size_t mark = encoder->pages.size;
 
 	encoder->packed.size = 0;
 	TRY(text_error(raw));
@@ -377,9 +377,10 @@ static struct tl_error *put_page(const struct encoding *encoding, const struct t
 	}
 	thrift_end(detail);
 	thrift_end(header);
-	chunk->raw_size += chunk->pages.size - mark + raw->size;
-	text_span(&chunk->pages, text_since(&encoder->packed, 0));
-	return text_error(&chunk->pages);
+	chunk->raw_size += encoder->pages.size - mark + raw->size;
+	text_span(&encoder->pages, text_since(&encoder->packed, 0));
+	chunk->size += encoder->pages.size - mark;
+	return text_error(&encoder->pages);
 }
 
 /* Also leaves the values, or the dictionary and its codes, in the encoder. */
@@ -421,7 +422,7 @@ static struct tl_error *encode(const struct encoding *encoding)
 		dictionary->size = 0;
 		put_plain(dictionary, leaf, values, count);
 		TRY(put_page(encoding, dictionary, true));
-		chunk->dictionary_size = chunk->pages.size;
+		chunk->dictionary_size = chunk->size;
 		put_codes(&encoder->page, encoder);
 	} else if (chunk->encoding == ENCODING_DELTA) {
 		put_deltas(&encoder->page, values, count);
@@ -435,7 +436,7 @@ static struct tl_error *encode(const struct encoding *encoding)
 	return put_page(encoding, &encoder->page, false);
 }
 
-void column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encoder)
+struct tl_error *column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encoder)
 {
 	struct encoding encoding = { chunk, encoder, chunk->path[chunk->depth - 1] };
 	size_t room = encoding.leaf->count + 8;
@@ -452,20 +453,19 @@ void column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encode
 			  vector_reserve(&encoder->distinct, MOST_DISTINCT) &&
 			  vector_reserve(&encoder->slots, 1U << SLOT_BITS);
 
-	chunk->error = has_memory ? encode(&encoding) : error_no_memory();
+	return has_memory ? encode(&encoding) : error_no_memory();
 }
 
 void column_chunk_free(struct column_chunk *chunk)
 {
-	text_free(&chunk->pages);
 	text_free(&chunk->least);
 	text_free(&chunk->most);
-	error_free(chunk->error);
 }
 
 void page_encoder_free(struct page_encoder *encoder)
 {
 	compressor_free(&encoder->compressor);
+	text_free(&encoder->pages);
 	text_free(&encoder->page);
 	text_free(&encoder->packed);
 	text_free(&encoder->repetitions);

@@ -19,11 +19,9 @@ struct column_chunk {
 	size_t depth;
 
 	/* Set by column_chunk_encode(). */
-	struct text pages;
-	struct tl_error *error;
 	enum parquet_encoding encoding;
 	size_t dictionary_size; /* of the first page, if it is one */
-	size_t raw_size;        /* of all pages before compression */
+	size_t size, raw_size;  /* of all pages, after and before compression */
 	size_t entries, nulls;
 	struct text least, most; /* in the plain encoding; only if `has_bounds` */
 	bool has_bounds;
@@ -31,6 +29,7 @@ struct column_chunk {
 
 /* A thread's working memory. Starts zeroed. */
 struct page_encoder {
+	struct text pages; /* the output */
 	struct compressor compressor;
 	struct text page, packed, repetitions, definitions;
 	VECTOR(uint64_t) values;   /* those that are not null; for strings, their index */
@@ -39,6 +38,7 @@ struct page_encoder {
 	VECTOR(uint32_t) slots;    /* a hash table of those places, plus one */
 };
 
-void column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encoder);
+/* Appends to the encoder's `pages`. */
+struct tl_error *column_chunk_encode(struct column_chunk *chunk, struct page_encoder *encoder);
 void column_chunk_free(struct column_chunk *chunk);
 void page_encoder_free(struct page_encoder *encoder);

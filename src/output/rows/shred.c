@@ -5,47 +5,6 @@
 /* Strings up to this size are copied with a fixed size. */
 #define SHORT_STRING 32
 
-bool column_data_init(struct column_data *data, const struct row_column *column,
-		      struct arena *arena)
-{
-	static const struct row_column childless;
-
-	data->children = arena_array(arena, struct column_data, column->child_count + 1);
-	data->column = data->children ? column : &childless;
-	for (size_t i = 0; i < data->column->child_count; i++)
-		data->children[i].column = &childless;
-	for (size_t i = 0; i < data->column->child_count; i++) {
-		if (!column_data_init(&data->children[i], &column->children[i], arena))
-			return false;
-	}
-	return data->children;
-}
-
-void column_data_empty(struct column_data *data, bool release)
-{
-	struct text *texts[] = { &data->present, &data->values, &data->bytes };
-
-	data->count = data->nulls = 0;
-	array_each(text, texts) {
-		(*text)->size = 0;
-		if (release)
-			text_free(*text);
-	}
-	each_child_data(child, data) column_data_empty(child, release);
-}
-
-size_t column_data_size(const struct column_data *data)
-{
-	size_t size = data->present.size + data->values.size + data->bytes.size;
-
-	each_child_data(child, data)
-	{
-		if (__builtin_add_overflow(size, column_data_size(child), &size))
-			return SIZE_MAX;
-	}
-	return data->present.failed || data->values.failed || data->bytes.failed ? SIZE_MAX : size;
-}
-
 static void append_children(struct row_reader *reader, const struct row_column *column,
 			    const struct datum *datum, struct column_data *data);
 

@@ -4,14 +4,6 @@
 #include "output/rows/columns.h"
 #include "output/rows/values.h"
 
-/* False if there is no memory. Call column_data_empty() either way. */
-bool column_data_init(struct column_data *data, const struct row_column *column,
-		      struct arena *arena);
-/* Removes all rows, and with `release` frees their memory. */
-void column_data_empty(struct column_data *data, bool release);
-/* In bytes. SIZE_MAX if memory ran out. */
-size_t column_data_size(const struct column_data *data);
-
 /* Some events of a batch, all of one class. */
 struct picks {
 	const struct batch *batch;
