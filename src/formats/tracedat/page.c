@@ -73,6 +73,11 @@ static ALWAYS_INLINE struct record next_record(const char *at, size_t left, uint
 				time + delta };
 }
 
+static ALWAYS_INLINE bool record_fits(struct record record, size_t left)
+{
+	return record.length <= left && (!record.payload || record.size >= RECORD_COMMON_SIZE);
+}
+
 /* False if the records do not add up to the data. */
 static ALWAYS_INLINE bool decode_records(struct page_decoder *decoder, struct span data, bool swap)
 {
@@ -88,8 +93,7 @@ static ALWAYS_INLINE bool decode_records(struct page_decoder *decoder, struct sp
 	while (at < end) {
 		struct record record = next_record(at, (size_t)(end - at), time, swap);
 
-		if (unlikely(record.length > (size_t)(end - at) ||
-			     (record.payload && record.size < RECORD_COMMON_SIZE)))
+		if (unlikely(!record_fits(record, (size_t)(end - at))))
 			break;
 		at += record.length;
 		time = record.time;
@@ -170,4 +174,52 @@ void page_decode(struct page_decoder *decoder, const struct page_header *header)
 	if (header->commit & COMMIT_LOSS && decoder->next > first + 1 &&
 	    first[1].flags & EVENT_STARTS_PAGE)
 		first->time = first[1].time;
+}
+
+static ALWAYS_INLINE struct page_survey survey_records(const struct tracing_data *tracing,
+						       struct span data, uint64_t start, bool swap)
+{
+	const char *at = data.data, *end = span_end(data);
+	uint64_t time = start;
+
+	while (at < end) {
+		struct record record = next_record(at, (size_t)(end - at), time, swap);
+
+		if (unlikely(!record_fits(record, (size_t)(end - at)) ||
+			     (record.payload &&
+			      tracing_classify(tracing, record.payload, record.size, swap) ==
+				      &tracing->unreadable.class)))
+			break;
+		at += record.length;
+		time = record.time;
+	}
+	return (struct page_survey){ start, MAX(start, time), at != end };
+}
+
+void page_survey_join(struct page_survey *survey, struct page_survey next)
+{
+	survey->is_suspect |= next.is_suspect || next.first_time < survey->last_time;
+	survey->last_time = next.last_time;
+}
+
+struct page_survey page_survey(const struct tracing_data *tracing, struct span pages,
+			       size_t page_size)
+{
+	struct page_survey survey = { 0 };
+
+	for (size_t position = 0; position < pages.size; position += page_size) {
+		struct page_header header;
+
+		if (!page_read_header(tracing, span_first(span_from(pages, position), page_size),
+				      &header) ||
+		    !header.time || page_data_size(&header) > header.rest.size)
+			return (struct page_survey){ .is_suspect = true };
+		struct span data = span_first(header.rest, page_data_size(&header));
+
+		survey.first_time = position ? survey.first_time : header.time;
+		page_survey_join(&survey, tracing->swap ?
+						  survey_records(tracing, data, header.time, true) :
+						  survey_records(tracing, data, header.time, false));
+	}
+	return survey;
 }

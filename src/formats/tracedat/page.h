@@ -37,3 +37,15 @@ struct page_decoder {
 
 /* Adds the page's events, with their times as they are stored. */
 void page_decode(struct page_decoder *decoder, const struct page_header *header);
+
+/* What a quick walk over a run of pages finds. Starts zeroed. */
+struct page_survey {
+	uint64_t first_time, last_time;
+	bool is_suspect; /* a reader may find damage in them; else it cannot */
+};
+
+/* `pages` has CHUNK_SLACK after it. */
+struct page_survey page_survey(const struct tracing_data *tracing, struct span pages,
+			       size_t page_size);
+/* Adds the pages that follow. */
+void page_survey_join(struct page_survey *survey, struct page_survey next);

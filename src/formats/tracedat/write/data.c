@@ -6,6 +6,9 @@
 #include "formats/tracedat/page.h"
 #include "formats/tracedat/write/parts.h"
 
+/* The kernel takes writes fastest that are this large and start at a multiple of it. */
+#define PLAIN_BLOCK (256 * KIB)
+
 struct transfer {
 	struct dat_output *output;
 	const struct cpu_pages *pages; /* NULL to read `source` */
@@ -14,10 +17,12 @@ struct transfer {
 	pthread_mutex_t reading; /* guards `source` and these */
 	size_t next_run;
 	uint64_t blocks_read;
+	uint64_t position; /* in the output, if that is not compressed */
 
 	pthread_mutex_t writing; /* guards the output and these */
 	pthread_cond_t written;
 	uint64_t blocks_written;
+	struct page_survey survey; /* of `source` */
 	struct tl_error *error;
 };
 
@@ -79,38 +84,25 @@ static struct tl_error *read_runs(struct transfer *transfer, byte_vector *plain)
 	return NULL;
 }
 
-/* Decoding the records too would cost as much as the whole copy. */
-static void check_page_headers(const struct block_source *source, struct span block)
-{
-	for (size_t position = 0; position < block.size; position += source->unit) {
-		struct span page = span_first(span_from(block, position), source->unit);
-		struct page_header header;
-
-		if (!page_read_header(&source->file->tracing, page, &header) ||
-		    (!header.time && !header.commit) || page_data_size(&header) > header.rest.size)
-			note_damage(source->file,
-				    source->current + (source->compressed ? 0 : position),
-				    "a page has a header that makes no sense");
-	}
-}
-
 /* Leaves the porter's bytes empty at the end. */
 static struct tl_error *read_block(struct transfer *transfer, struct porter *porter)
 {
 	porter->plain.count = 0;
 	if (transfer->pages)
 		return read_runs(transfer, &porter->plain);
+	size_t wanted = transfer->output->writer->settings.compression ?
+				block_size(transfer->output) :
+				PLAIN_BLOCK - (size_t)(transfer->position % PLAIN_BLOCK);
+
 	while (!porter->plain.count && !blocks_finished(&transfer->source))
-		TRY(blocks_read(&transfer->source, block_size(transfer->output), &porter->scratch,
-				&porter->plain));
-	if (transfer->source.unit > 1) /* a latency text has no pages */
-		check_page_headers(&transfer->source, bytes_span(&porter->plain));
+		TRY(blocks_read(&transfer->source, wanted, &porter->scratch, &porter->plain));
+	transfer->position += porter->plain.count;
 	return NULL;
 }
 
 /* Waits for the block's turn. Takes over `error`. False if any block has failed. */
 static bool write_block(struct transfer *transfer, uint64_t number, struct span bytes,
-			struct tl_error *error)
+			struct page_survey survey, struct tl_error *error)
 {
 	pthread_mutex_lock(&transfer->writing);
 	while (!transfer->error && !error && transfer->blocks_written != number)
@@ -121,6 +113,7 @@ static bool write_block(struct transfer *transfer, uint64_t number, struct span 
 		transfer->error = error ? error : draft_write(&transfer->output->draft, bytes);
 	bool goes_on = !transfer->error;
 
+	page_survey_join(&transfer->survey, survey);
 	transfer->blocks_written++;
 	pthread_cond_broadcast(&transfer->written);
 	pthread_mutex_unlock(&transfer->writing);
@@ -144,26 +137,50 @@ static void carry_blocks(void *context, unsigned worker)
 		pthread_mutex_unlock(&transfer->reading);
 		if (!error && !bytes.size)
 			return;
+		struct page_survey survey = { 0 };
+
+		if (transfer->source.unit > 1) /* a latency text has no pages */
+			survey = page_survey(writer->trace->tracing, bytes, transfer->source.unit);
 		if (!error && writer->settings.compression) {
 			porter.packed.size = 0;
 			error = append_packed(writer, &porter.compressor, bytes, &porter.packed);
 			bytes = text_since(&porter.packed, 0);
 		}
-		goes_on = write_block(transfer, number, bytes, error);
+		goes_on = write_block(transfer, number, bytes, survey, error);
 	}
 }
 
-static struct tl_error *transfer_all(struct dat_output *output, const struct cpu_pages *pages,
-				     struct block_source source)
+/* Only a reader can tell what is damage, and where. */
+static struct tl_error *read_for_damage(const struct stream *stream)
 {
+	CLEANUP(reader_free) struct reader *reader = reader_new(stream, LARGE_BLOCK, NULL);
+	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
+	CLEANUP(chunk_free) struct chunk chunk = { 0 };
+
+	if (!reader)
+		return error_no_memory();
+	while (!reader->finished)
+		TRY(reader_read(reader, &scratch, &chunk));
+	return NULL;
+}
+
+/* `cpu` is NULL for the latency text that `instance` has in its file. */
+static struct tl_error *transfer_all(struct dat_output *output, const struct instance *instance,
+				     const struct cpu_pages *cpu)
+{
+	const struct cpu_pages *pages = cpu && !cpu->original ? cpu : NULL;
+	struct block_source source = pages ? (struct block_source){ 0 } :
+				     cpu   ? blocks_of_cpu(cpu->original) :
+					     blocks_of_text(buffer_of(instance));
 	const struct dat_settings *settings = &output->writer->settings;
+	uint64_t start = draft_position(&output->draft);
 	struct transfer transfer = { output,
 				     pages,
 				     source,
+				     .position = start,
 				     .reading = PTHREAD_MUTEX_INITIALIZER,
 				     .writing = PTHREAD_MUTEX_INITIALIZER,
 				     .written = PTHREAD_COND_INITIALIZER };
-	uint64_t start = draft_position(&output->draft);
 	uint64_t blocks = pages ? pages->runs.count : (source.end - source.start) / LARGE_BLOCK + 1;
 
 	if (pages && !settings->compression && !settings->frees_sources) {
@@ -173,10 +190,16 @@ static struct tl_error *transfer_all(struct dat_output *output, const struct cpu
 	}
 	if (settings->compression)
 		draft_integer(&output->draft, 0, BLOCK_COUNT_SIZE);
+	else if (!pages && !source.compressed) /* room that is taken at once costs less */
+		fallocate(output->draft.sink->fd, FALLOC_FL_KEEP_SIZE, (off_t)start,
+			  (off_t)(source.end - source.start));
 	pool_run((unsigned)MAX(MIN(settings->threads, blocks), 1), carry_blocks, &transfer);
-	if (transfer.error || !settings->compression)
-		return transfer.error;
-	return draft_patch(&output->draft, start, transfer.blocks_written, BLOCK_COUNT_SIZE);
+	TRY(transfer.error);
+	if (cpu && !pages && transfer.survey.is_suspect)
+		TRY(read_for_damage(&cpu->original->stream));
+	return settings->compression ? draft_patch(&output->draft, start, transfer.blocks_written,
+						   BLOCK_COUNT_SIZE) :
+				       NULL;
 }
 
 struct tl_error *write_pages(struct dat_output *output, struct cpu_pages *pages)
@@ -185,8 +208,7 @@ struct tl_error *write_pages(struct dat_output *output, struct cpu_pages *pages)
 	draft_align(&output->draft,
 		    MAX(output->writer->page_size, page_size_of(output->writer, pages->instance)));
 	pages->offset = draft_position(&output->draft);
-	TRY(pages->original ? transfer_all(output, NULL, blocks_of_cpu(pages->original)) :
-			      transfer_all(output, pages, (struct block_source){ 0 }));
+	TRY(transfer_all(output, pages->instance, pages));
 	pages->size = draft_position(&output->draft) - pages->offset;
 	return NULL;
 }
@@ -195,7 +217,7 @@ struct tl_error *write_text(struct dat_output *output, const struct instance *in
 {
 	vector_each(pages, &output->piece->cpus) {
 		if ((*pages)->instance == instance)
-			return transfer_all(output, *pages, (struct block_source){ 0 });
+			return transfer_all(output, instance, *pages);
 	}
-	return transfer_all(output, NULL, blocks_of_text(buffer_of(instance)));
+	return transfer_all(output, instance, NULL);
 }
