@@ -96,6 +96,20 @@ def test_impossible_length_costs_one_page_at_most(victim, offset, raw):
     assert [n for n in victim.salvaged() if n not in maybe] == victim.events_outside(block)
 
 
+@each(PLAIN)
+@pytest.mark.parametrize("target", ["dat", "dat6"])
+@pytest.mark.parametrize(
+    ("offset", "raw"),
+    [(16, bytes(8)), (20, b"\x0f\x27"), (0, struct.pack("<Q", 1)), (5, b"\x7f")],
+    ids=["record of no length", "unknown id", "early page", "late page"],
+)
+def test_a_copy_reports_damage_as_report_does(victim, tmp_path, target, offset, raw):
+    victim.overwrite(victim.blocks[5].offset + offset, raw)
+    victim.salvaged()
+    copy = tracelathe.run("convert", victim.path, "--to", target, "-o", tmp_path / "copy")
+    assert (copy.status, copy.err) == (3, tracelathe.run("report", victim.path).err)
+
+
 @each(COMPRESSED)
 @pytest.mark.parametrize(
     ("offset", "raw"),

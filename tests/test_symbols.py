@@ -8,6 +8,7 @@ import random
 import re
 import resource
 import struct
+import subprocess
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,7 @@ from tests.support.binaries import (
     line_of,
     tool,
 )
-from tests.support.programs import SHARED, Program, tracelathe, unpack_shared
+from tests.support.programs import SHARED, TRACELATHE, Program, tracelathe, unpack_shared
 from tests.support.reference_perf import portable_addr2line
 from tests.support.samples import PID, RELEASE, write_addresses, write_stacks
 
@@ -393,10 +394,10 @@ def test_vmlinux(tmp_path, data, root):
     assert frames(data, "--vmlinux", vmlinux) == ["[unknown]"]
 
 
-@pytest.mark.parametrize("packer", ["", "xz", "zstd"])
+@pytest.mark.parametrize("packer", ["", "gzip", "xz", "zstd"])
 def test_module_file(tmp_path, data, root, packer):
     module = compile_program("gcc", "calls.c", tmp_path / "m.ko", "-O2", "-r", "-Wl,--build-id")
-    mapping = module_mapping("m.ko" + {"": "", "xz": ".xz", "zstd": ".zst"}[packer])
+    mapping = module_mapping("m.ko" + {"": "", "gzip": ".gz", "xz": ".xz", "zstd": ".zst"}[packer])
     text = int(re.findall(r" \.text +(?:\w+ +){3}(\w+)", tool("readelf")("-SW", module).out)[0], 16)
     # main is in .text.startup, which the kernel puts after .text.
     samples = [MODULE + addresses(module)["leaf"] + 2, MODULE + (text + 15 & -16) + 3]
@@ -536,6 +537,30 @@ def test_same_text_at_any_thread_count(tmp_path, data):
     one, many = (script(data, "ip,sym,dso,srcline", "--threads", n) for n in (1, 6))
     assert one == many
     assert "(inlined)" in one.out
+
+
+def test_program_that_shrinks_while_it_is_used(calls, tmp_path, data):
+    program = copy_into(tmp_path, calls, "calls")
+    places = [BASE + addresses(calls)[name] for name in ("leaf", "main")]
+    write_addresses(data, [code_mapping(program, BASE)], [places[0]] * 30000 + [places[1]])
+    command = [TRACELATHE, "script", data, "-F", "ip,sym,srcline", "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        assert b"leaf" in process.stdout.readline()
+        os.truncate(program, 0)  # The full pipe holds the last sample back until now.
+        assert re.search(rb" main\n  calls.c:\d+\n$", process.stdout.read()[-100:])
+    assert process.returncode == 0
+
+
+def test_program_without_section_headers_is_unwound(calls, tmp_path, data):
+    program = copy_into(tmp_path, calls, "calls")
+    record(data, program)
+    expected = script(data, "ip", "--no-inline").lines
+    raw = bytearray(program.read_bytes())
+    raw[0x28:0x30], raw[0x3C:0x40] = bytes(8), bytes(4)  # e_shoff, e_shnum and e_shstrndx
+    program.write_bytes(raw)
+    assert len(expected) > 4
+    assert script(data, "ip", "--no-inline").lines == expected
 
 
 def test_damaged_programs(calls, tmp_path, data):

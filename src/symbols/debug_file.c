@@ -1,6 +1,6 @@
 /*
  * Left alone, libdw unpacks every debug section at once, with zlib, and opens whatever file
- * .gnu_debugaltlink names. So the headers of what is not needed are struck out of our private copy,
+ * .gnu_debugaltlink names. So the headers of what is not needed are struck out of our copy,
  * and the rest is unpacked here, several times faster.
  */
 #include "symbols/debug_file.h"
@@ -11,7 +11,8 @@
 /* Deflate cannot pack more tightly, and zstd does not on debug information. */
 #define BEST_RATIO 1100
 
-static bool is_needed(struct span name, enum debug_use use)
+/* A bit of its own for each section that is needed; else 0. */
+static unsigned need_of(struct span name, enum debug_use use)
 {
 	static const char *const for_sources[] = { "info",   "abbrev",   "line",
 						   "str",    "line_str", "str_offsets",
@@ -21,9 +22,9 @@ static bool is_needed(struct span name, enum debug_use use)
 		return span_is(name, "frame");
 	array_each(needed, for_sources) {
 		if (span_is(name, *needed))
-			return true;
+			return 1U << (needed - for_sources);
 	}
-	return false;
+	return 0;
 }
 
 static bool unpack(struct debug_file *debug, struct elf_section *section)
@@ -69,12 +70,15 @@ static bool strings_end(const struct elf_section *section)
 	       !((const char *)data->d_buf)[data->d_size - 1];
 }
 
-static bool prepare(struct debug_file *debug, struct elf_section *section, enum debug_use use)
+static bool prepare(struct debug_file *debug, struct elf_section *section, enum debug_use use,
+		    unsigned *seen)
 {
 	struct span name = span_of(section->name);
+	unsigned need = span_skip(&name, ".debug_") ? need_of(name, use) : 0;
 
-	if (!span_skip(&name, ".debug_") || !is_needed(name, use))
+	if (!need || *seen & need || !elf_rawdata(section->handle, NULL))
 		return false;
+	*seen |= need;
 	if (section->header.sh_flags & SHF_COMPRESSED && !unpack(debug, section))
 		return false;
 	return !span_ends(name, "str") || strings_end(section);
@@ -82,16 +86,19 @@ static bool prepare(struct debug_file *debug, struct elf_section *section, enum 
 
 bool debug_file_open(struct debug_file *debug, struct elf_file file, enum debug_use use)
 {
+	unsigned seen = 0;
+	bool is_ready = true;
+
 	*debug = (struct debug_file){ .file = file };
 	for (struct elf_section section = { 0 }; elf_file_next_section(&debug->file, &section);) {
 		if (!strstr(section.name, "debug"))
 			continue;
-		if (!prepare(debug, &section, use))
+		if (!prepare(debug, &section, use, &seen))
 			section.header.sh_type = SHT_NOBITS;
-		if (!gelf_update_shdr(section.handle, &section.header))
-			return false;
+		is_ready &= gelf_update_shdr(section.handle, &section.header) != 0;
 	}
-	debug->dwarf = dwarf_begin_elf(file.elf, DWARF_C_READ, NULL);
+	elf_file_detach(&debug->file, (const char *const[]){ NULL });
+	debug->dwarf = is_ready ? dwarf_begin_elf(file.elf, DWARF_C_READ, NULL) : NULL;
 	return debug->dwarf != NULL;
 }
 

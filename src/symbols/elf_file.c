@@ -1,18 +1,21 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "base/bytes.h"
+#include "base/input.h"
 #include "symbols/files.h"
 
 #define XZ_MAGIC \
 	"\xfd"   \
 	"7zXZ"
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+#define GZIP_MAGIC "\x1f\x8b"
+#define LONGEST_MAGIC 6
 #define LARGEST_UNPACKED (1024 * MIB)
 
 static bool make_room(byte_vector *plain)
@@ -53,12 +56,39 @@ static bool unpack_zstd(struct span packed, byte_vector *plain)
 	return !status;
 }
 
-/* Closes the file if its image is not ELF. */
+/* It ends in its plain size, which is no more than 1,032 times its own. */
+static bool unpack_gzip(struct span packed, byte_vector *plain)
+{
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	size_t size = packed.size < 4 ? 0 : load_u32(span_end(packed) - 4, HOST_IS_BIG_ENDIAN);
+	bool whole = state && size && size <= LARGEST_UNPACKED && size / 1032 <= packed.size &&
+		     vector_reserve(plain, size) &&
+		     libdeflate_gzip_decompress(state, packed.data, packed.size, plain->items, size,
+						&plain->count) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(state);
+	return whole;
+}
+
+typedef bool unpacker(struct span packed, byte_vector *plain);
+
+/* NULL for what is not packed. */
+static unpacker *unpacker_for(struct span head)
+{
+	return span_starts(head, XZ_MAGIC)   ? unpack_xz :
+	       span_starts(head, ZSTD_MAGIC) ? unpack_zstd :
+	       span_starts(head, GZIP_MAGIC) ? unpack_gzip :
+					       NULL;
+}
+
+/* Closes the file if it is not ELF. */
 static bool read_headers(struct elf_file *file)
 {
 	const void *id;
 
-	file->elf = elf_memory(file->image, file->size);
+	elf_version(EV_CURRENT);
+	file->elf = file->holds_fd ? elf_begin(file->fd, ELF_C_READ, NULL) :
+				     elf_memory(file->image, (size_t)file->size);
 	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
 	    !gelf_getehdr(file->elf, &file->header)) {
 		elf_file_close(file);
@@ -71,60 +101,78 @@ static bool read_headers(struct elf_file *file)
 	return true;
 }
 
-static bool is_packed(struct span bytes)
-{
-	return span_starts(bytes, XZ_MAGIC) || span_starts(bytes, ZSTD_MAGIC);
-}
-
 bool elf_file_copy(struct elf_file *file, struct span bytes)
 {
+	unpacker *unpack = unpacker_for(bytes);
 	byte_vector plain = { 0 };
-	bool whole;
+	bool whole = unpack ? unpack(bytes, &plain) :
+			      bytes.size && vector_reserve(&plain, bytes.size);
 
-	if (is_packed(bytes)) {
-		whole = (span_starts(bytes, XZ_MAGIC) ? unpack_xz : unpack_zstd)(bytes, &plain);
-	} else {
-		whole = bytes.size && vector_reserve(&plain, bytes.size);
-		if (whole)
-			memcpy(plain.items, bytes.data, plain.count = bytes.size);
-	}
+	if (whole && !unpack)
+		memcpy(plain.items, bytes.data, plain.count = bytes.size);
 	*file = (struct elf_file){ .image = plain.items, .size = whole ? plain.count : 0 };
 	return read_headers(file);
 }
 
 bool elf_file_open(struct elf_file *file, const char *path)
 {
-	uint64_t size;
-	int fd = open_regular(path, &size);
+	CLEANUP(byte_vector_free) byte_vector packed = { 0 };
+	char head[LONGEST_MAGIC];
 
 	*file = (struct elf_file){ 0 };
-	if (fd < 0)
+	file->fd = open_regular(path, &file->size);
+	if (!(file->holds_fd = file->fd >= 0))
 		return false;
-	char *image = size > SIZE_MAX ? MAP_FAILED :
-					mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE,
-					     MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-	struct span bytes = { image, (size_t)size };
+	if (pread(file->fd, head, sizeof(head), 0) != sizeof(head) ||
+	    !unpacker_for((struct span){ head, sizeof(head) }))
+		return read_headers(file);
+	bool is_sane = file->size <= LARGEST_UNPACKED;
 
-	close(fd);
-	if (image == MAP_FAILED)
-		return false;
-	if (is_packed(bytes)) {
-		elf_file_copy(file, bytes);
-		munmap(image, bytes.size);
-		return file->elf != NULL;
+	elf_file_close(file);
+	return is_sane && read_regular(path, &packed) && elf_file_copy(file, bytes_span(&packed));
+}
+
+void elf_file_detach(struct elf_file *file, const char *const *kept)
+{
+	struct elf_section section = { 0 };
+	GElf_Phdr segment;
+
+	if (!file->holds_fd)
+		return;
+	gelf_getphdr(file->elf, 0, &segment);
+	/* Without sections, libdw finds the rules for unwinding through the segments. */
+	if (!elf_file_next_section(file, &section))
+		elf_cntl(file->elf, ELF_C_FDREAD);
+	for (; *kept; kept++) {
+		if (!elf_file_section(file, *kept, &section))
+			continue;
+		elf_rawdata(section.handle, NULL);
+		elf_strptr(file->elf, section.header.sh_link, 0); /* loads a table's names */
 	}
-	*file = (struct elf_file){ .image = image, .size = bytes.size, .is_mapped = true };
-	return read_headers(file);
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	close(file->fd);
+	file->holds_fd = false;
 }
 
 void elf_file_close(struct elf_file *file)
 {
 	elf_end(file->elf);
-	if (file->is_mapped)
-		munmap(file->image, file->size);
-	else
-		free(file->image);
+	if (file->holds_fd)
+		close(file->fd);
+	free(file->image);
 	*file = (struct elf_file){ 0 };
+}
+
+bool elf_file_has_crc(const struct elf_file *file, uint32_t expected)
+{
+	char block[64 * KIB];
+	uint32_t crc = file->image ? libdeflate_crc32(0, file->image, (size_t)file->size) : 0;
+	ssize_t got;
+
+	for (off_t at = 0; file->holds_fd && (got = pread(file->fd, block, sizeof(block), at)) > 0;
+	     at += got)
+		crc = libdeflate_crc32(crc, block, (size_t)got);
+	return crc == expected;
 }
 
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
@@ -153,11 +201,10 @@ bool elf_file_section(const struct elf_file *file, const char *name, struct elf_
 struct span elf_file_bytes(const struct elf_file *file, const char *name)
 {
 	struct elf_section section;
+	Elf_Data *data =
+		elf_file_section(file, name, &section) ? elf_rawdata(section.handle, NULL) : NULL;
 
-	if (!elf_file_section(file, name, &section))
-		return SPAN("");
-	return (struct span){ file->image + section.header.sh_offset,
-			      (size_t)section.header.sh_size };
+	return data && data->d_buf ? (struct span){ data->d_buf, data->d_size } : SPAN("");
 }
 
 bool elf_file_swaps(const struct elf_file *file)

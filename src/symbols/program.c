@@ -62,17 +62,25 @@ static bool place_kernel(struct program *program)
 
 static bool locate_elf(struct program *program)
 {
+	static const char *const for_code[] = { ".dynsym",   ".rela.plt",     ".rel.plt",
+						".rela.dyn", ".plt.got",      ".gnu_debugdata",
+						".eh_frame", ".eh_frame_hdr", NULL };
+	static const char *const for_symbols[] = { ".symtab", NULL };
 	const struct places *places = &program->context->places;
 	struct found_file found;
 
-	if (search_program(places, &program->identity, &found))
+	if (search_program(places, &program->identity, &found)) {
 		program->file = found.file;
+		elf_file_detach(&program->file, for_code);
+	}
 	program->saw_other_build = found.saw_other_build;
-	if (search_section(places, &program->identity, ".symtab", &found))
+	if (search_section(places, &program->identity, ".symtab", &found)) {
 		program->symbol_file = found.file;
-	else if (program->file.elf)
+		elf_file_detach(&program->symbol_file, for_symbols);
+	} else if (program->file.elf) {
 		elf_file_copy(&program->symbol_file,
 			      elf_file_bytes(&program->file, ".gnu_debugdata"));
+	}
 	if (program->identity.binary->kind == BINARY_KERNEL)
 		return place_kernel(program);
 	const struct elf_file *file = program->file.elf ? &program->file : &program->symbol_file;

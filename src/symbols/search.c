@@ -1,6 +1,5 @@
 #include "symbols/search.h"
 
-#include <libdeflate.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -124,8 +123,7 @@ static bool check_link(const struct search *search)
 {
 	struct elf_file *file = &search->found->file;
 
-	if (search->identity->id.size ||
-	    libdeflate_crc32(0, file->image, file->size) == search->identity->debug_link_crc)
+	if (search->identity->id.size || elf_file_has_crc(file, search->identity->debug_link_crc))
 		return true;
 	elf_file_close(file);
 	return false;
