@@ -146,6 +146,15 @@ def test_branch_counters_of_one_event_are_in_the_samples_of_its_group(perf, form
     assert columns(perf, "event,weight") == [["alone:", "50"], ["leader:", "60"]]
 
 
+@pytest.mark.parametrize("index", [[], [-1]], ids=["no stack", "empty stack"])
+def test_sample_without_branches_may_lack_their_index(perf, index):
+    any_branch, hardware_index = 1 << 3, 1 << 17
+    fields = USUAL | Bit.BRANCH_STACK | Bit.WEIGHT
+    r = Recording([Attr(fields=fields, branch_type=any_branch | hardware_index)])
+    r.write(perf, r.sample(1, branch_stack=[0, *index], weight=50))
+    assert columns(perf, "weight") == [["50"]]
+
+
 @pytest.mark.parametrize("abi", [LITTLE_64, BIG_64], ids=str)
 def test_an_off_cpu_sample_is_what_its_raw_holds(perf, abi):
     r = Recording([Attr("offcpu-time", USUAL | Bit.RAW, config=10)], abi)
@@ -246,6 +255,19 @@ def test_other_records_are_events_on_request(perf):
     assert found[-1].split()[-3:] == ["throttle:", "id=1", "stream_id=12"]
 
 
+@pytest.mark.parametrize("selection", ["--time 2,2.5", "--pid 8", "--tid 8", "--comms two"])
+def test_shown_records_pass_any_time_and_task(perf, selection):
+    r = Recording()
+    data = r.comm(1, "one") + r.comm(2, "two", pid=8) + r.sample(SECOND, 1)
+    data += r.end_of_round() + r.sample(2 * SECOND, 2, pid=8)
+    data += b"".join(r.sample(3 * SECOND + n * 10**6) + r.end_of_round() for n in range(3000))
+    data += r.comm(9 * SECOND, "late") + r.side(Kind.LOST, 10 * SECOND, r.words(1, 42))
+    flags = ("--show-task-events", "--show-lost-events", *selection.split())
+    lines = [" ".join(line) for line in columns(r.write(perf, data), "ip", *flags)]
+    names = [f"PERF_RECORD_COMM: {name}" for name in ("one:7/7", "two:8/8", "late:7/7")]
+    assert lines == [*names[:2], "2", names[2], "PERF_RECORD_LOST lost 42"]
+
+
 def test_fork_of_a_task_without_a_name_is_headed_by_the_child(perf):
     r = Recording()
     assert columns(r.write(perf, r.fork(1, 7, 8, 8)), "comm,tid", "--show-task-events") == [
@@ -320,6 +342,28 @@ def assert_damaged(path, whole):
 def test_killed_recorder(perf):
     r = Recording()
     assert_damaged(r.write(perf, numbered(r) + r.sample(SECOND)[:20], finished=False), range(COUNT))
+
+
+@pytest.mark.parametrize("form", ["write", "write_pipe"])
+def test_killed_recorder_borrows_formats_of_the_same_boot(perf, tmp_path, form):
+    r = Recording([Attr("sched:sched_switch", USUAL | Bit.RAW, id=300, format=SCHED_SWITCH)])
+    values = {"prev_comm": "a", "next_comm": "b", "next_pid": 8, "common_type": 300}
+    boots = [r.mmap(0, "[kernel.kallsyms]_text", range(at, at + 99)) for at in (KERNEL, KERNEL + 9)]
+    data = boots[0] + r.sample(SECOND, raw=r.raw(SCHED_SWITCH.pack(values, r.abi)))
+    r.write(perf, data, finished=False)
+    assert "--formats-from" in tracelathe.run("script", perf).err
+    lender, whole = getattr(r, form)(tmp_path / "lender", boots[0]), tmp_path / "whole"
+    expected = "a:0 [0] R ==> b:8 [0]\n"
+    result = tracelathe.run("script", perf, "-F", "trace", "--formats-from", lender)
+    assert (result.status, result.out) == (3, expected)
+    assert tracelathe.run("cut", perf, "--formats-from", lender, "-o", whole).status == 3
+    assert tracelathe("script", whole, "-F", "trace").out == expected
+    assert tracelathe.run("cut", perf, "--formats-from", lender, "-o", lender).status == 1
+    getattr(r, form)(lender, boots[1])
+    for other, words in (lender, "another boot"), (perf, "with formats"), (__file__, "is not a"):
+        result = tracelathe.run("script", perf, "--formats-from", other)
+        assert (result.status, result.out) == (1, "")
+        assert words in result.err
 
 
 @pytest.mark.parametrize("seed", range(12))

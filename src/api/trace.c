@@ -1,10 +1,10 @@
 /* Opening traces, and what is known without reading their events. */
 #include "api/call.h"
 
-/* Of the command line's input options, the one that "ts-offset" needs in order to bind to a file.
- */
+/* Of the command line's input options. "ts-offset" needs the first in order to bind to a file. */
 static const struct option_spec path_options[] = {
 	{ 0, "input", "FILE", NULL, take_operand_input, 0 },
+	{ 0, "formats-from", "FILE", NULL, take_string, offsetof(struct reading, open.formats) },
 	{ 0 },
 };
 

@@ -71,6 +71,11 @@ static bool is_selected(struct feed *feed, const struct selection *selection,
 	return selection_keeps(selection, event, NULL, &feed->kept_previous[(uint8_t)event->cpu]);
 }
 
+static int64_t last_needed(const struct selection *selection)
+{
+	return selection->has_exempt ? INT64_MAX : selection->window.last;
+}
+
 /* Removes the events that nothing needs, and marks those that only feed state. */
 static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct chunk *chunk)
 {
@@ -79,12 +84,14 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 	struct event *kept = chunk->events.items, *end = kept + chunk->events.count;
 	bool keeps_past =
 		plan->reads_past || feed->reader->stream->instance->trace->has_side_records;
+	int64_t last = last_needed(selection);
 	uint16_t gap = 0;
 
 	for (struct event *event = kept; event < end; event++) {
 		bool in_window = selection_in_window(selection, event->time) ||
-				 selection_has_context(selection, event);
-		bool in_reach = in_window || (keeps_past && event->time <= selection->window.last);
+				 selection_has_context(selection, event) ||
+				 selection->rules[event->class->number].is_exempt;
+		bool in_reach = in_window || (keeps_past && event->time <= last);
 
 		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
 			if (!in_reach || !plan->feeds_state[event->class->number]) {
@@ -106,7 +113,7 @@ static bool is_past_window(const struct reader *reader, const struct selection *
 {
 	return reader->finished ||
 	       add_saturating(reader->reached, reader->stream->instance->shift) >
-		       selection->window.last;
+		       last_needed(selection);
 }
 
 /* Gives the chunk that was read the time before, as its last events' stacks are in this one. */

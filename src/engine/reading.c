@@ -121,6 +121,9 @@ static struct tl_error *take_filter(void *target, const char *argument)
 
 const struct option_spec input_options[] = {
 	{ 'i', "input", "FILE", "read this trace; - is standard input ", take_input, 0 },
+	{ 0, "formats-from", "FILE",
+	  "a perf.data of the same boot, with the formats\nof tracepoints that a killed recording lacks",
+	  take_string, AT(open.formats) },
 	{ 'q', "quiet", NULL, "leave out notices", take_flag, AT(quiet) },
 	{ 'V', "verbose", "[=LEVEL]", NULL, take_nothing, 0 },
 	{ 0 },
@@ -233,7 +236,7 @@ bool reading_list_inputs(const struct reading *reading, string_vector *inputs)
 		if (!vector_push(inputs, (*trace)->input.path))
 			return false;
 	}
-	return true;
+	return !reading->open.formats || vector_push(inputs, reading->open.formats);
 }
 
 static void text_shell_word(struct text *text, const char *word)

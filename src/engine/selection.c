@@ -110,11 +110,15 @@ static struct tl_error *compile_events(struct selection *selection,
 	for (struct items items = items_of(&options->events); items_next(&items);)
 		TRY(mark_events(selection->session, items.item, listed));
 	vector_each(trace, &selection->session->traces) {
-		vector_each(class, &(*trace)->classes)
-			selection->rules[(*class)->number].is_listed =
-				listed[(*class)->number] ||
-				is_asked_for(*class, &options->side_records) ||
-				(!options->events.count && !(*class)->is_side);
+		vector_each(class, &(*trace)->classes) {
+			struct class_rule *rule = &selection->rules[(*class)->number];
+			bool is_added = is_asked_for(*class, &options->side_records);
+
+			rule->is_listed = listed[(*class)->number] || is_added ||
+					  (!options->events.count && !(*class)->is_side);
+			rule->is_exempt = is_added && options->exempts_side_records;
+			selection->has_exempt |= rule->is_exempt;
+		}
 	}
 	return NULL;
 }

@@ -15,12 +15,14 @@ struct selection_options {
 	const char *begin, *end;
 	VECTOR(struct time_range) ranges; /* if there are any, only these parts of that window */
 	string_vector side_records;       /* the names of those to select as well */
+	bool exempts_side_records; /* those, from the window and the tests of tasks */
 	bool no_hardirq, no_softirq;
 };
 
 /* The tests for one class. */
 struct class_rule {
 	bool is_listed;          /* by --event, or there is none */
+	bool is_exempt;          /* from the window and the tests of tasks */
 	const struct expr *keep; /* the filters, joined; NULL if there are none to pass */
 	const struct expr *drop; /* the negated filters; or NULL */
 };
@@ -51,6 +53,7 @@ struct selection {
 	int64_t context_begin; /* the time of the first */
 
 	bool has_window;
+	bool has_exempt; /* some class is */
 	bool tests_tasks;
 	bool tests_events;        /* something besides the instance and the window decides */
 	bool needs_names;         /* so the tests must wait for annotate */

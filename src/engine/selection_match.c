@@ -109,7 +109,8 @@ static bool passes(const struct selection *selection, const struct expr_input *i
 
 	if (!rule->is_listed || !selection_keeps_cpu(selection, event->cpu))
 		return false;
-	if (selection->tests_tasks && !passes_task_tests(selection, event, input->task_name))
+	if (selection->tests_tasks && !rule->is_exempt &&
+	    !passes_task_tests(selection, event, input->task_name))
 		return false;
 	if (selection->excluded_irq_flags &&
 	    event_part(event, PART_IRQ_FLAGS) & selection->excluded_irq_flags)

@@ -14,6 +14,7 @@
 struct open_options {
 	struct time_options time;
 	const char *kallsyms; /* a file to take the kernel's symbols from */
+	const char *formats;  /* a perf.data with those that another of its boot has lost */
 	bool is_cut;          /* the file is known to end too early */
 	/* Babeltrace's, for CTF traces. */
 	int64_t clock_offset; /* in nanoseconds */

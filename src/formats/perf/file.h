@@ -51,6 +51,7 @@ struct perf_file {
 	struct tracing_data tracing;
 	byte_vector tracing_bytes;
 	struct span printk_text;
+	struct trace *lender; /* of the formats that this has lost; or NULL */
 
 	VECTOR(struct recorded_build_id) build_ids;
 	/* Filled on demand, under the trace's lock. */
@@ -92,7 +93,9 @@ struct span feature_string(struct cursor *in);
 struct tl_error *features_apply(struct perf_file *file);
 struct tl_error *build_id_add(struct perf_file *file, struct span record);
 
-/* tracepoints.c: `file->tracing_bytes` holds the tracing data. */
+/* tracepoints.c: makes the tracing data at `path`, or NULL, a feature of a file without. */
+struct tl_error *tracepoints_borrow(struct perf_file *file, const char *path);
+/* `file->tracing_bytes` holds the tracing data. */
 struct tl_error *tracepoints_read(struct perf_file *file, uint64_t offset);
 /* classes.c and side_classes.c */
 struct tl_error *sample_classes_add(struct perf_file *file);

@@ -62,6 +62,7 @@ static struct tl_error *read_file(struct perf_file *file, const struct open_opti
 	TRY(inband_read(file));
 	if (!file->attrs.count)
 		return error_damaged("it describes no event");
+	TRY(tracepoints_borrow(file, options->formats));
 	TRY(features_apply(file));
 	TRY(sample_classes_add(file));
 	TRY(side_classes_add(file));
@@ -110,6 +111,7 @@ static void close_file(struct trace *trace)
 		vector_free(&(*attr)->ids);
 	array_each(map, maps)
 		map_free(*map);
+	trace_close(file->lender);
 	vector_free(&file->sources);
 	vector_free(&file->attrs);
 	vector_free(&file->tracing_bytes);

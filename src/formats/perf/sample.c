@@ -62,18 +62,6 @@ struct read_value perf_read_value(const struct perf_attr *attr, struct span read
 				    read.data + value * WORD };
 }
 
-static void take_branches(const struct perf_attr *attr, struct cursor *in,
-			  struct perf_sample *sample)
-{
-	uint64_t count = cursor_u64(in);
-
-	if (attr->branch_sample_type & BRANCH_HW_INDEX)
-		cursor_u64(in);
-	sample->branches = take_array(in, count, BRANCH_ENTRY_SIZE);
-	if (attr->has_branch_counters)
-		sample->branch_counters = take_array(in, count, WORD);
-}
-
 struct branch perf_branch(const struct perf_attr *attr, struct span branches, size_t index)
 {
 	static const uint8_t widths[] = { 1, 1, 1, 1, 16, 4, 2, 4 };
@@ -149,6 +137,36 @@ static void take_tail(const struct perf_attr *attr, struct cursor *in, struct pe
 		sample->aux = cursor_bytes(in, cursor_u64(in));
 }
 
+static ALWAYS_INLINE void take_after_branches(const struct perf_attr *attr, struct cursor *in,
+					      struct perf_sample *sample)
+{
+	if (attr->sample_type & SAMPLE_REGS_USER)
+		sample->user = take_registers(in, attr->user_registers);
+	if (attr->sample_type & SAMPLE_STACK_USER)
+		sample->stack = take_stack(in);
+	if (attr->sample_type >= SAMPLE_WEIGHT)
+		take_tail(attr, in, sample);
+}
+
+/* If the PMU gave no stack at all, the kernel leaves out the index. Only the size tells. */
+static bool lacks_index(const struct perf_attr *attr, struct cursor rest)
+{
+	take_after_branches(attr, &rest, &(struct perf_sample){ 0 });
+	return !cursor_overran(&rest) && !cursor_left(&rest);
+}
+
+static void take_branches(const struct perf_attr *attr, struct cursor *in,
+			  struct perf_sample *sample)
+{
+	uint64_t count = cursor_u64(in);
+
+	if (attr->branch_sample_type & BRANCH_HW_INDEX && (count || !lacks_index(attr, *in)))
+		cursor_u64(in);
+	sample->branches = take_array(in, count, BRANCH_ENTRY_SIZE);
+	if (attr->has_branch_counters)
+		sample->branch_counters = take_array(in, count, WORD);
+}
+
 /* BPF writes such a sample when the task runs again, from whichever task ran before. */
 static bool unwrap_off_cpu(const struct perf_attr *attr, struct perf_sample *sample)
 {
@@ -189,12 +207,7 @@ static ALWAYS_INLINE struct cursor take_members(const struct perf_record *record
 	sample->raw = type & SAMPLE_RAW ? cursor_bytes(&in, cursor_u32(&in)) : none;
 	if (type & SAMPLE_BRANCH_STACK)
 		take_branches(attr, &in, sample);
-	if (type & SAMPLE_REGS_USER)
-		sample->user = take_registers(&in, attr->user_registers);
-	if (type & SAMPLE_STACK_USER)
-		sample->stack = take_stack(&in);
-	if (type >= SAMPLE_WEIGHT)
-		take_tail(attr, &in, sample);
+	take_after_branches(attr, &in, sample);
 	return in;
 }
 
