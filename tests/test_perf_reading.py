@@ -18,6 +18,7 @@ from tests.support.perf_data import (
     Feature,
     Kind,
     Recording,
+    text,
 )
 from tests.support.programs import tracelathe
 
@@ -388,3 +389,21 @@ def test_a_chain_longer_than_its_sample_costs_that_sample(perf):
     data = r.sample(1, callchain=[1 << 61]) + r.sample(2, callchain=[1, 0xA])
     result = tracelathe.run("script", "-F", "ip", r.write(perf, data))
     assert (result.status, result.out.split()) == (3, ["a"])
+
+
+def test_a_cut_keeps_the_samples_that_a_damaged_size_takes_in(perf, tmp_path):
+    r = Recording()
+    greedy = r.record(Kind.SAMPLE, numbered(r, range(1, 4))[8:])
+    r.write(perf, numbered(r, [0]) + greedy + numbered(r, [4]))
+    assert tracelathe.run("cut", perf, "-o", tmp_path / "cut").status == 3
+    assert addresses(tmp_path / "cut") == [0, 2, 3, 4]
+
+
+def test_build_ids_of_2010_have_no_pid(perf):
+    r = Recording()
+    r.features[Feature.BUILD_ID] = b"".join(
+        r.record(0, bytes(range(20)) + bytes(4) + text(path), mode)
+        for path, mode in (("[kernel.kallsyms]", 1), ("/bin/sh", 2))
+    )
+    r.write(perf, r.mmap(1, "/bin/sh", range(0x1000, 0x2000)) + r.sample(2))
+    assert "not the build that was recorded: /bin/sh" in tracelathe("script", perf).err

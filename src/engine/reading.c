@@ -122,7 +122,8 @@ static struct tl_error *take_filter(void *target, const char *argument)
 const struct option_spec input_options[] = {
 	{ 'i', "input", "FILE", "read this trace; - is standard input ", take_input, 0 },
 	{ 0, "formats-from", "FILE",
-	  "a perf.data of the same boot, with the formats\nof tracepoints that a killed recording lacks",
+	  "a perf.data of the same boot, with the formats\nof tracepoints that a killed recording "
+	  "lacks",
 	  take_string, AT(open.formats) },
 	{ 'q', "quiet", NULL, "leave out notices", take_flag, AT(quiet) },
 	{ 'V', "verbose", "[=LEVEL]", NULL, take_nothing, 0 },

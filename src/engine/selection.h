@@ -15,7 +15,7 @@ struct selection_options {
 	const char *begin, *end;
 	VECTOR(struct time_range) ranges; /* if there are any, only these parts of that window */
 	string_vector side_records;       /* the names of those to select as well */
-	bool exempts_side_records; /* those, from the window and the tests of tasks */
+	bool exempts_side_records;        /* those, from the window and the tests of tasks */
 	bool no_hardirq, no_softirq;
 };
 

@@ -105,8 +105,8 @@ bool elf_file_copy(struct elf_file *file, struct span bytes)
 {
 	unpacker *unpack = unpacker_for(bytes);
 	byte_vector plain = { 0 };
-	bool whole = unpack ? unpack(bytes, &plain) :
-			      bytes.size && vector_reserve(&plain, bytes.size);
+	bool whole =
+		unpack ? unpack(bytes, &plain) : bytes.size && vector_reserve(&plain, bytes.size);
 
 	if (whole && !unpack)
 		memcpy(plain.items, bytes.data, plain.count = bytes.size);

@@ -51,6 +51,11 @@ static inline uint64_t attr_members(const struct perf_attr *attr)
 	return attr->sample_type | (attr->is_off_cpu ? SAMPLE_CALLCHAIN : 0);
 }
 
+static inline bool attr_reads_counters(const struct perf_attr *attr)
+{
+	return attr->sample_type & SAMPLE_READ && attr->read_format & READ_ID;
+}
+
 static inline bool attr_is_bpf_output(const struct perf_attr *attr)
 {
 	return attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT &&

@@ -159,9 +159,10 @@ static struct tl_error *add_classes(struct perf_file *file, struct perf_attr *at
 			   !strcmp(attr->name, OFF_CPU_EVENT);
 	if (!format && attr->type == TYPE_TRACEPOINT && attr->sample_type & SAMPLE_RAW &&
 	    (!file->trace.tracing || file->lender))
-		findings_notice(&file->trace.findings,
-				"its tracepoints lack their formats; record them for a moment in the "
-				"same boot, and name that perf.data with --formats-from");
+		findings_notice(
+			&file->trace.findings,
+			"its tracepoints lack their formats; record them for a moment in the "
+			"same boot, and name that perf.data with --formats-from");
 	if (format && attr->sample_type & SAMPLE_RAW) {
 		attr->tracepoint = format;
 		format->prepare = prepare_tracepoint;

@@ -164,15 +164,6 @@ static struct tl_error *use_ancestors(struct perf_cut *cut, const struct perf_fi
 	return NULL;
 }
 
-static int32_t thread_of(const struct record *record, const struct perf_attr *attr)
-{
-	unsigned place = record_layout(record, attr)->tid;
-
-	return place ? (int32_t)load_u32(record_member(record, place) + sizeof(uint32_t),
-					 attr->swap) :
-		       UNKNOWN_ID;
-}
-
 /* For a record of the kernel's that was not chosen itself. */
 static bool explains_chosen(const struct copying *copying, const struct record *record,
 			    const struct perf_attr *attr)
@@ -204,8 +195,8 @@ static bool explains_chosen(const struct copying *copying, const struct record *
 	case PERF_LOST_SAMPLES:
 		return !time && cut->is_whole;
 	case PERF_CALLCHAIN_DEFERRED:
-		return map_get(&cut->deferred,
-			       deferred_key(cursor_u64(&body), thread_of(record, attr))) != NULL;
+		return map_get(&cut->deferred, deferred_key(cursor_u64(&body),
+							    record_thread(record, attr))) != NULL;
 	default:
 		return false;
 	}
@@ -241,9 +232,7 @@ static struct tl_error *settle_counters(struct copying *copying, struct record *
 		return NULL;
 	for (size_t i = 0; i < perf_read_count(attr, sample.read); i++) {
 		struct read_value read = perf_read_value(attr, sample.read, i);
-		uint64_t key = attr_has(attr, ATTR_INHERIT) ?
-				       deferred_key(read.id, thread_of(record, attr)) :
-				       read.id;
+		uint64_t key = counter_key(attr, read.id, record_thread(record, attr));
 
 		TRY(settle_counter(copying, key, (char *)read.place, is_kept));
 	}
@@ -261,8 +250,7 @@ static struct tl_error *copy_kernel_record(struct copying *copying, const struct
 	bool is_kept = copying->cut->chosen[bit / 8] >> bit % 8 & 1 ||
 		       explains_chosen(copying, record, attr);
 
-	if (record->type == PERF_SAMPLE && attr->sample_type & SAMPLE_READ &&
-	    attr->read_format & READ_ID)
+	if (record->type == PERF_SAMPLE && attr_reads_counters(attr))
 		TRY(settle_counters(copying, record, attr, is_kept));
 	copying->ends_round &= !is_kept;
 	return is_kept ? draft_write(copying->draft, record->bytes) : NULL;
@@ -274,7 +262,7 @@ static struct tl_error *copy_recorder_record(struct copying *copying, const stru
 	uint64_t end = record->offset + record->bytes.size;
 
 	if (record->type == PERF_AUXTRACE || record->type == PERF_AUXTRACE_INFO ||
-	    record->type == PERF_COMPRESSED || record->type == PERF_COMPRESSED2)
+	    is_compressed_type(record->type))
 		return NULL;
 	/* Fewer rounds only make perf wait longer. With several sources they promise nothing. */
 	if (record->type == PERF_FINISHED_ROUND &&
@@ -292,7 +280,7 @@ static struct tl_error *copy_source(struct copying *copying, const struct record
 	CLEANUP(walk_free) struct walk walk = walk_over(copying->file, source);
 	struct record record;
 
-	while (walk_next(&walk, &record))
+	while (walk_next_whole(&walk, &record))
 		TRY(record.type < PERF_ATTR ? copy_kernel_record(copying, &walk, &record) :
 					      copy_recorder_record(copying, &walk, &record));
 	return NULL;

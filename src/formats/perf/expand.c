@@ -68,7 +68,7 @@ static struct tl_error *expand_record(struct expansion *expansion, struct walk *
 	struct cursor in = record_cursor(walk->file, record);
 	CLEANUP(byte_vector_free) byte_vector trailing = { 0 };
 
-	if (record->type == PERF_COMPRESSED || record->type == PERF_COMPRESSED2) {
+	if (is_compressed_type(record->type)) {
 		struct span packed = record->type == PERF_COMPRESSED ?
 					     cursor_rest(&in) :
 					     cursor_bytes(&in, cursor_u64(&in));

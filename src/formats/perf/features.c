@@ -1,6 +1,8 @@
 /* The features that change how a file is read. */
 #include "formats/perf/file.h"
 
+#define OLD_BUILD_ID_PATH 32
+
 /* The numbers of clock_gettime(2). */
 static const struct {
 	const char *name;
@@ -19,13 +21,13 @@ struct span feature_string(struct cursor *in)
 }
 
 /* A header, an s32 pid, 20 bytes of id, its size, 3 spare bytes, and the path. */
-struct tl_error *build_id_add(struct perf_file *file, struct span record)
+struct tl_error *build_id_add(struct perf_file *file, struct span record, bool has_pid)
 {
 	struct cursor in = cursor_over(span_from(record, sizeof(uint32_t)), file->swap);
 	uint16_t misc = cursor_u16(&in);
 	struct recorded_build_id entry = { .mode = misc & MISC_MODE_MASK };
 
-	cursor_bytes(&in, sizeof(uint16_t) + sizeof(int32_t));
+	cursor_bytes(&in, sizeof(uint16_t) + (has_pid ? sizeof(int32_t) : 0));
 	struct span id = cursor_bytes(&in, MAX_BUILD_ID_SIZE);
 	uint8_t size = cursor_u8(&in);
 
@@ -41,8 +43,11 @@ struct tl_error *build_id_add(struct perf_file *file, struct span record)
 
 static struct tl_error *read_build_ids(struct perf_file *file, struct cursor *in)
 {
+	/* perf of 2010 wrote no pid, which shows in where the first path, the kernel's, starts. */
+	bool has_pid = !span_starts(span_from(cursor_rest(in), OLD_BUILD_ID_PATH), KERNEL_NAME);
+
 	while (cursor_left(in) >= RECORD_HEADER_SIZE)
-		TRY(build_id_add(file, cursor_bytes(in, load_u16(in->at + 6, in->swap))));
+		TRY(build_id_add(file, cursor_bytes(in, load_u16(in->at + 6, in->swap)), has_pid));
 	return NULL;
 }
 

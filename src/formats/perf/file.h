@@ -70,6 +70,12 @@ static inline uint64_t deferred_key(uint64_t cookie, int32_t tid)
 	return cookie ^ hash_integer((uint32_t)tid);
 }
 
+/* An inherited counter is read for each thread on its own. */
+static inline uint64_t counter_key(const struct perf_attr *attr, uint64_t id, int32_t tid)
+{
+	return attr_has(attr, ATTR_INHERIT) ? deferred_key(id, tid) : id;
+}
+
 #define note_damage(file, ...) findings_damage(&(file)->trace.findings, __VA_ARGS__)
 #define absorb_damage(file, offset, error) findings_absorb(&(file)->trace.findings, offset, error)
 
@@ -91,7 +97,7 @@ struct tl_error *feature_load(const struct perf_file *file, enum perf_feature id
 /* A u32 size and text that is padded with NULs. */
 struct span feature_string(struct cursor *in);
 struct tl_error *features_apply(struct perf_file *file);
-struct tl_error *build_id_add(struct perf_file *file, struct span record);
+struct tl_error *build_id_add(struct perf_file *file, struct span record, bool has_pid);
 
 /* tracepoints.c: makes the tracing data at `path`, or NULL, a feature of a file without. */
 struct tl_error *tracepoints_borrow(struct perf_file *file, const char *path);

@@ -92,10 +92,8 @@ static struct tl_error *note_deferred(struct perf_file *file, const struct walk 
 
 	if (!attr || !attr->trailer.tid || count > cursor_left(&in) / sizeof(uint64_t))
 		return NULL;
-	int32_t tid = (int32_t)load_u32(record_member(record, attr->trailer.tid) + sizeof(uint32_t),
-					file->swap);
-
-	if (!extent || !map_put(&file->deferred, deferred_key(cookie, tid), extent))
+	if (!extent ||
+	    !map_put(&file->deferred, deferred_key(cookie, record_thread(record, attr)), extent))
 		return error_no_memory();
 	*extent = (struct extent){ &walk->source->input, offset, count * sizeof(uint64_t) };
 	return NULL;
@@ -120,7 +118,7 @@ static struct tl_error *read_record(struct perf_file *file, const struct walk *w
 			(struct extent){ &walk->source->input, end, walk->next - end };
 		return NULL;
 	case PERF_BUILD_ID:
-		return build_id_add(file, record->bytes);
+		return build_id_add(file, record->bytes, true);
 	case PERF_EVENT_UPDATE:
 		return read_update(file, &in);
 	case PERF_CGROUP:
@@ -170,7 +168,7 @@ static bool has_compressed_records(const struct perf_file *file, const struct re
 
 	while (walk_next_whole(&walk, &record) &&
 	       (record.type != PERF_SAMPLE || file->has_feature[FEATURE_COMPRESSED])) {
-		if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
+		if (is_compressed_type(record.type))
 			return true;
 	}
 	return false;

@@ -14,6 +14,8 @@
 #define EXTENT_SIZE 16
 #define FIRST_ATTR_SIZE 64
 
+#define KERNEL_NAME "[kernel.kallsyms]"
+
 /* u32 type, u16 misc, u16 size */
 #define RECORD_HEADER_SIZE 8
 #define LONGEST_RECORD 65535

@@ -4,7 +4,6 @@
 
 #include "formats/perf/file.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define MAPPING_HUGE_PAGES 0x40000
 #define KSYMBOL_UNREGISTER 1
 

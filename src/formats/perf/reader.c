@@ -205,12 +205,8 @@ static struct tl_error *add_counters(struct perf_reader *perf, struct event even
 
 		*detail = *leader;
 		detail->source = source ? source : attr;
-		/* An inherited counter is read for each thread on its own. */
-		TRY(count_since_last(perf,
-				     attr_has(attr, ATTR_INHERIT) ?
-					     deferred_key(counter.id, event.tid) :
-					     counter.id,
-				     counter.value, &detail->period));
+		TRY(count_since_last(perf, counter_key(attr, counter.id, event.tid), counter.value,
+				     &detail->period));
 		event.detail = detail;
 		event.class = detail->source == attr ? leader_class : &detail->source->plain;
 		class_prepare(event.class);
@@ -225,7 +221,7 @@ static ALWAYS_INLINE struct tl_error *add_sample(struct perf_reader *perf,
 						 const struct record_run *run, struct chunk *chunk)
 {
 	const struct perf_attr *attr = run->attr;
-	bool reads_counters = attr->sample_type & SAMPLE_READ && attr->read_format & READ_ID;
+	bool reads_counters = attr_reads_counters(attr);
 	struct span raw;
 	const struct event_class *class = sample_class(&run->walk, &run->record, attr, &raw);
 

@@ -43,7 +43,7 @@ static uint64_t kernel_address(const struct perf_file *file)
 		cursor_u64(&in); /* the task */
 		if ((record.type == PERF_MMAP || record.type == PERF_MMAP2) &&
 		    (record.misc & MISC_MODE_MASK) == MODE_KERNEL &&
-		    span_contains(record.bytes, "[kernel.kallsyms]"))
+		    span_contains(record.bytes, KERNEL_NAME))
 			return cursor_u64(&in);
 	}
 	return 0;
@@ -56,7 +56,8 @@ struct tl_error *tracepoints_borrow(struct perf_file *file, const char *path)
 	if (!path || file->features[FEATURE_TRACING_DATA].input || file->tracing_bytes.count)
 		return NULL;
 	TRY(input_open(&input, path));
-	struct tl_error *error = perf_format.open(input, &(struct open_options){ 0 }, &file->lender);
+	struct tl_error *error =
+		perf_format.open(input, &(struct open_options){ 0 }, &file->lender);
 
 	if (error && error->kind != ERROR_DAMAGED)
 		return error;

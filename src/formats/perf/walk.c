@@ -81,7 +81,7 @@ static bool parse_header(const struct perf_file *file, struct span bytes, struct
 static bool is_common(uint32_t type)
 {
 	return type < KERNEL_RECORD_TYPES || type == PERF_FINISHED_ROUND ||
-	       type == PERF_COMPRESSED || type == PERF_COMPRESSED2;
+	       is_compressed_type(type);
 }
 
 static bool starts_records(const struct perf_file *file, struct span bytes)

@@ -110,6 +110,20 @@ static ALWAYS_INLINE uint64_t record_time(const struct record *record, const str
 	return time > INT64_MAX ? 0 : time;
 }
 
+static inline int32_t record_thread(const struct record *record, const struct perf_attr *attr)
+{
+	unsigned place = record_layout(record, attr)->tid;
+
+	return place ? (int32_t)load_u32(record_member(record, place) + sizeof(uint32_t),
+					 attr->swap) :
+		       UNKNOWN_ID;
+}
+
+static inline bool is_compressed_type(uint32_t type)
+{
+	return type == PERF_COMPRESSED || type == PERF_COMPRESSED2;
+}
+
 /* Tells at a glance that most samples end where their members do. */
 static ALWAYS_INLINE bool is_plainly_whole(const struct record *record,
 					   const struct perf_attr *attr)

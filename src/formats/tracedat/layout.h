@@ -6,6 +6,8 @@
 #define TAG_FLYRECORD "flyrecord"
 #define TAG_LATENCY "latency  "
 #define TAG_SIZE 10
+/* u64 offset, u64 size */
+#define CPU_ENTRY_SIZE 16
 
 /* In version 7 a section has the id of the option that points at it. */
 enum option_id {

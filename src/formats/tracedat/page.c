@@ -217,9 +217,9 @@ struct page_survey page_survey(const struct tracing_data *tracing, struct span p
 		struct span data = span_first(header.rest, page_data_size(&header));
 
 		survey.first_time = position ? survey.first_time : header.time;
-		page_survey_join(&survey, tracing->swap ?
-						  survey_records(tracing, data, header.time, true) :
-						  survey_records(tracing, data, header.time, false));
+		page_survey_join(&survey,
+				 tracing->swap ? survey_records(tracing, data, header.time, true) :
+						 survey_records(tracing, data, header.time, false));
 	}
 	return survey;
 }

@@ -6,7 +6,6 @@
 /* More than any one format, so a list that ends this far inside a window has really ended. */
 #define WINDOW_MARGIN (128 * KIB)
 #define MAX_CLOCK_TEXT 256
-#define CPU_ENTRY_SIZE 16
 
 static struct tl_error *add_section(struct tracedat *file, enum option_id id, uint64_t offset,
 				    uint64_t end)

@@ -1,8 +1,6 @@
 /* Version 6: the tables, the options, and for each instance a table of CPUs and their pages. */
 #include "formats/tracedat/write/parts.h"
 
-#define CPU_ENTRY_SIZE 16
-
 /* `instance` is NULL for an empty top instance. */
 static struct tl_error *write_flyrecord(struct dat_output *output, const struct instance *instance)
 {
