@@ -81,12 +81,11 @@ enum cpu_mode {
 };
 
 #define MISC_MODE_MASK 7
-/* One bit with four meanings, by the record's type, and another with three. */
+/* One bit with four meanings, by the record's type, and another with two. */
 #define MISC_MMAP_DATA (1 << 13)
 #define MISC_COMM_EXEC (1 << 13)
 #define MISC_FORK_EXEC (1 << 13)
 #define MISC_SWITCH_OUT (1 << 13)
-#define MISC_EXACT_IP (1 << 14)
 #define MISC_SWITCH_PREEMPT (1 << 14)
 #define MISC_MMAP_BUILD_ID (1 << 14)
 #define MISC_BUILD_ID_SIZE (1 << 15)
