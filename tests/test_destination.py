@@ -130,6 +130,33 @@ def test_overwrite_removes_only_files_of_the_format(tmp_path, trace, others, fro
     assert set(contents(tmp_path)) == {out, *(out / n for n in ["sched_switch.parquet", *others])}
 
 
+def test_a_replacement_that_fails_midway_is_taken_back(tmp_path, trace):
+    """The user's file is where the new output needs a folder."""
+    out = old_output(tmp_path, "ctf")
+    shutil.rmtree(out / "index")
+    (out / "index").write_text("mine")
+    before = contents(tmp_path)
+    result = tracelathe.run("convert", trace, "-o", out, "--overwrite")
+    assert (result.status, contents(tmp_path)) == (1, before)
+    assert f"cannot replace {out}/index/" in result.err
+
+
+def test_a_kill_does_not_stop_a_replacement_midway(tmp_path, trace):
+    out = tmp_path / "out.parquet"
+    tracelathe("convert", trace, "-o", out)
+    (out / "notes.txt").write_text("mine")
+    whole = contents(tmp_path)
+    stale = [out / f"stale{n}.parquet" for n in range(500)]
+    for path in stale:
+        path.write_text("PAR1")
+    command = [TRACELATHE, "convert", trace, "-o", out, "--overwrite"]
+    with subprocess.Popen(command, start_new_session=True) as child:
+        wait_until(lambda: not all(path.exists() for path in stale[::50]))
+        os.killpg(child.pid, signal.SIGKILL)
+    wait_until(lambda: list(tmp_path.iterdir()) == [out])
+    assert contents(tmp_path) == whole
+
+
 @pytest.mark.parametrize(
     ("args", "advice"),
     [

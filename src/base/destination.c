@@ -273,9 +273,9 @@ static struct tl_error *commit_folder(const struct destination *destination)
 	/* Without --overwrite, what has appeared in the meantime stays too. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	struct tl_error *error = folder_swap(destination->staged, destination->place,
-					     request->overwrite ? request->owns : NULL,
-					     !destination->is_staged_inside);
+	struct tl_error *error = folder_swap(
+		destination->scratch.path, destination->staged, destination->place,
+		request->overwrite ? request->owns : NULL, !destination->is_staged_inside);
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return error;

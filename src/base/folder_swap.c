@@ -1,9 +1,11 @@
 #include "base/folder_swap.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -81,47 +83,140 @@ bool any_file(const char *path, const char *relative)
 	return true;
 }
 
-static struct tl_error *check_room(const char *folder, const char *relative, file_test *owns)
+struct move {
+	char *from, *to;
+	size_t known; /* bytes of `to` that name a folder which is there */
+};
+
+/* The old files wait in `aside`, which nothing removes, until all new ones have their places. */
+struct swap {
+	const char *aside, *discarded;
+	VECTOR(struct move) moves;
+	size_t old_count; /* of those, which come first */
+	struct arena arena;
+};
+
+static void swap_free(struct swap *swap)
 {
-	AUTO_FREE char *path = path_join(folder, relative);
+	vector_free(&swap->moves);
+	arena_free(&swap->arena);
+}
+
+static struct tl_error *add_move(struct swap *swap, const char *file, const char *from,
+				 const char *to)
+{
+	struct move move = { arena_string(&swap->arena, span_of(file)),
+			     arena_printf(&swap->arena, "%s%s", to, file + strlen(from)),
+			     strlen(to) };
+
+	return move.from && move.to && vector_push(&swap->moves, move) ? NULL : error_no_memory();
+}
+
+static struct tl_error *add_new_files(struct swap *swap, const char *fresh, const char *folder,
+				      file_test *owns)
+{
+	CLEANUP(folder_listing_free) struct folder_listing new = { 0 };
 	struct stat status;
 
-	if (!path)
-		return error_no_memory();
-	if (lstat(path, &status) || (S_ISREG(status.st_mode) && owns && owns(path, relative)))
-		return NULL;
-	return error_failed("%s is in the way, and is not of the format being written", path);
+	TRY(folder_list(&new, fresh, any_file));
+	vector_each(file, &new.files) {
+		TRY(add_move(swap, *file, fresh, folder));
+		const char *path = vector_last(&swap->moves)->to;
+
+		if (lstat(path, &status) ||
+		    (S_ISREG(status.st_mode) && owns && owns(path, path + strlen(folder) + 1)))
+			continue;
+		return error_failed("%s is in the way, and is not of the format being written",
+				    path);
+	}
+	return NULL;
 }
 
-static struct tl_error *move_in(const char *file, const char *folder, const char *relative)
+/* Takes back the first `count` moves. False if a file could not return. */
+static bool undo(const struct swap *swap, size_t count)
 {
-	AUTO_FREE char *path = path_join(folder, relative);
+	bool is_whole = true;
 
-	if (!path)
-		return error_no_memory();
-	make_parent_folders(path, strlen(folder));
-	return rename(file, path) ? error_system("cannot write %s", path) : NULL;
+	while (count--)
+		is_whole &= !rename(swap->moves.items[count].to, swap->moves.items[count].from);
+	return is_whole;
 }
 
-struct tl_error *folder_swap(const char *fresh, const char *folder, file_test *owns,
-			     bool may_exchange)
+struct outcome {
+	int failure;      /* an errno */
+	const char *path; /* that it concerns; or NULL */
+};
+
+/* Makes only system calls, as it runs after a fork. */
+static struct outcome move_all(const struct swap *swap)
+{
+	struct outcome outcome = { 0 };
+	size_t done = 0;
+
+	if (mkdir(swap->aside, S_IRWXU))
+		return (struct outcome){ errno };
+	for (; done < swap->moves.count; done++) {
+		const struct move *move = &swap->moves.items[done];
+
+		make_parent_folders(move->to, move->known);
+		if (rename(move->from, move->to)) {
+			outcome = (struct outcome){ errno, done < swap->old_count ? move->from :
+										    move->to };
+			break;
+		}
+	}
+	if (!outcome.failure || undo(swap, done))
+		rename(swap->aside, swap->discarded);
+	return outcome;
+}
+
+/* In a process of its own, which goes on if the program is killed. The cleaner waits for it too. */
+static struct tl_error *move_apart(const struct swap *swap, const char *folder)
+{
+	struct outcome outcome;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return error_system("cannot make a pipe");
+	pid_t child = fork();
+
+	if (!child)
+		setpgid(0, 0);
+	if (child <= 0)
+		outcome = move_all(swap);
+	if (!child)
+		_exit(write(ends[1], &outcome, sizeof(outcome)) < 0);
+	close(ends[1]);
+	bool has_ended = child < 0 || read(ends[0], &outcome, sizeof(outcome)) > 0;
+
+	close(ends[0]);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	if (!has_ended)
+		return error_failed("replacing the files of %s was cut short; the old ones that it "
+				    "lacks are in %s",
+				    folder, swap->aside);
+	errno = outcome.failure;
+	return errno ? error_system("cannot replace %s", outcome.path ?: folder) : NULL;
+}
+
+struct tl_error *folder_swap(const char *scratch, const char *fresh, const char *folder,
+			     file_test *owns, bool may_exchange)
 {
 	CLEANUP(folder_listing_free) struct folder_listing old = { 0 };
-	CLEANUP(folder_listing_free) struct folder_listing new = { 0 };
-	size_t skip = strlen(fresh) + 1;
+	CLEANUP(swap_free) struct swap swap = { 0 };
 
 	TRY(folder_list(&old, folder, owns));
 	if (may_exchange && !old.has_others &&
 	    !renameat2(AT_FDCWD, fresh, AT_FDCWD, folder, RENAME_EXCHANGE))
 		return NULL;
-	TRY(folder_list(&new, fresh, any_file));
-	vector_each(file, &new.files)
-		TRY(check_room(folder, *file + skip, owns));
-	vector_each(file, &old.files) {
-		if (unlink(*file))
-			return error_system("cannot remove %s", *file);
-	}
-	vector_each(file, &new.files)
-		TRY(move_in(*file, folder, *file + skip));
-	return NULL;
+	swap.aside = arena_printf(&swap.arena, "%s.old", scratch);
+	swap.discarded = arena_printf(&swap.arena, "%s/old", scratch);
+	if (!swap.aside || !swap.discarded)
+		return error_no_memory();
+	vector_each(file, &old.files)
+		TRY(add_move(&swap, *file, folder, swap.aside));
+	swap.old_count = old.files.count;
+	TRY(add_new_files(&swap, fresh, folder, owns));
+	return move_apart(&swap, folder);
 }

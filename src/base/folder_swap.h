@@ -22,8 +22,9 @@ struct tl_error *folder_list(struct folder_listing *listing, const char *folder,
 void folder_listing_free(struct folder_listing *listing);
 
 /*
- * Moves the files of `fresh` into `folder`, from which the ones that `owns` picks go. If nothing
- * else is in there and `may_exchange` is set, it is one atomic step.
+ * Moves the files of `fresh`, which is in the scratch folder `scratch`, into `folder`, from which
+ * the ones that `owns` picks go. If nothing else is in there and `may_exchange` is set, it is one
+ * atomic step. Otherwise a failure takes it back, and a kill does not stop it. Block signals first.
  */
-struct tl_error *folder_swap(const char *fresh, const char *folder, file_test *owns,
-			     bool may_exchange);
+struct tl_error *folder_swap(const char *scratch, const char *fresh, const char *folder,
+			     file_test *owns, bool may_exchange);
