@@ -194,6 +194,21 @@ def test_parquet_schema_is_as_parquet_thrift_says(dat, tmp_path):
         assert name + bytes.fromhex(rest) in written
 
 
+def test_parquet_footer_is_as_parquet_thrift_says(tmp_path):
+    """Version 1; and for doubles a count of NaNs, next to which there are no bounds."""
+    real = "floating_point { exp_dig = 11; mant_dig = 53; align = 8; }"
+    event = f"event {{ name = e; fields := struct {{ {real} a; {real} b; }}; }};"
+    values = struct.pack("<6d", 1, 3, float("nan"), 2, float("nan"), 4)
+    write_bare(tmp_path, BARE_TRACE + event, values)
+    tracelathe("convert", tmp_path, "-o", tmp_path / "out.parquet")
+    written = (tmp_path / "out.parquet/e.parquet").read_bytes()
+    footer = written[-8 - int.from_bytes(written[-8:-4], "little") :]
+    assert footer.startswith(bytes.fromhex("15 02"))
+    assert bytes.fromhex("36 00 66 04 00") in footer  # null_count 0, nan_count 2
+    most, least = (struct.pack("<d", bound).hex() for bound in (4, 2))
+    assert bytes.fromhex(f"36 00 28 08 {most} 18 08 {least} 36 00 00") in footer
+
+
 def check_bounds(table):
     rows = iter(table["rows"])
     for group in table["groups"]:

@@ -5,6 +5,8 @@
 
 #define MAGIC "PAR1"
 #define CODEC_ZSTD 6
+/* Writers are asked to say 1, whichever features they use. */
+#define FORMAT_VERSION 1
 
 enum physical_type {
 	TYPE_BOOLEAN,
@@ -132,12 +134,13 @@ static void put_path(struct thrift *meta, const struct column_chunk *chunk)
 
 static void describe_chunk(struct text *out, const struct column_chunk *chunk, uint64_t offset)
 {
+	enum physical_type type = physical_type(chunk->path[chunk->depth - 1]->column);
 	struct thrift outer = { out };
 
 	thrift_i64(&outer, 2, 0);
 	struct thrift meta = thrift_struct(&outer, 3);
 
-	thrift_i32(&meta, 1, physical_type(chunk->path[chunk->depth - 1]->column));
+	thrift_i32(&meta, 1, type);
 	thrift_list(&meta, 2, THRIFT_I32, chunk->dictionary_size ? 3 : 2);
 	if (chunk->dictionary_size)
 		thrift_bare_integer(out, ENCODING_PLAIN);
@@ -158,6 +161,8 @@ static void describe_chunk(struct text *out, const struct column_chunk *chunk, u
 		thrift_binary(&statistics, 5, text_since(&chunk->most, 0));
 		thrift_binary(&statistics, 6, text_since(&chunk->least, 0));
 	}
+	if (type == TYPE_DOUBLE)
+		thrift_i64(&statistics, 9, chunk->nans);
 	thrift_end(statistics);
 	thrift_end(meta);
 	thrift_end(outer);
@@ -233,7 +238,7 @@ static struct tl_error *finish(struct event_table *table)
 	struct thrift file = { &out };
 	size_t leaves = count_elements(root, true);
 
-	thrift_i32(&file, 1, 2);
+	thrift_i32(&file, 1, FORMAT_VERSION);
 	thrift_list(&file, 2, THRIFT_STRUCT, count_elements(root, false));
 	put_schema(&out, root, OF_ROOT);
 	thrift_i64(&file, 3, table->written_rows);

@@ -325,6 +325,17 @@ static ALWAYS_INLINE bool is_less(const struct column_data *leaf, uint64_t a, ui
 	return order ? order < 0 : first.size < second.size;
 }
 
+/* A null is stored as 0. */
+static size_t count_nans(const struct column_data *leaf)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; leaf->column->type == ROW_REAL && at < leaf->values.size; at += 8)
+		count +=
+			!!isnan(real_of_bits(load_u64(leaf->values.data + at, HOST_IS_BIG_ENDIAN)));
+	return count;
+}
+
 static void find_bounds(const struct encoding *encoding, const uint64_t *values, size_t count)
 {
 	const struct column_data *leaf = encoding->leaf;
@@ -333,8 +344,6 @@ static void find_bounds(const struct encoding *encoding, const uint64_t *values,
 	uint64_t least = values[0], most = values[0];
 
 	for (size_t i = 0; i < count; i++) {
-		if (is_real && isnan(real_of_bits(values[i])))
-			return;
 		least = is_less(leaf, values[i], least) ? values[i] : least;
 		most = is_less(leaf, most, values[i]) ? values[i] : most;
 	}
@@ -429,9 +438,11 @@ static struct tl_error *encode(const struct encoding *encoding)
 	} else {
 		put_plain(&encoder->page, leaf, values, count);
 	}
+	/* Readers that do not know the count of NaNs would go by the bounds and skip them. */
+	chunk->nans = count_nans(leaf);
 	if (chunk->encoding == ENCODING_DELTA)
 		find_bounds(encoding, (uint64_t[]){ values[0], values[count - 1] }, 2);
-	else if (count)
+	else if (count && !chunk->nans)
 		find_bounds(encoding, values, count);
 	return put_page(encoding, &encoder->page, false);
 }

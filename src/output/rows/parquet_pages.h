@@ -22,7 +22,7 @@ struct column_chunk {
 	enum parquet_encoding encoding;
 	size_t dictionary_size; /* of the first page, if it is one */
 	size_t size, raw_size;  /* of all pages, after and before compression */
-	size_t entries, nulls;
+	size_t entries, nulls, nans;
 	struct text least, most; /* in the plain encoding; only if `has_bounds` */
 	bool has_bounds;
 };
