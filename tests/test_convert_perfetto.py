@@ -194,6 +194,32 @@ def test_losses_mark_their_bundles(convert):
     assert Counter(bundle[1][0] for bundle in bundles if bundle[3]) == Counter(map(int, dropped))
 
 
+def test_losses_are_counted_as_overruns(convert, dat):
+    trace = Trace()
+    for time, (cpu, count) in enumerate([(0, None), (2, 5), (2, 7)], 1):
+        trace.cpu(cpu).lose(1000 * time, count)
+        trace.cpu(cpu).add(1000 * time, WAKING(comm="w", pid=8, prio=120, target_cpu=0))
+    assert descend(convert(trace.write(dat)), 1, 34) == [
+        {1: [1], 2: [{1: [2], 3: [0]}]},
+        {1: [2], 2: [{1: [2], 3: [12]}]},
+    ]
+
+
+def test_each_machine_has_its_own_cpus_and_release(convert, tmp_path):
+    switch = EventFormat("sched", "sched_switch", SWITCH_FIELDS, '""')
+    tasks = {"prev_comm": "o", "prev_pid": 7, "next_comm": "w", "next_pid": 8}
+    paths = []
+    for n, (release, state) in enumerate([("6.1.0", 0x100), ("4.9.0", 0x1000), ("6.1.0", 1)]):
+        trace = Trace(options=[options.text(options.Id.UNAME, f"Linux host {release} x86_64")])
+        trace.cpu(0).add(10**9 * (n + 1), switch(**tasks, prev_prio=1, next_prio=1, prev_state=state))
+        paths.append(trace.write(tmp_path / f"{n}.dat"))
+    packets = convert(*paths)[1]
+    releases = [(p[98], descend(p, 45, 1, 3)) for p in packets if p[45]]
+    assert releases == [([], ["6.1.0"]), ([1], ["4.9.0"])]
+    states = [(p[98], descend(p, 1, 2, 4, 4)) for p in packets if p[1]]
+    assert states == [([], [0x100, 1]), ([1], [0x1000])]
+
+
 def test_samples_have_stacks_counts_and_processes(convert, tmp_path):
     recording = perf_data.Recording(
         [perf_data.Attr(fields=perf_data.USUAL | perf_data.Bit.CALLCHAIN)]

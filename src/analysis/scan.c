@@ -42,9 +42,7 @@ static bool is_same_machine(const struct instance *a, const struct instance *b)
 	    a->shift == b->shift && !b->trace->time.has_offset &&
 	    strcmp(a->clock.name, b->clock.name) != 0)
 		return false;
-	return a->trace->host_id == b->trace->host_id &&
-	       (!a->trace->host_id || a->trace->id == b->trace->id) &&
-	       may_be_same_machine(a->trace, b->trace);
+	return may_share_kernel(a->trace, b->trace);
 }
 
 /* `added` ends no earlier than those before it. */

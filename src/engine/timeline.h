@@ -29,3 +29,10 @@ void placement_describe(const struct placement *placement, struct text *out);
 bool are_one_recording(const struct trace *a, const struct trace *b);
 /* False only if what they say about their machines differs. */
 bool may_be_same_machine(const struct trace *a, const struct trace *b);
+
+/* The same, where a host and each of its guests count as different, whatever their names. */
+static inline bool may_share_kernel(const struct trace *a, const struct trace *b)
+{
+	return a->host_id == b->host_id && (!a->host_id || a->id == b->id) &&
+	       may_be_same_machine(a, b);
+}

@@ -231,7 +231,7 @@ static struct tl_error *intern_function(struct perfetto_writer *writer, const st
 	if (!(id = arena_new(&writer->arena, uint64_t)) || !map_put(&writer->symbols, key, id))
 		return error_no_memory();
 	*value = *id = writer->symbols.count;
-	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
 	size_t data = proto_begin(out, PACKET_INTERNED_DATA);
 	size_t symbol = proto_begin(out, INTERNED_KERNEL_SYMBOLS);
 
@@ -262,7 +262,7 @@ static uint64_t task_state(const struct perfetto_writer *writer, const struct ev
 {
 	return state > UINT8_MAX && event->class->role == ROLE_SWITCH &&
 			       switch_reason(event) == LEFT_RUNNABLE ?
-		       writer->preempted :
+		       writer->machine->preempted :
 		       state;
 }
 
@@ -345,8 +345,9 @@ static unsigned message_for(struct perfetto_writer *writer, const struct event_p
 {
 	if (unlikely(event->flags & EVENT_REPEAT))
 		return EVENT_GENERIC;
-	writer->has_seen_waking |= plan->id == EVENT_WAKING;
-	return plan->id == EVENT_WAKEUP && !writer->has_seen_waking ? EVENT_WAKING : plan->id;
+	writer->machine->has_seen_waking |= plan->id == EVENT_WAKING;
+	return plan->id == EVENT_WAKEUP && !writer->machine->has_seen_waking ? EVENT_WAKING :
+									       plan->id;
 }
 
 struct tl_error *perfetto_write_event(struct perfetto_writer *writer, const struct event *event,

@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 
 #include "engine/switches.h"
+#include "engine/timeline.h"
 #include "formats/perf/perf.h"
 #include "model/uname.h"
 #include "output/perfetto/writer.h"
@@ -19,6 +20,12 @@
 enum {
 	BUNDLE_CPU = 1,
 	BUNDLE_LOST_EVENTS = 3,
+	STATS_PHASE = 1,
+	STATS_OF_CPU = 2,
+	CPU_STATS_CPU = 1,
+	CPU_STATS_OVERRUN = 3,
+	PHASE_START = 1,
+	PHASE_END = 2,
 	SYSTEM_UTSNAME = 1,
 	UTSNAME_SYSTEM = 1,
 	UTSNAME_RELEASE = 3,
@@ -44,9 +51,19 @@ struct thread {
 struct bundle {
 	struct text events;
 	bool follows_loss;
+	uint64_t lost; /* on its CPU so far */
 	/* Of the last event, whose thread need not be looked up again. */
 	int32_t tid;
 	const char *name;
+};
+
+struct machine {
+	struct perfetto_machine base;
+	VECTOR(const struct trace *) traces;
+	struct map thread_by_tid;
+	VECTOR(struct thread *) threads;
+	bool has_seen_switch;
+	struct bundle bundles[MOST_CPUS];
 };
 
 /* What is worth a notice. */
@@ -60,24 +77,27 @@ struct perfetto_job {
 	struct job job;
 	struct export *export;
 	struct perfetto_writer writer;
-	struct bundle bundles[MOST_CPUS];
-	struct map thread_by_tid;
-	VECTOR(struct thread *) threads;
-	bool has_seen_switch;
+	VECTOR(struct machine *) machines;
+	struct machine **machine_by_trace;
 	bool *may_have_stack; /* by class number */
 	unsigned *shortfalls; /* by trace index */
 };
 
-static void flush_bundle(struct perfetto_job *job, struct bundle *bundle)
+static struct machine *machine_of(const struct perfetto_writer *writer)
 {
-	struct text *out = &job->writer.out;
+	return container_of(writer->machine, struct machine, base);
+}
+
+static void flush_bundle(struct perfetto_writer *writer, struct bundle *bundle)
+{
+	struct text *out = &writer->out;
 
 	if (!bundle->events.size && !bundle->follows_loss)
 		return;
-	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
 	size_t mark = proto_begin(out, PACKET_FTRACE_EVENTS);
 
-	proto_number(out, BUNDLE_CPU, (uint64_t)(bundle - job->bundles));
+	proto_number(out, BUNDLE_CPU, (uint64_t)(bundle - machine_of(writer)->bundles));
 	if (bundle->follows_loss)
 		proto_number(out, BUNDLE_LOST_EVENTS, true);
 	text_span(out, text_since(&bundle->events, 0));
@@ -87,9 +107,33 @@ static void flush_bundle(struct perfetto_job *job, struct bundle *bundle)
 	bundle->follows_loss = false;
 }
 
-static void write_thread(struct text *out, const struct thread *thread, int32_t pid)
+/* Perfetto takes the difference between the two phases. */
+static void write_losses(struct perfetto_writer *writer, unsigned phase)
 {
-	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+	const struct machine *machine = machine_of(writer);
+	struct text *out = &writer->out;
+	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
+	size_t stats = proto_begin(out, PACKET_FTRACE_STATS);
+
+	proto_number(out, STATS_PHASE, phase);
+	for (unsigned cpu = 0; cpu < MOST_CPUS; cpu++) {
+		if (!machine->bundles[cpu].lost)
+			continue;
+		size_t mark = proto_begin(out, STATS_OF_CPU);
+
+		proto_number(out, CPU_STATS_CPU, cpu);
+		proto_number(out, CPU_STATS_OVERRUN,
+			     phase == PHASE_END ? machine->bundles[cpu].lost : 0);
+		proto_end(out, mark);
+	}
+	proto_end(out, stats);
+	proto_end(out, packet);
+}
+
+static void write_thread(struct perfetto_writer *writer, const struct thread *thread, int32_t pid)
+{
+	struct text *out = &writer->out;
+	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
 
 	proto_number(out, PACKET_TIMESTAMP, (uint64_t)thread->since);
 	size_t tree = proto_begin(out, PACKET_PROCESS_TREE);
@@ -118,13 +162,14 @@ static void write_thread(struct text *out, const struct thread *thread, int32_t 
 /* NULL if there is no memory. */
 static struct thread *find_thread(struct perfetto_job *job, int32_t tid)
 {
-	struct thread *thread = map_get(&job->thread_by_tid, (uint32_t)tid);
+	struct machine *machine = machine_of(&job->writer);
+	struct thread *thread = map_get(&machine->thread_by_tid, (uint32_t)tid);
 
 	if (thread || !(thread = arena_new(&job->writer.arena, struct thread)))
 		return thread;
 	thread->tid = tid;
-	return map_put(&job->thread_by_tid, (uint32_t)tid, thread) &&
-			       vector_push(&job->threads, thread) ?
+	return map_put(&machine->thread_by_tid, (uint32_t)tid, thread) &&
+			       vector_push(&machine->threads, thread) ?
 		       thread :
 		       NULL;
 }
@@ -134,7 +179,8 @@ static int32_t process_of(const struct perfetto_job *job, int32_t tid, int32_t p
 {
 	if (pid > 0)
 		return pid;
-	const struct thread *thread = map_get(&job->thread_by_tid, (uint32_t)tid);
+	const struct thread *thread =
+		map_get(&machine_of(&job->writer)->thread_by_tid, (uint32_t)tid);
 
 	return thread && thread->cloned_in > 0 ? thread->cloned_in : tid;
 }
@@ -172,7 +218,7 @@ static NO_INLINE struct tl_error *learn_thread(struct perfetto_job *job, int32_t
 	*thread = (struct thread){ tid, pid, thread->cloned_in, thread->forked_by, time };
 	memcpy(thread->name, name.data, name.size);
 	if (pid > 0)
-		write_thread(&job->writer.out, thread, pid);
+		write_thread(&job->writer, thread, pid);
 	return NULL;
 }
 
@@ -181,7 +227,7 @@ static struct tl_error *follow_threads(struct perfetto_job *job, struct bundle *
 {
 	const struct event_class *class = event->class;
 
-	job->has_seen_switch |= class->role == ROLE_SWITCH;
+	machine_of(&job->writer)->has_seen_switch |= class->role == ROLE_SWITCH;
 	if (unlikely(class->role == ROLE_TASK_STATE) && class->parts[PART_NAME])
 		TRY(learn_thread(job, (int32_t)event_part(event, PART_TID),
 				 (int32_t)event_part(event, PART_PID),
@@ -210,11 +256,14 @@ static struct tl_error *write_event(struct perfetto_job *job, const struct event
 		if (shortfall != LACKS_CPU)
 			return NULL;
 	}
-	struct bundle *bundle = &job->bundles[MAX(event->cpu, 0)];
+	struct machine *machine = job->machine_by_trace[class->trace->index];
+	struct bundle *bundle = &machine->bundles[MAX(event->cpu, 0)];
 
+	job->writer.machine = &machine->base;
 	if (unlikely(class->role == ROLE_LOSS)) {
-		flush_bundle(job, bundle);
+		flush_bundle(&job->writer, bundle);
 		bundle->follows_loss = true;
+		bundle->lost += event_part(event, PART_COUNT);
 		return NULL;
 	}
 	TRY(follow_threads(job, bundle, event, note->name));
@@ -225,7 +274,7 @@ static struct tl_error *write_event(struct perfetto_job *job, const struct event
 	TRY(perfetto_write_event(&job->writer, event, note, &bundle->events));
 	if (unlikely(bundle->events.size >= BUNDLE_SIZE)) {
 		TRY(text_error(&bundle->events));
-		flush_bundle(job, bundle);
+		flush_bundle(&job->writer, bundle);
 	}
 	return NULL;
 }
@@ -243,9 +292,9 @@ static struct tl_error *write_batch(const struct job *base, const struct batch *
 }
 
 /* Perfetto reads a task's state by the kernel's release, and takes an unknown one for 4.4. */
-static struct span release_for_states(const struct session *session)
+static struct span release_for_states(const struct machine *machine)
 {
-	vector_each(trace, &session->traces) {
+	vector_each(trace, &machine->traces) {
 		if (trace_uname(*trace).release.size && is_digit(*trace_uname(*trace).release.data))
 			return trace_uname(*trace).release;
 		vector_each(class, &(*trace)->classes) {
@@ -269,17 +318,19 @@ static uint64_t preempted_in(struct span release)
 	return KERNEL_RELEASE(major, minor) < KERNEL_RELEASE(4, 14) ? 0x1000 : 0x100;
 }
 
-static void write_system(struct text *out, const struct session *session)
+static void write_system(struct perfetto_writer *writer)
 {
-	size_t packet = begin_packet(out, FTRACE_SEQUENCE);
+	const struct machine *machine = machine_of(writer);
+	struct text *out = &writer->out;
+	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
 
 	proto_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS);
 	size_t system = proto_begin(out, PACKET_SYSTEM_INFO);
 	size_t name = proto_begin(out, SYSTEM_UTSNAME);
 
 	proto_bytes(out, UTSNAME_SYSTEM, SPAN("Linux"));
-	proto_bytes(out, UTSNAME_RELEASE, release_for_states(session));
-	vector_each(trace, &session->traces) {
+	proto_bytes(out, UTSNAME_RELEASE, release_for_states(machine));
+	vector_each(trace, &machine->traces) {
 		if (trace_uname(*trace).processor.size) {
 			proto_bytes(out, UTSNAME_MACHINE, trace_uname(*trace).processor);
 			break;
@@ -292,8 +343,6 @@ static void write_system(struct text *out, const struct session *session)
 
 static void notice_shortfalls(const struct perfetto_job *job, struct trace *trace)
 {
-	struct span host = trace_uname(trace).host;
-	struct span first = trace_uname(job->export->selection->session->traces.items[0]).host;
 	unsigned shortfalls = job->shortfalls[trace->index];
 	struct findings *findings = &trace->findings;
 
@@ -307,10 +356,6 @@ static void notice_shortfalls(const struct perfetto_job *job, struct trace *trac
 				MOST_CPUS);
 	if (shortfalls & HAS_UNREADABLE)
 		findings_notice(findings, "records that no format explains are left out");
-	if (trace->index &&
-	    (trace->host_id || (host.size && first.size && !span_equal(host, first))))
-		findings_notice(findings, "Perfetto shows one machine, so its CPUs and threads mix "
-					  "with those of the others; convert it alone");
 	vector_each(instance, &trace->instances) {
 		if ((*instance)->is_text)
 			findings_notice(findings, "a latency tracer's finished text is left out");
@@ -332,6 +377,30 @@ static void find_stacks(struct perfetto_job *job, const struct trace *trace)
 	}
 }
 
+static bool holds(const struct machine *machine, const struct trace *trace)
+{
+	vector_each(other, &machine->traces) {
+		if (!may_share_kernel(*other, trace))
+			return false;
+	}
+	return true;
+}
+
+/* NULL if there is no memory. */
+static struct machine *find_machine(struct perfetto_job *job, const struct trace *trace)
+{
+	vector_each(machine, &job->machines) {
+		if (holds(*machine, trace))
+			return *machine;
+	}
+	struct machine *machine = arena_new(&job->writer.arena, struct machine);
+
+	if (!machine || !vector_push(&job->machines, machine))
+		return NULL;
+	machine->base.id = (uint32_t)job->machines.count - 1;
+	return machine;
+}
+
 static struct tl_error *set_up(struct perfetto_job *job)
 {
 	const struct session *session = job->export->selection->session;
@@ -343,36 +412,67 @@ static struct tl_error *set_up(struct perfetto_job *job)
 	writer->plans = arena_array(&writer->arena, struct event_plan *, session->class_count + 1);
 	job->may_have_stack = arena_array(&writer->arena, bool, session->class_count + 1);
 	job->shortfalls = arena_array(&writer->arena, unsigned, session->traces.count);
-	if (!writer->plans || !job->may_have_stack || !job->shortfalls)
+	job->machine_by_trace =
+		arena_array(&writer->arena, struct machine *, session->traces.count);
+	if (!writer->plans || !job->may_have_stack || !job->shortfalls || !job->machine_by_trace)
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
+		struct machine *machine = find_machine(job, *trace);
+
+		if (!machine || !vector_push(&machine->traces, *trace))
+			return error_no_memory();
+		job->machine_by_trace[(*trace)->index] = machine;
 		if ((*trace)->format == &perf_format)
 			find_stacks(job, *trace);
 	}
-	writer->preempted = preempted_in(release_for_states(session));
-	write_system(&writer->out, session);
+	vector_each(machine, &job->machines) {
+		writer->machine = &(*machine)->base;
+		writer->machine->preempted = preempted_in(release_for_states(*machine));
+		write_system(writer);
+	}
 	TRY(printk_printer_init(&writer->printk, session));
 	return namer_new(session, job->export->symbols, &writer->namer);
 }
 
+static struct tl_error *finish_machine(struct perfetto_job *job, struct machine *machine)
+{
+	struct perfetto_writer *writer = &job->writer;
+	bool has_lost = false;
+
+	writer->machine = &machine->base;
+	array_each(bundle, machine->bundles) {
+		TRY(text_error(&bundle->events));
+		flush_bundle(writer, bundle);
+		has_lost |= bundle->lost != 0;
+		if (writer->out.size >= OUTPUT_BUFFER)
+			TRY(sink_flush(&job->export->destination->sink, &writer->out));
+	}
+	for (unsigned phase = PHASE_START; has_lost && phase <= PHASE_END; phase++)
+		write_losses(writer, phase);
+	/* Without switches, the only way to name a thread is to give it a process. */
+	vector_each(thread, &machine->threads) {
+		if (!machine->has_seen_switch && (*thread)->pid <= 0 && *(*thread)->name)
+			write_thread(writer, *thread, process_of(job, (*thread)->tid, 0));
+	}
+	return NULL;
+}
+
 static struct tl_error *finish(struct perfetto_job *job)
 {
-	const struct sink *sink = &job->export->destination->sink;
-
-	array_each(bundle, job->bundles) {
-		TRY(text_error(&bundle->events));
-		flush_bundle(job, bundle);
-		if (job->writer.out.size >= OUTPUT_BUFFER)
-			TRY(sink_flush(sink, &job->writer.out));
-	}
-	/* Without switches, the only way to name a thread is to give it a process. */
-	vector_each(thread, &job->threads) {
-		if (!job->has_seen_switch && (*thread)->pid <= 0 && *(*thread)->name)
-			write_thread(&job->writer.out, *thread, process_of(job, (*thread)->tid, 0));
-	}
+	vector_each(machine, &job->machines)
+		TRY(finish_machine(job, *machine));
 	vector_each(trace, &job->export->selection->session->traces)
 		notice_shortfalls(job, *trace);
-	return sink_flush(sink, &job->writer.out);
+	return sink_flush(&job->export->destination->sink, &job->writer.out);
+}
+
+static void machine_free(struct machine *machine)
+{
+	array_each(bundle, machine->bundles)
+		text_free(&bundle->events);
+	map_free(&machine->thread_by_tid);
+	vector_free(&machine->threads);
+	vector_free(&machine->traces);
 }
 
 static void job_free(struct perfetto_job **pointer)
@@ -383,10 +483,9 @@ static void job_free(struct perfetto_job **pointer)
 		return;
 	struct perfetto_writer *writer = &job->writer;
 
-	array_each(bundle, job->bundles)
-		text_free(&bundle->events);
-	map_free(&job->thread_by_tid);
-	vector_free(&job->threads);
+	vector_each(machine, &job->machines)
+		machine_free(*machine);
+	vector_free(&job->machines);
 	namer_free(writer->namer);
 	printk_printer_free(&writer->printk);
 	map_free(&writer->symbols);

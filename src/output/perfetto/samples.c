@@ -105,7 +105,7 @@ static struct tl_error *start_sequence(struct perfetto_writer *writer, uint32_t 
 	}
 	if (map_get(&writer->interned, sequence))
 		return NULL;
-	size_t packet = begin_packet(out, sequence);
+	size_t packet = begin_packet(writer, sequence);
 
 	proto_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS);
 	size_t defaults = proto_begin(out, PACKET_DEFAULTS);
@@ -161,7 +161,7 @@ struct tl_error *perfetto_write_sample(struct perfetto_writer *writer, const str
 	TRY(count_sample(writer, event, &total));
 	writer->fresh.size = 0;
 	uint64_t stack = count ? intern_stack(writer, sequence, frames, count) : 0;
-	size_t packet = begin_packet(out, sequence);
+	size_t packet = begin_packet(writer, sequence);
 
 	proto_number(out, PACKET_TIMESTAMP, (uint64_t)event->time);
 	proto_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_CONTINUES);

@@ -16,9 +16,11 @@ enum packet_field {
 	PACKET_SEQUENCE_ID = 10,
 	PACKET_INTERNED_DATA = 12,
 	PACKET_SEQUENCE_FLAGS = 13,
+	PACKET_FTRACE_STATS = 34,
 	PACKET_SYSTEM_INFO = 45,
 	PACKET_DEFAULTS = 59,
 	PACKET_PERF_SAMPLE = 66,
+	PACKET_MACHINE = 98,
 };
 
 enum sequence_flag {
@@ -40,8 +42,16 @@ enum interned_field {
 
 struct event_plan;
 
+/* Perfetto keeps apart the CPUs, threads and sequences of each. */
+struct perfetto_machine {
+	uint32_t id;
+	uint64_t preempted; /* the task state that Perfetto takes for it */
+	bool has_seen_waking;
+};
+
 struct perfetto_writer {
-	struct text out; /* whole packets */
+	struct text out;                  /* whole packets */
+	struct perfetto_machine *machine; /* which the next ones are of */
 	struct arena arena;
 	struct namer *namer;
 	struct printk_printer printk;
@@ -50,8 +60,6 @@ struct perfetto_writer {
 	/* events.c */
 	struct event_plan **plans; /* by class number */
 	struct map symbols;        /* a key for trace and address, to its id */
-	bool has_seen_waking;
-	uint64_t preempted; /* the task state that Perfetto takes for it */
 
 	/* samples.c */
 	struct map interned, counts;
@@ -61,11 +69,13 @@ struct perfetto_writer {
 };
 
 /* Returns the mark for proto_end(). */
-static inline size_t begin_packet(struct text *out, uint32_t sequence)
+static inline size_t begin_packet(struct perfetto_writer *writer, uint32_t sequence)
 {
-	size_t mark = proto_begin(out, TRACE_PACKET);
+	size_t mark = proto_begin(&writer->out, TRACE_PACKET);
 
-	proto_number(out, PACKET_SEQUENCE_ID, sequence);
+	proto_number(&writer->out, PACKET_SEQUENCE_ID, sequence);
+	if (writer->machine->id)
+		proto_number(&writer->out, PACKET_MACHINE, writer->machine->id);
 	return mark;
 }
 
