@@ -1,6 +1,7 @@
 """Traces with very many CPUs, tasks, kinds of event or frames."""
 
 import json
+import resource
 
 import pytest
 
@@ -57,6 +58,17 @@ def test_threads_change_nothing(crowd, command):
     assert len(texts) == 1
 
 
+@pytest.mark.large
+@pytest.mark.parametrize("target", ["parquet", "arrow"])
+def test_threads_change_no_table_of_several_groups(crowd, tmp_path, target):
+    def written(threads):
+        out = tmp_path / f"{threads}.{target}"
+        tracelathe("convert", crowd["dat"], "-o", out, "--threads", threads, "--memory", "96M")
+        return {path.name: path.read_bytes() for path in out.iterdir()}
+
+    assert written(1) == written(2) == written(16)
+
+
 @pytest.fixture(scope="module")
 def variety(tmp_path_factory):
     trace = Trace()
@@ -74,6 +86,16 @@ def test_many_kinds_of_event(variety, form):
     assert found == [(f"kind{n}", n) for n in range(KINDS)]
     last = tables("sql", variety[form], f"SELECT n FROM kind{KINDS - 1}")["result"]
     assert last == [{"n": KINDS - 1}]
+
+
+@pytest.mark.large
+def test_a_table_for_each_of_many_kinds_in_bounded_memory(variety, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (160 << 20, 160 << 20))
+
+    out = tmp_path / "out.parquet"
+    tracelathe("convert", variety["dat"], "-o", out, "--threads", 2, preexec_fn=limit)
+    assert len(list(out.iterdir())) == KINDS
 
 
 def test_deep_call_chain_keeps_every_frame(tmp_path):

@@ -4,6 +4,9 @@
  */
 #include "output/rows/pieces.h"
 
+#define CACHE_LINE 64
+#define MOST_PREFETCHED (4 * KIB)
+
 void column_buffers_free(struct column_buffers *buffers)
 {
 	for (size_t i = 0; i < buffers->count; i++) {
@@ -203,9 +206,19 @@ static const char *take_children(struct column_data *parent, const char *at, siz
 	return at;
 }
 
+/* Pieces have waited long enough to leave the cache, and most are too short for it to catch on. */
+static void prefetch(const struct row_piece *piece)
+{
+	for (size_t at = 0; piece && at < MIN(piece->size, MOST_PREFETCHED); at += CACHE_LINE)
+		__builtin_prefetch(piece->packed + at);
+	if (piece)
+		__builtin_prefetch(piece->next);
+}
+
 struct tl_error *pieces_join(const struct row_piece *first, struct column_data *rows)
 {
 	for (const struct row_piece *piece = first; piece; piece = piece->next) {
+		prefetch(piece->next);
 		rows->count += piece->rows;
 		take_children(rows, piece->packed, piece->rows);
 	}
