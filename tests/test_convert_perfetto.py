@@ -211,7 +211,9 @@ def test_each_machine_has_its_own_cpus_and_release(convert, tmp_path):
     paths = []
     for n, (release, state) in enumerate([("6.1.0", 0x100), ("4.9.0", 0x1000), ("6.1.0", 1)]):
         trace = Trace(options=[options.text(options.Id.UNAME, f"Linux host {release} x86_64")])
-        trace.cpu(0).add(10**9 * (n + 1), switch(**tasks, prev_prio=1, next_prio=1, prev_state=state))
+        trace.cpu(0).add(
+            10**9 * (n + 1), switch(**tasks, prev_prio=1, next_prio=1, prev_state=state)
+        )
         paths.append(trace.write(tmp_path / f"{n}.dat"))
     packets = convert(*paths)[1]
     releases = [(p[98], descend(p, 45, 1, 3)) for p in packets if p[45]]
