@@ -189,12 +189,24 @@ def test_default_clocks_are_one_on_arm64(write_dat, write_perf):
     assert placement(dat, write_perf(schedule(), None, arch="aarch64"))["match"] == "clock"
 
 
-def test_trace_dat_files_merge_as_in_trace_cmd(write_dat):
-    first = write_dat(schedule(), "local")
-    second = write_dat(schedule(start=80 * SECOND), name="second.dat")
-    assert placement(first, second)["shift_ns"] == 0
-    assert "--sync-clocks" in tracelathe("report", first, second).err
-    assert placement(first, second, "--sync-clocks")["shift_ns"] == -30 * SECOND
+@pytest.mark.parametrize("other", [{"clock": "local"}, {"machine": "other 6.1.0-test x86_64"}])
+def test_only_report_merges_unrelated_trace_dat_files(write_dat, other):
+    paths = write_dat(schedule(), **other), write_dat(schedule(start=80 * SECOND), name="2.dat")
+    assert "as in trace-cmd" in tracelathe("report", *paths).err
+    for command in ("info", "tasks"):
+        refused = tracelathe.run(command, *paths)
+        assert (refused.status, refused.out) == (1, "")
+        assert "--ts-offset" in refused.err
+    assert placement(*paths, "--ts-offset", "0")["shift_ns"] == 0
+    assert placement(*paths, "--sync-clocks")["shift_ns"] == -30 * SECOND
+
+
+def test_trace_dat_files_of_one_clock(write_dat):
+    first = write_dat(schedule())
+    later = write_dat(schedule(start=80 * SECOND), name="later.dat")
+    assert placement(first, later)["shift_ns"] == 0
+    dated = write_dat(schedule(), extra=[options.date(BOOTED // 1000)], name="dated.dat")
+    assert placement(dated, first)["shift_ns"] == BOOTED
 
 
 def test_text_is_placed_by_its_switches(write_dat, write_perf, tmp_path):

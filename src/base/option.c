@@ -2,6 +2,23 @@
 
 #include "base/vector.h"
 
+#define HELP_WIDTH 52
+
+void option_help(const struct option_spec *spec, struct text *out)
+{
+	size_t width = HELP_WIDTH;
+	const char *choice;
+
+	text_string(out, spec->help);
+	for (size_t i = 0; spec->choice_at && (choice = spec->choice_at(i)); i++) {
+		size_t size = strlen(choice) + strlen(", ");
+		bool fits = width + size <= HELP_WIDTH;
+
+		text_printf(out, "%s%c%s", i ? "," : ":", fits ? ' ' : '\n', choice);
+		width = (fits ? width : 0) + size;
+	}
+}
+
 struct tl_error *take_flag(void *target, const char *argument)
 {
 	(void)argument;

@@ -13,7 +13,12 @@ struct option_spec {
 	struct tl_error *(*take)(void *target, const char *argument);
 	size_t offset;
 	const char *choices; /* the values that a shell offers, between blanks; or NULL */
+	/* For values that a table has, which then end the help too. NULL after the last. */
+	const char *(*choice_at)(size_t index);
 };
+
+/* Appends the help, whose lines fit beside the option's name. */
+void option_help(const struct option_spec *spec, struct text *out);
 
 struct option_group {
 	const char *title;               /* NULL to leave it out of the help */

@@ -52,6 +52,8 @@ static void offer_values(struct completion *completion, const struct option_spec
 	else if (strstr(spec->argument, "FOLDER"))
 		completion->kind = "folders";
 	offer_choices(completion, spec->choices);
+	for (size_t i = 0; spec->choice_at && spec->choice_at(i); i++)
+		offer(completion, "", span_of(spec->choice_at(i)), "");
 }
 
 /* By its name, or by its letter if `letter` is not 0. */

@@ -92,7 +92,12 @@ static void put_option(struct text *out, const struct option_spec *spec)
 		put_styled(out, 'I', "", spec->argument);
 	}
 	text_char(out, '\n');
-	put_line(out, spec->help);
+	CLEANUP(text_free) struct text help = { 0 };
+
+	option_help(spec, &help);
+	out->failed |= help.failed;
+	put_plain(out, span_trim(text_since(&help, 0)));
+	text_char(out, '\n');
 }
 
 static struct tl_error *put_options(void *out, const struct command_line *line)

@@ -134,8 +134,11 @@ struct tl_error *options_parse(const struct command_line *line, int argc, char *
 
 static void describe_spec(const struct option_spec *spec, struct text *out)
 {
+	CLEANUP(text_free) struct text lines = { 0 };
 	size_t mark = out->size;
 
+	option_help(spec, &lines);
+	out->failed |= lines.failed;
 	text_string(out, "  ");
 	if (spec->letter)
 		text_printf(out, "-%c%s", spec->letter, spec->name ? ", " : "");
@@ -144,7 +147,7 @@ static void describe_spec(const struct option_spec *spec, struct text *out)
 	if (spec->argument)
 		text_printf(out, "%s%s", *spec->argument == '[' ? "" : " ", spec->argument);
 	text_char(out, ' ');
-	for (struct span help = span_of(spec->help); help.size; mark = out->size) {
+	for (struct span help = text_since(&lines, 0); help.size; mark = out->size) {
 		text_pad_right(out, mark, HELP_COLUMN);
 		text_span(out, span_split(&help, '\n'));
 		text_char(out, '\n');

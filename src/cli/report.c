@@ -28,11 +28,8 @@ static struct tl_error *take_filter(void *target, const char *argument)
 }
 
 static const struct option_spec style_options[] = {
-	{ 0, "style", "STYLE",
-	  "trace-cmd, trace-cmd-3.1, ftrace, perf, babeltrace or\noriginal (default: "
-	  "TRACELATHE_STYLE, or that of\nthe trace's own tool)",
-	  take_string, AT(style),
-	  .choices = "trace-cmd trace-cmd-3.1 ftrace perf babeltrace original" },
+	{ 0, "style", "STYLE", "by default TRACELATHE_STYLE, or that of the trace's\nown tool",
+	  take_string, AT(style), .choice_at = style_name_at },
 	{ 0, "kallsyms", "FILE", "take the kernel's symbols from this file", take_string,
 	  AT(reading.open.kallsyms) },
 	{ 0 },
@@ -198,7 +195,7 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 
 static enum exit_status run(const struct invocation *invocation)
 {
-	struct settings settings = { 0 };
+	struct settings settings = { .reading.open.time.merges_any = true };
 	const struct option_group groups[] = {
 		{ NULL, trace_cmd_options, &settings },
 		{ "Input", input_options, &settings.reading },

@@ -152,9 +152,29 @@ static struct tl_error *match_on_switches(const struct member *placed,
 	return NULL;
 }
 
-static bool merge_as_stored(const struct trace *a, const struct trace *b)
+static bool are_host_or_guests(const struct trace *a, const struct trace *b)
 {
-	return a->format == b->format && a->format->merges_as_stored;
+	return (a->host_id && (a->host_id == b->id || a->host_id == b->host_id)) ||
+	       (b->host_id && b->host_id == a->id);
+}
+
+/* For two traces of one format. Differing units are refused elsewhere. */
+static bool stored_times_agree(const struct member *a, const struct member *b)
+{
+	if (a->trace->format->link || are_host_or_guests(a->trace, b->trace) ||
+	    is_vouched_for(a, b) || a->clock->unit != b->clock->unit || share(a, b, BASE_EPOCH))
+		return true;
+	return a->clock->reaches[BASE_EPOCH] == b->clock->reaches[BASE_EPOCH] &&
+	       (share(a, b, BASE_TAI) || (!strcmp(a->clock->name, b->clock->name) &&
+					  may_be_same_machine(a->trace, b->trace)));
+}
+
+static bool merge_as_stored(const struct member *a, const struct member *b)
+{
+	const struct trace_format *format = a->trace->format;
+
+	return format == b->trace->format && format->merges_as_stored &&
+	       (b->trace->time.merges_any || stored_times_agree(a, b));
 }
 
 static struct tl_error *match(struct member *placed, struct member *newcomer,
@@ -170,13 +190,13 @@ static struct tl_error *match(struct member *placed, struct member *newcomer,
 		return NULL;
 	if (newcomer->trace->time.synchronise)
 		TRY(match_on_switches(placed, newcomer, found));
-	if (!merge_as_stored(placed->trace, newcomer->trace))
+	if (!merge_as_stored(placed, newcomer))
 		match_on_base(placed, newcomer, true, found);
 	if (is_vouched)
 		match_on_base(placed, newcomer, false, found);
 	if (found->match != MATCH_NONE)
 		return NULL;
-	if (is_vouched || merge_as_stored(placed->trace, newcomer->trace))
+	if (is_vouched || merge_as_stored(placed, newcomer))
 		found->match = MATCH_AS_STORED;
 	else if (!newcomer->trace->time.synchronise &&
 		 may_be_same_machine(placed->trace, newcomer->trace) &&
@@ -259,9 +279,11 @@ static bool has_switches(const struct trace *trace)
 }
 
 /* A format's own tool merges its files as they are, and so must we, unless asked to do better. */
-static bool move_together(const struct trace *earlier, const struct trace *later)
+static bool move_together(const struct member *first, const struct member *second)
 {
-	if (!merge_as_stored(earlier, later))
+	const struct trace *earlier = first->trace, *later = second->trace;
+
+	if (!merge_as_stored(first, second))
 		return false;
 	if (!later->time.synchronise || are_one_recording(earlier, later))
 		return true;
@@ -272,26 +294,24 @@ static bool move_together(const struct trace *earlier, const struct trace *later
 static struct member *leader_for(const struct timeline *timeline, struct member *member)
 {
 	for (struct member *other = timeline->members; member->clock && other < member; other++) {
-		if (other->clock && move_together(other->trace, member->trace))
+		if (other->clock && move_together(other, member))
 			return other->leader;
 	}
 	return member;
 }
 
-/* trace-cmd merges any two files. Say where that is unlikely to be what the user means. */
+/* Says where `merges_any` has joined a trace to others that it has nothing in common with. */
 static void notice_doubts(const struct member *member)
 {
 	const struct member *leader = member->leader;
-	const struct trace *trace = member->trace;
 
-	if (leader == member || trace->format->link || trace->host_id || leader->trace->host_id ||
-	    is_vouched_for(leader, member) || leader->clock->unit != member->clock->unit ||
-	    share(leader, member, BASE_EPOCH) || share(leader, member, BASE_TAI))
-		return;
-	if (strcmp(leader->clock->name, member->clock->name) != 0 ||
-	    !may_be_same_machine(leader->trace, trace))
+	for (const struct member *other = leader; other < member; other++) {
+		if (other->leader == leader && stored_times_agree(other, member))
+			return;
+	}
+	if (leader != member)
 		findings_notice(
-			(struct findings *)&trace->findings,
+			(struct findings *)&member->trace->findings,
 			"its clock '%s' is not the clock '%s' of %s; as in trace-cmd, their times "
 			"are merged as they are (see --sync-clocks and --ts-offset)",
 			member->clock->name, leader->clock->name, trace_short_name(leader->trace));

@@ -61,6 +61,7 @@ struct time_options {
 	int64_t offset;     /* added last */
 	bool has_offset;    /* even one of 0 says that the user knows how the clocks relate */
 	bool synchronise;   /* estimate the offset to other traces from the events */
+	bool merges_any;    /* as trace-cmd does, also files whose clocks have nothing in common */
 };
 
 /* Seconds with all nine decimals, or the count. For messages and summaries. */

@@ -52,8 +52,7 @@ struct tally {
 struct trace_format {
 	const char *name;
 	const char *style; /* the name of the one that its own tool prints */
-	/* Its own tool merges traces by their stored times, whatever their clocks, or after `link`
-	 * has checked those. */
+	/* Its own tool merges traces by their stored times; `link`, if any, checks the clocks. */
 	bool merges_as_stored;
 	/* This and `open` are NULL for a format that is never one file. */
 	bool (*recognise)(struct span head);

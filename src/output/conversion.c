@@ -20,11 +20,8 @@ static struct tl_error *take_ctf_folder(void *target, const char *argument)
 }
 
 const struct option_spec conversion_options[] = {
-	{ 0, "to", "FORMAT",
-	  "dat, dat6, ctf, ctf2, perfetto, parquet, arrow, json or csv\n"
-	  "(default: what the extension of OUT implies)",
-	  take_string, AT(format),
-	  .choices = "dat dat6 ctf ctf2 perfetto parquet arrow json csv perf-json" },
+	{ 0, "to", "FORMAT", "by default what the extension of OUT implies", take_string,
+	  AT(format), .choice_at = export_target_name_at },
 	{ 0, "for", "VIEWER", "trace-compass: give CTF the task states that it knows", take_viewer,
 	  AT(exporting.options.for_trace_compass), .choices = "trace-compass" },
 	{ 0 },

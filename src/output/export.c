@@ -6,6 +6,11 @@
 
 static const struct export_target *const targets[] = { EACH_TARGET(LIST) };
 
+const char *export_target_name_at(size_t index)
+{
+	return index < ARRAY_SIZE(targets) ? targets[index]->name : NULL;
+}
+
 static bool is_implied(const struct export_target *target, struct span path)
 {
 	const char *dot;

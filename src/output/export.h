@@ -41,6 +41,8 @@ struct export_target {
 	struct tl_error *(*write)(struct export *export);
 };
 
+/* NULL after the last. */
+const char *export_target_name_at(size_t index);
 /* The one of that name, or if it is NULL, the one that the path's extension implies. */
 struct tl_error *export_target_find(const char *name, const char *path,
 				    const struct export_target **target);

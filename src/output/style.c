@@ -15,6 +15,11 @@ const char *default_style(const struct session *session)
 	return format->style;
 }
 
+const char *style_name_at(size_t index)
+{
+	return index < ARRAY_SIZE(styles) ? styles[index]->name : NULL;
+}
+
 struct tl_error *style_find(const char *name, const struct style **found)
 {
 	CLEANUP(text_free) struct text known = { 0 };

@@ -72,4 +72,6 @@ EACH_STYLE(DECLARE_STYLE)
 
 /* That of the traces' own tool, or for a mix of formats, trace-cmd's. */
 const char *default_style(const struct session *session);
+/* NULL after the last. */
+const char *style_name_at(size_t index);
 struct tl_error *style_find(const char *name, const struct style **style);
