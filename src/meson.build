@@ -375,6 +375,7 @@ record_sources = files(
 server_sources = files(
   'server/exchange.c',
   'server/gate.c',
+  'server/held_files.c',
   'server/http.c',
   'server/listener.c',
   'server/offers.c',
@@ -388,6 +389,7 @@ server_sources = files(
   'server/routes/downloads.c',
   'server/routes/event.c',
   'server/routes/events.c',
+  'server/routes/file.c',
   'server/routes/filter.c',
   'server/routes/flame.c',
   'server/routes/lanes.c',

@@ -385,6 +385,17 @@ def test_fields_and_ftrace_stack(dat):
     assert (tick["stack"], stack["stack"]) == ([], marker["stack"])
 
 
+def test_an_unknown_symbol_has_its_reason(tmp_path):
+    r = Recording([Attr()])
+    data = r.mmap(1, "/absent/program", range(0x1000, 0x2000), 0, pid=7)
+    data += r.sample(SECOND, 0x1800, pid=7)
+    with viewing(r.write(tmp_path / "perf", data)) as viewer:
+        finished(viewer)
+        sample = viewer.get("api/event", index=0)
+    assert "[unknown]" in sample["row"]["info"]
+    assert "not found: /absent/program" in sample["notices"][0]
+
+
 def test_perf_symbols_and_call_chain(tmp_path):
     kernel = AT["main"]
     (tmp_path / "kallsyms").write_text("".join(f"{at:x} T {name}\n" for name, at in AT.items()))

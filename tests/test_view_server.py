@@ -10,7 +10,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
@@ -327,16 +326,34 @@ def test_requests_at_once_on_a_fresh_session_agree(viewer):
         ("api/flame", {"weight": "events"}),
         ("api/why", {}),
     ]
-    expected = [viewer.request(path, **parameters).body for path, parameters in asked]
+
+    def ask(server, path, parameters):
+        reply = server.request(path, **parameters)
+        return fetch(server, reply) if path == "api/download" else reply
+
+    expected = [ask(viewer, *each).body for each in asked]
     with viewing(TRACE) as fresh, ThreadPoolExecutor(MOST_QUERIES) as pool:
-        replies = list(pool.map(lambda each: fresh.request(each[0], **each[1]), asked * 2))
+        replies = list(pool.map(lambda each: ask(fresh, *each), asked * 2))
     assert [(each.status, each.body) for each in replies] == [(200, each) for each in expected] * 2
 
 
+def fetch(viewer, written):
+    assert written.status == 200, written.body
+    return viewer.request("api/file", ticket=written.json["ticket"])
+
+
+def test_the_last_eight_downloads_wait_and_each_is_sent_once(viewer):
+    written = [viewer.request("api/download", to="json", **WINDOW) for _ in range(9)]
+    statuses = [fetch(viewer, each).status for each in written * 2]
+    assert statuses == [404] + [200] * 8 + [404] * 9
+
+
+def test_the_most_parameters_fit_in_the_longest_address(viewer):
+    assert viewer.request("api/traces", a=["x" * 28] * 1024).status == 200
+
+
 def download(viewer, folder, **parameters):
-    reply = viewer.request("api/download", **parameters)
-    assert reply.status == 200, reply.body
-    assert isinstance(json.loads(unquote(reply.headers["X-Notices"])), list)
+    reply = fetch(viewer, viewer.request("api/download", **parameters))
     path = folder / reply.headers.get_filename()
     path.write_bytes(reply.body)
     return path

@@ -54,6 +54,11 @@ void namer_hush(struct namer *namer)
 		symbolizer_hush(namer->symbolizers[i]);
 }
 
+void namer_notice_missing(struct namer *namer, const struct trace *trace)
+{
+	symbolizer_notice_missing(namer->symbolizers[trace->index]);
+}
+
 size_t sample_stack(struct symbolizer *symbolizer, const struct perf_record *record,
 		    const struct perf_sample *sample, const struct annotation *note, size_t most,
 		    struct stack_entry *entries, size_t capacity)

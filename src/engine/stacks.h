@@ -44,6 +44,8 @@ struct tl_error *namer_new(const struct session *session, const struct symbol_op
 void namer_free(struct namer *namer);
 /* For a run that starts afresh: only the next namer will know all the files that are missing. */
 void namer_hush(struct namer *namer);
+/* See symbolizer_notice_missing(). */
+void namer_notice_missing(struct namer *namer, const struct trace *trace);
 
 /* The event's stack, innermost first. Returns how many frames it stored: 0 if it has no stack. */
 size_t stack_frames(struct namer *namer, const struct event *event, const struct annotation *note,

@@ -181,7 +181,7 @@ double index_share(struct index_progress progress, int64_t time)
 {
 	if (time <= progress.span.first || progress.span.first >= progress.span.last)
 		return 0;
-	return (double)((uint64_t)MIN(time, progress.span.last) - (uint64_t)progress.span.first) /
+	return (double)time_between(progress.span.first, MIN(time, progress.span.last)) /
 	       (double)time_between(progress.span.first, progress.span.last);
 }
 

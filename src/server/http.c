@@ -127,21 +127,6 @@ static struct MHD_Response *make_response(const struct http_server *server,
 	return response;
 }
 
-/* A download has no other place for them. */
-static const char *encode_notices(struct exchange *exchange)
-{
-	CLEANUP(text_free) struct text json = { 0 };
-	CLEANUP(text_free) struct text encoded = { 0 };
-
-	write_notices(&json, NULL, &exchange->findings);
-	for (size_t i = 0; i < json.size; i++)
-		text_printf(&encoded, is_word(json.data[i]) ? "%c" : "%%%02X",
-			    (unsigned char)json.data[i]);
-	return encoded.size > LONGEST_TARGET ?
-		       NULL :
-		       arena_string(&exchange->arena, text_since(&encoded, 0));
-}
-
 static bool add_headers(const struct http_server *server, struct exchange *exchange,
 			struct MHD_Response *response)
 {
@@ -149,7 +134,6 @@ static bool add_headers(const struct http_server *server, struct exchange *excha
 		{ "Content-Type", exchange->type },
 		{ "Location", exchange->location },
 		{ "Allow", exchange->status == HTTP_BAD_METHOD ? "GET, HEAD" : NULL },
-		{ "X-Notices", exchange->file_name ? encode_notices(exchange) : NULL },
 		{ "Content-Disposition",
 		  exchange->file_name ?
 			  arena_printf(&exchange->arena, "attachment; filename=\"%s\"",
@@ -222,7 +206,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
 	return MHD_YES;
 }
 
-static struct tl_error *start_daemon(struct http_server *server, const struct listener *listener,
+static struct tl_error *make_address(struct http_server *server, const struct listener *listener,
 				     const char *name)
 {
 	TRY(gate_init(&server->gate, name, listener->is_public));
@@ -231,11 +215,17 @@ static struct tl_error *start_daemon(struct http_server *server, const struct li
 		server->address = NULL;
 		return error_no_memory();
 	}
+	return NULL;
+}
+
+/* Takes over `fd`: the library closes it at its stop, and after most failures to start. */
+static struct tl_error *start_daemon(struct http_server *server, int fd)
+{
 	/* clang-format off */
 	server->daemon = server->start_daemon(
 		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
 		0, NULL, NULL, handle, server,
-		MHD_OPTION_LISTEN_SOCKET, listener->fd,
+		MHD_OPTION_LISTEN_SOCKET, fd,
 		MHD_OPTION_NOTIFY_CONNECTION, screen_connection, server,
 		MHD_OPTION_URI_LOG_CALLBACK, begin_request, NULL,
 		MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL,
@@ -261,11 +251,11 @@ struct tl_error *http_start(struct http_server **started, struct viewer *viewer,
 	server->viewer = viewer;
 	TRY(library_import(SONAME, "view needs libmicrohttpd", imports, ARRAY_SIZE(imports)));
 	TRY(listener_open(&listener, name, port));
-	struct tl_error *error = start_daemon(server, &listener, name);
+	struct tl_error *error = make_address(server, &listener, name);
 
 	if (error)
 		close(listener.fd);
-	return error;
+	return error ?: start_daemon(server, listener.fd);
 }
 
 void http_stop(struct http_server *server)

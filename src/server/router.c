@@ -32,6 +32,7 @@
 	X(sql) \
 	X(downloads) \
 	X(download) \
+	X(file) \
 	/* end */
 /* clang-format on */
 

@@ -7,6 +7,7 @@
 struct tl_error *viewer_open(struct viewer *viewer)
 {
 	viewer->resources.cancel = &viewer->closing;
+	pthread_mutex_init(&viewer->downloads.lock, NULL);
 	TRY(query_list_new(&viewer->queries));
 	TRY(row_printer_new(viewer->selection, viewer->symbols, &viewer->row_printer));
 	TRY(lanes_new(viewer->selection, viewer->resources, &viewer->lanes));
@@ -22,5 +23,6 @@ void viewer_close(struct viewer *viewer)
 	index_free(viewer->index);
 	lanes_free(viewer->lanes);
 	row_printer_free(viewer->row_printer);
+	held_files_free(&viewer->downloads);
 	query_list_free(viewer->queries);
 }

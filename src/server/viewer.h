@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/index.h"
+#include "server/held_files.h"
 #include "symbols/symbolizer.h"
 
 struct viewer {
@@ -14,6 +15,7 @@ struct viewer {
 
 	struct cancel closing; /* requested before the last requests are waited for */
 	struct query_list *queries;
+	struct held_files downloads;
 	struct index *index;
 	struct lanes *lanes;
 	struct row_lists *row_lists;

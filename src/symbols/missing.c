@@ -33,10 +33,9 @@ void notice_missing_files(const struct program *programs, struct findings *findi
 	struct text text = { 0 };
 
 	for (const struct program *program = programs; program; program = program->next) {
-		string_vector *list = program->saw_other_build ? &different : &absent;
-
 		if (program->was_missed && could_have_file(program->identity.binary) &&
-		    !vector_push(list, program->identity.binary->path))
+		    !vector_push(program->saw_other_build ? &different : &absent,
+				 program->identity.binary->path))
 			findings_fail(findings, error_no_memory());
 	}
 	append_paths(&text, "; not found: ", &absent);

@@ -119,12 +119,19 @@ void symbolizer_hush(struct symbolizer *symbolizer)
 	symbolizer->is_hushed = true;
 }
 
+void symbolizer_notice_missing(struct symbolizer *symbolizer)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+	notice_missing_files(symbolizer->programs, &symbolizer->trace->findings);
+	pthread_mutex_unlock(&symbolizer->lock);
+}
+
 void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
 	if (!symbolizer->is_hushed)
-		notice_missing_files(symbolizer->programs, &symbolizer->trace->findings);
+		symbolizer_notice_missing(symbolizer);
 	for (struct program *program = symbolizer->programs, *next; program; program = next) {
 		next = program->next;
 		program_free(program);

@@ -21,6 +21,8 @@ struct tl_error *symbolizer_new(struct trace *trace, const struct symbol_options
 void symbolizer_free(struct symbolizer *symbolizer);
 /* Keeps symbolizer_free() from reporting the files that were missing. */
 void symbolizer_hush(struct symbolizer *symbolizer);
+/* Gives that notice now, on the files that were missed so far. */
+void symbolizer_notice_missing(struct symbolizer *symbolizer);
 
 /* All texts last as long as the symbolizer. */
 struct symbol {

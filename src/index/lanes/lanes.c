@@ -267,6 +267,12 @@ struct lanes_view lanes_view_open(struct lanes *lanes, struct index *index)
 				    lanes->error ? lanes->error->message : progress.error };
 }
 
+void lanes_view_yield(const struct lanes_view *view)
+{
+	pthread_rwlock_unlock(&view->lanes->lock);
+	pthread_rwlock_rdlock(&view->lanes->lock);
+}
+
 void lanes_view_close(struct lanes_view *view)
 {
 	pthread_rwlock_unlock(&view->lanes->lock);

@@ -31,4 +31,6 @@ struct lanes_view {
 };
 
 struct lanes_view lanes_view_open(struct lanes *lanes, struct index *index);
+/* Lets the passes go on for a moment. Lanes and labels stay, but may gain or lose rows. */
+void lanes_view_yield(const struct lanes_view *view);
 void lanes_view_close(struct lanes_view *view);

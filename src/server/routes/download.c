@@ -1,4 +1,4 @@
-/* The selection as a file. It is whole before its first byte is sent, so a failure is an error. */
+/* Writes the selection as a file, for routes/file.c to send. So a failure is an error. */
 #include "base/input.h"
 #include "base/pack.h"
 #include "engine/context.h"
@@ -87,11 +87,17 @@ static struct tl_error *answer(struct exchange *exchange)
 	struct destination file = { { spool.fd, "a temporary file (set TMPDIR)" } };
 
 	exchange->file = spool.fd;
-	exchange->file_name = offer.file;
-	exchange->type = "application/octet-stream";
 	TRY(error);
-	return offer.target->owns ? write_archive(exchange, &offer, &file.sink) :
-				    write_to(exchange, offer.target, &file);
+	TRY(offer.target->owns ? write_archive(exchange, &offer, &file.sink) :
+				 write_to(exchange, offer.target, &file));
+	uint64_t ticket = held_files_add(&exchange->viewer->downloads, spool.fd, offer.file);
+
+	exchange->file = -1;
+	json_open(&exchange->body, NULL, '{');
+	json_integer(&exchange->body, "ticket", (int64_t)ticket);
+	write_notices(&exchange->body, "notices", &exchange->findings);
+	json_close(&exchange->body, '}');
+	return NULL;
 }
 
 const struct route download_route = { "api/download", answer, .is_slow = true };

@@ -57,6 +57,7 @@ static struct tl_error *write_details(const struct job *job, void *memo, const s
 	struct exchange *exchange = container_of(job, const struct details, job)->exchange;
 	struct row_stack *stack = arena_new(&exchange->arena, struct row_stack);
 	const struct viewer *viewer = exchange->viewer;
+	struct namer *namer = row_printer_namer(viewer->row_printer);
 	struct row row = row_in(batch, 0);
 	struct row_cells cells = row_cells_of(viewer->row_printer, memo, row, scratch);
 	struct text *out = &exchange->body;
@@ -65,12 +66,18 @@ static struct tl_error *write_details(const struct job *job, void *memo, const s
 		return error_no_memory();
 	json_row(out, "row", &cells);
 	TRY(write_fields(row.event, out));
-	TRY(row_stack_find(viewer->selection->session, row_printer_namer(viewer->row_printer), row,
-			   stack));
+	TRY(row_stack_find(viewer->selection->session, namer, row, stack));
+	bool lacks_name = span_contains(cells.info, "[unknown]");
+
 	json_open(out, "stack", '[');
-	for (size_t i = 0; i < stack->count; i++)
+	for (size_t i = 0; i < stack->count; i++) {
 		write_frame(&stack->frames[i], out);
+		lacks_name |= !stack->frames[i].name.size;
+	}
 	json_close(out, ']');
+	if (lacks_name)
+		namer_notice_missing(namer, row.event->class->trace);
+	write_notices(out, "notices", &exchange->findings);
 	return text_error(scratch);
 }
 

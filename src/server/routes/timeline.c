@@ -7,17 +7,18 @@
 struct asked_lane {
 	struct span id;
 	const struct lane *lane; /* or NULL */
-	size_t rows;
 };
 
 struct drawing {
 	struct text *out;
+	struct cancel *cancel;
+	size_t most_rows; /* of each lane */
 	struct picture picture;
 	VECTOR(struct asked_lane) lanes;
 	struct map asked; /* by lane */
 	/* The labels of the reply, and by label index 1 more than its place among them. */
 	VECTOR(const struct span_label *) labels;
-	uint32_t *places;
+	VECTOR(uint32_t) places;
 };
 
 static void drawing_free(struct drawing *drawing)
@@ -26,17 +27,35 @@ static void drawing_free(struct drawing *drawing)
 	vector_free(&drawing->lanes);
 	map_free(&drawing->asked);
 	vector_free(&drawing->labels);
-	free(drawing->places);
+	vector_free(&drawing->places);
 }
 
 static uint32_t place_of(struct drawing *drawing, uint64_t label)
 {
-	if (unlikely(!drawing->places[label])) {
+	uint32_t *place = &drawing->places.items[label];
+
+	if (unlikely(!*place)) {
 		drawing->out->failed |= !vector_push(
 			&drawing->labels, drawing->picture.view->store->labels.items[label]);
-		drawing->places[label] = (uint32_t)drawing->labels.count;
+		*place = (uint32_t)drawing->labels.count;
 	}
-	return drawing->places[label] - 1;
+	return *place - 1;
+}
+
+static size_t rows_of(const struct drawing *drawing, const struct lane *lane)
+{
+	return MIN(lane_source(lane)->row_count, drawing->most_rows);
+}
+
+/* Before each lane, so that a large picture holds up neither the passes nor the server's stop. */
+static struct tl_error *give_way(struct drawing *drawing)
+{
+	lanes_view_yield(drawing->picture.view);
+	while (drawing->places.count < drawing->picture.view->store->labels.count) {
+		if (!vector_push(&drawing->places, 0))
+			return error_no_memory();
+	}
+	return cancel_check(drawing->cancel);
 }
 
 static void write_row(struct drawing *drawing, const struct series *series)
@@ -75,10 +94,9 @@ static void write_steps(struct text *out, struct picture *picture, const struct 
 	json_close(out, ']');
 }
 
-static struct tl_error *write_content(struct drawing *drawing, const struct asked_lane *asked)
+static struct tl_error *write_content(struct drawing *drawing, const struct lane *lane)
 {
 	struct picture *picture = &drawing->picture;
-	const struct lane *lane = asked->lane;
 	struct text *out = drawing->out;
 
 	json_bool(out, "complete", picture->view->is_complete && !lane->is_pending);
@@ -90,10 +108,12 @@ static struct tl_error *write_content(struct drawing *drawing, const struct aske
 		TRY(picture_count(picture, lane));
 		write_sums(out, "counts", picture);
 	} else {
+		size_t rows = rows_of(drawing, lane);
+
 		json_open(out, "rows", '[');
-		for (size_t row = 0; row < MAX(asked->rows, 1); row++)
-			write_row(drawing, asked->rows ? &lane_source(lane)->rows[row] :
-							 &(struct series){ 0 });
+		for (size_t row = 0; row < MAX(rows, 1); row++)
+			write_row(drawing,
+				  rows ? &lane_source(lane)->rows[row] : &(struct series){ 0 });
 		json_close(out, ']');
 	}
 	return NULL;
@@ -139,7 +159,7 @@ static void write_labels(const struct drawing *drawing)
 	json_close(out, ']');
 }
 
-static struct tl_error *find_lanes(struct drawing *drawing, struct span ids, uint64_t most_rows)
+static struct tl_error *find_lanes(struct drawing *drawing, struct span ids)
 {
 	const struct lane_store *store = drawing->picture.view->store;
 	size_t rows = 0;
@@ -148,8 +168,7 @@ static struct tl_error *find_lanes(struct drawing *drawing, struct span ids, uin
 		struct asked_lane asked = { span_split(&ids, ',') };
 
 		if ((asked.lane = lane_with_id(store, asked.id)))
-			rows += asked.rows =
-				(size_t)MIN(lane_source(asked.lane)->row_count, most_rows);
+			rows += rows_of(drawing, asked.lane);
 		if (!vector_push(&drawing->lanes, asked))
 			return error_no_memory();
 	}
@@ -160,8 +179,7 @@ static struct tl_error *find_lanes(struct drawing *drawing, struct span ids, uin
 			return error_no_memory();
 	}
 	picture_expect_rows(&drawing->picture, rows);
-	drawing->places = calloc(store->labels.count, sizeof(*drawing->places));
-	return drawing->places ? NULL : error_no_memory();
+	return NULL;
 }
 
 static struct tl_error *draw(struct drawing *drawing)
@@ -172,10 +190,11 @@ static struct tl_error *draw(struct drawing *drawing)
 	json_open(out, NULL, '{');
 	json_open(out, "lanes", '[');
 	vector_each(asked, &drawing->lanes) {
+		TRY(give_way(drawing));
 		json_open(out, NULL, '{');
 		json_span(out, "id", asked->id);
 		if (asked->lane)
-			TRY(write_content(drawing, asked));
+			TRY(write_content(drawing, asked->lane));
 		else
 			json_bool(out, "missing", true);
 		json_close(out, '}');
@@ -201,10 +220,11 @@ static struct tl_error *answer(struct exchange *exchange)
 	TRY(request_lanes(exchange, ids));
 	CLEANUP(lanes_view_close)
 	struct lanes_view view = lanes_view_open(exchange->viewer->lanes, exchange->viewer->index);
-	CLEANUP(drawing_free) struct drawing drawing = { &exchange->body };
+	CLEANUP(drawing_free)
+	struct drawing drawing = { &exchange->body, &exchange->cancel, (size_t)rows };
 
 	TRY(exchange_picture(exchange, &view, &drawing.picture));
-	TRY(find_lanes(&drawing, span_of(ids), rows));
+	TRY(find_lanes(&drawing, span_of(ids)));
 	return draw(&drawing);
 }
 

@@ -32,7 +32,7 @@ export function address(route: string, parameters: Parameters): string {
   return `api/${route}?${query.toString()}`;
 }
 
-export async function request(route: string, parameters: Parameters, signal?: AbortSignal) {
+async function request(route: string, parameters: Parameters, signal?: AbortSignal) {
   const reply = await fetch(address(route, parameters), { signal }).catch(() => null);
   signal?.throwIfAborted();
   // Another run of the program on the same port has another token.

@@ -67,6 +67,7 @@ export interface EventDetails {
   row: Row;
   fields: (Field & { value: string; common: boolean })[];
   stack: Frame[];
+  notices: string[];
 }
 
 export interface Lane {
@@ -195,4 +196,5 @@ export interface Routes {
   sql: Result;
   flame: Flame;
   downloads: { formats: { name: string; file: string }[] };
+  download: { ticket: number; notices: string[] };
 }

@@ -11,6 +11,7 @@ import { view } from "../state/view";
 import { mark, zoomTo } from "../state/window";
 import { spanFacts, spanTitle } from "../timeline/span_facts";
 import { notice } from "../widgets/notice";
+import { warnings } from "../widgets/result";
 import { type Fact, factList } from "../widgets/tooltip";
 import { isNumeric } from "./lane_picker";
 import { explain } from "./why";
@@ -106,6 +107,7 @@ function eventSection(details: EventDetails): HTMLElement {
       ],
     ]),
     row.info && el("pre", "info", keepingLines(row.info)),
+    warnings(details.notices),
     ...(fields.length ? part("Fields", el("div", "fields", factList(fields))) : []),
     ...(stack.length ? part("Stack", el("ol", "stack", ...stack.map(frameLine))) : []),
     rowActions(row),

@@ -1,32 +1,25 @@
 // Saves the marked range as a trace of its own.
-import { get, report, request } from "../api/client";
+import { address, get, report } from "../api/client";
 import { button, type Child, el } from "../base/dom";
 import { icon } from "../base/icons";
 import { openPopover } from "../widgets/dialog";
 import { Answer, rangeParameters } from "../widgets/query";
 import { warnings } from "../widgets/result";
 
-const KEPT_MILLISECONDS = 60_000;
-
-/** Fetched, and not linked to, so that an error can be shown and the wait cancelled. */
+/** The server writes the file first, so that an error can be shown and the wait cancelled. */
 async function save(
   to: string,
   file: string,
   context: boolean,
   signal: AbortSignal,
 ): Promise<Child[]> {
-  const reply = await request(
+  const { ticket, notices } = await get(
     "download",
     { to, context: context ? 1 : null, ...rangeParameters() },
     signal,
   );
-  const href = URL.createObjectURL(await reply.blob());
-  el("a", { href, download: file }).click();
-  setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
-  const notices = JSON.parse(
-    decodeURIComponent(reply.headers.get("X-Notices") ?? "[]"),
-  ) as string[];
-  return [el("p", "note", `Saved as ${file}.`), warnings(notices)];
+  el("a", { href: address("file", { ticket }), download: file }).click();
+  return [el("p", "note", `The browser saves it as ${file}.`), warnings(notices)];
 }
 
 async function openDownloads(anchor: Element): Promise<void> {
