@@ -56,8 +56,9 @@ bool conclude(tl_trace *trace, tl_error *error)
 /* The exception stays set on the thread, for whoever made the call. */
 bool signal_raised(void *Py_UNUSED(unused))
 {
+	/* A consumer's own thread gets no signals, and stops when Python does. */
 	if (!PyGILState_GetThisThreadState())
-		return false;
+		return !Py_IsInitialized();
 	PyGILState_STATE state = PyGILState_Ensure();
 	bool has_raised = PyErr_Occurred() || PyErr_CheckSignals();
 

@@ -92,5 +92,6 @@ PyMODINIT_FUNC PyInit__native(void)
 			add_type(module, &event_spec, &event_type) &&
 			!PyModule_AddStringConstant(module, "version", tl_version());
 
+	Py_AtExit(streams_wind_down);
 	return is_whole ? Py_NewRef(module) : NULL;
 }

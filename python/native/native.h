@@ -87,6 +87,8 @@ PyObject *cursor_new(struct shared_trace *trace, tl_cursor *cursor, tl_error *er
 PyObject *schema_capsule(const tl_table *table);
 /* With `read_now`, errors and warnings come from this call instead of through the consumer. */
 PyObject *stream_capsule(struct shared_trace *trace, tl_table *table, bool read_now);
+/* For Py_AtExit(). */
+void streams_wind_down(void);
 
 /* event.c */
 

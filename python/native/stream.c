@@ -5,6 +5,9 @@
 #include "native.h"
 
 #include <errno.h>
+#include <unistd.h>
+
+#define EXIT_PATIENCE_MS 250
 
 static const char schema_name[] = "arrow_schema", stream_name[] = "arrow_array_stream";
 
@@ -14,7 +17,27 @@ struct stream {
 	struct ArrowArray *ready;   /* what was read ahead */
 	size_t count, next;
 	char *failure; /* a warning that the filters made an error */
+	bool is_under_way;
 };
+
+/* The streams that a consumer's own threads have begun to read, and not finished or released. */
+static atomic_int under_way;
+
+static void set_under_way(struct stream *own, bool is_under_way)
+{
+	under_way += is_under_way - own->is_under_way;
+	own->is_under_way = is_under_way;
+}
+
+/*
+ * Such threads read on after their query was interrupted, and crash once exit() destroys their
+ * pools. Their streams fail from the start of Python's shutdown, and this lets them act on that.
+ */
+void streams_wind_down(void)
+{
+	for (int waited = 0; under_way && waited < EXIT_PATIENCE_MS; waited++)
+		usleep(1000);
+}
 
 static struct stream *own_of(struct ArrowArrayStream *stream)
 {
@@ -80,9 +103,16 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 		*out = own->ready[own->next++];
 		return 0;
 	}
+	bool is_pythons = PyGILState_GetThisThreadState();
+
+	if (!is_pythons && !Py_IsInitialized())
+		return ECANCELED;
+	set_under_way(own, !is_pythons);
 	int status = own->inner.get_next(&own->inner, out);
 
-	if (status == ECANCELED && PyGILState_GetThisThreadState())
+	if (status != ECANCELED && !out->release)
+		set_under_way(own, false);
+	if (status == ECANCELED && is_pythons)
 		postpone_exception();
 	return status || out->release || !own->trace ? status : give_warnings(own);
 }
@@ -108,6 +138,7 @@ static void release(struct ArrowArrayStream *stream)
 	if (own->inner.release)
 		own->inner.release(&own->inner);
 	trace_release(own->trace);
+	set_under_way(own, false);
 	free(own->failure);
 	free(own->ready);
 	free(own);

@@ -111,7 +111,9 @@ def warn(warning: TraceWarning) -> None:
     if (collected := _collected.get()) is not None:
         collected.append(warning)
         return
-    frame, level = sys._getframe(), 1
+    frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(warning, stacklevel=level)
+        frame = frame.f_back
+    # warnings.warn() would keep quiet when the same line gives the same short result again.
+    place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__", "")
+    warnings.warn_explicit(warning, type(warning), *place)

@@ -1,77 +1,85 @@
-"""One schema for the tables of kernels that declare an event differently."""
+"""One schema for many files, by the rules that the library has for the sources of one trace."""
 
-import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
 
 import pyarrow
 from pyarrow import types
 
 SOURCE = "source"
-_SIGNED = {16: pyarrow.int16(), 32: pyarrow.int32(), 64: pyarrow.int64()}
-# Holds both int64 and uint64.
-_ANY_INTEGER = pyarrow.decimal128(20, 0)
 
 
-def _common_integer(kinds: Sequence[pyarrow.DataType]) -> pyarrow.DataType:
-    if len(set(map(types.is_signed_integer, kinds))) == 1:
-        return max(kinds, key=lambda kind: int(kind.bit_width))
-    bits = max(kind.bit_width * (1 if types.is_signed_integer(kind) else 2) for kind in kinds)
-    return _SIGNED.get(bits, _ANY_INTEGER)
+def _shared_type(a: pyarrow.DataType, b: pyarrow.DataType) -> pyarrow.DataType | None:
+    """That which holds all values of both exactly, as in src/output/rows/unite.c."""
+    if a == b:
+        return a
+    if types.is_list(a) and types.is_list(b):
+        element = _shared_type(a.value_type, b.value_type)
+        return None if element is None else pyarrow.list_(a.value_field.with_type(element))
+    if not (types.is_integer(a) and types.is_integer(b)):
+        return None
+    signed = types.is_signed_integer(a) or types.is_signed_integer(b)
+    bits = max(t.bit_width * (2 if signed and types.is_unsigned_integer(t) else 1) for t in (a, b))
+    return pyarrow.type_for_alias(f"{'' if signed else 'u'}int{bits}") if bits <= 64 else None
 
 
-def _common_type(kinds: Sequence[pyarrow.DataType]) -> pyarrow.DataType:
-    if all(kind == kinds[0] for kind in kinds):
-        return kinds[0]
-    if all(map(types.is_integer, kinds)):
-        return _common_integer(kinds)
-    if all(types.is_integer(kind) or types.is_floating(kind) for kind in kinds):
-        return pyarrow.float64()
-    if all(map(types.is_list, kinds)):
-        element = _common_type([kind.value_type for kind in kinds])
-        if not types.is_string(element):
-            return pyarrow.list_(element)
-    return pyarrow.string()
+@dataclass
+class _Column:
+    stem: str
+    type: pyarrow.DataType
+    required_by: int = 0
+
+    def takes(self, field: pyarrow.Field) -> bool:
+        return field.name == self.stem and _shared_type(self.type, field.type) is not None
 
 
-def common_schema(schemas: Iterable[pyarrow.Schema]) -> pyarrow.Schema:
-    """Has every column, in the order of first appearance, with a type that holds all its values."""
-    fields: dict[str, list[pyarrow.Field]] = {}
-    count = 0
-    for schema in schemas:
-        count += 1
-        for field in schema:
-            fields.setdefault(field.name, []).append(field)
-    return pyarrow.schema(
-        pyarrow.field(
-            name,
-            _common_type([field.type for field in found]),
-            nullable=len(found) < count or any(field.nullable for field in found),
-        )
-        for name, found in fields.items()
-    )
+class CommonSchema:
+    """Has every column of the events' schemas. One that can share no type is numbered."""
+
+    def __init__(self, schemas: Iterable[pyarrow.Schema]) -> None:
+        self._columns: list[_Column] = []
+        total = 0
+        for schema in schemas:
+            total += 1
+            for field in schema:
+                if (place := self._place_of(field)) == len(self._columns):
+                    self._columns.append(_Column(field.name, field.type))
+                column = self._columns[place]
+                column.type = _shared_type(column.type, field.type)
+                column.required_by += not field.nullable
+        fields: dict[str, pyarrow.Field] = {}
+        for column in self._columns:
+            names = (f"{column.stem}_{n}" if n > 1 else column.stem for n in count(1))
+            name = next(name for name in names if name.lower() not in fields)
+            fields[name.lower()] = pyarrow.field(name, column.type, column.required_by < total)
+        self.schema = pyarrow.schema(fields.values())
+
+    def _place_of(self, field: pyarrow.Field) -> int:
+        places = (place for place, column in enumerate(self._columns) if column.takes(field))
+        return next(places, len(self._columns))
+
+    def conform(self, table: pyarrow.Table) -> pyarrow.Table:
+        if table.schema == self.schema:
+            return table
+        own = dict(zip(map(self._place_of, table.schema), table.columns, strict=True))
+        columns = [
+            own[place].cast(kind) if place in own else pyarrow.nulls(table.num_rows, kind)
+            for place, kind in enumerate(self.schema.types)
+        ]
+        return pyarrow.Table.from_arrays(columns, schema=self.schema)
 
 
-def _cast(column: pyarrow.ChunkedArray, kind: pyarrow.DataType) -> pyarrow.ChunkedArray:
-    if column.type == kind:
-        return column
-    if types.is_nested(column.type) and types.is_string(kind):
-        texts = [None if value is None else json.dumps(value) for value in column.to_pylist()]
-        return pyarrow.chunked_array([texts], kind)
-    # Only a very large integer among reals can lose digits.
-    return column.cast(kind, safe=False)
+def join_results(tables: Sequence[pyarrow.Table]) -> pyarrow.Table:
+    """As within one result, a column that mixes numbers and text is text."""
+    texts = {f.name for table in tables for f in table.schema if types.is_string(f.type)}
 
+    def with_texts(table: pyarrow.Table) -> pyarrow.Table:
+        fields = [f.with_type(pyarrow.string()) if f.name in texts else f for f in table.schema]
+        return table if fields == list(table.schema) else table.cast(pyarrow.schema(fields))
 
-def conform(table: pyarrow.Table, schema: pyarrow.Schema) -> pyarrow.Table:
-    if table.schema == schema:
-        return table
-    own = dict(zip(table.column_names, table.columns, strict=True))
-    columns = [
-        _cast(own[field.name], field.type)
-        if field.name in own
-        else pyarrow.nulls(table.num_rows, field.type)
-        for field in schema
-    ]
-    return pyarrow.Table.from_arrays(columns, schema=schema) if columns else table.select([])
+    joined = pyarrow.concat_tables(map(with_texts, tables), promote_options="permissive")
+    return joined.combine_chunks()
 
 
 def source_text(path: str) -> str:

@@ -28,6 +28,7 @@ from . import _trace
 from ._display import printable
 from ._errors import (
     Error,
+    FileError,
     MissingFileError,
     SkippedWarning,
     TraceWarning,
@@ -37,7 +38,7 @@ from ._errors import (
 )
 from ._frames import flattened, to_frame
 from ._options import Option, Paths, each_path
-from ._schemas import common_schema, conform, source_text, with_source
+from ._schemas import CommonSchema, join_results, source_text, with_source
 from ._tables import ByName, Result
 from ._trace import Trace
 
@@ -52,6 +53,8 @@ _OPENING = (
     *("ts_offset", "ts2secs", "sync_clocks", "nodate", "raw_ts", "kallsyms"),
     *("clock_offset", "clock_offset_ns", "clock_force_correlate", "stream_intersection"),
 )
+# These tell of the worker, and not of the file that it was reading.
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EAGAIN)
 
 
 @dataclass
@@ -86,7 +89,7 @@ class _Opener:
             try:
                 yield
             except Error as error:
-                if self.errors == "raise":
+                if self.errors == "raise" or getattr(error, "errno", None) in _EXHAUSTED:
                     raise
                 outcome.error = error.with_traceback(None)
 
@@ -110,6 +113,9 @@ class _Opener:
         outcomes: list[_Outcome] = [outcome for batch in batches for outcome in batch]
         if outcomes[0].error and all(outcome.error for outcome in outcomes):
             raise outcomes[0].error
+        for outcome in outcomes:
+            if isinstance(outcome.error, MissingFileError) and Path(outcome.path).exists():
+                raise MissingFileError(errno.ENOENT, f"on a worker: {outcome.error}")
         return outcomes
 
 
@@ -181,7 +187,7 @@ def _survey(event: str, size: int, begin: int | None, end: int | None, trace: Tr
 class _Reader:
     opener: _Opener
     event: str
-    schema: pyarrow.Schema
+    common: CommonSchema
 
     def __call__(self, part: _Partition, columns: Sequence[str] | None = None) -> pandas.DataFrame:
         def read(trace: Trace) -> pyarrow.Table:
@@ -189,11 +195,14 @@ class _Reader:
             return with_source(flattened(events.to_arrow()), part.path)
 
         outcome = self.opener.attempt(read, part.path)
+        # It could be opened when the frame was made.
+        if isinstance(outcome.error, FileError):
+            raise outcome.error
         for problem in outcome.problems():
             _tell_client(problem)
-        schema = self.schema if columns is None else pyarrow.schema(map(self.schema.field, columns))
-        table = schema.empty_table() if outcome.error else conform(outcome.value, schema)
-        return to_frame(table, by_schema=True)
+        common = self.common
+        table = common.schema.empty_table() if outcome.error else common.conform(outcome.value)
+        return to_frame(table if columns is None else table.select(columns), by_schema=True)
 
 
 def read_events(
@@ -222,7 +231,7 @@ def read_events(
             warn(problem)
     surveys: dict[str, _Survey] = {o.path: o.value for o in outcomes if not o.error}
     distinct = dict.fromkeys(survey.schema for survey in surveys.values())
-    schema = common_schema(pyarrow.ipc.read_schema(pyarrow.py_buffer(raw)) for raw in distinct)
+    common = CommonSchema(pyarrow.ipc.read_schema(pyarrow.py_buffer(raw)) for raw in distinct)
     partitions = [
         _Partition(path, begin, end, survey.version)
         for path, survey in surveys.items()
@@ -231,9 +240,9 @@ def read_events(
     # The text is in Arrow's layout already, and converting it would double a small file's cost.
     with dask.config.set({"dataframe.convert-string": False}):
         frame: dask.dataframe.DataFrame = dask.dataframe.from_map(
-            _Reader(opener, event, schema),
+            _Reader(opener, event, common),
             partitions,
-            meta=to_frame(schema.empty_table(), by_schema=True),
+            meta=to_frame(common.schema.empty_table(), by_schema=True),
             label="read-events",
             enforce_metadata=False,
         )
@@ -261,12 +270,6 @@ def _run(
     return {name: with_source(table, trace._paths[0]) for name, table in tables.items()}
 
 
-def _join(tables: list[pyarrow.Table]) -> pandas.DataFrame:
-    schema = common_schema(dict.fromkeys(table.schema for table in tables))
-    joined = pyarrow.concat_tables(conform(table, schema) for table in tables)
-    return to_frame(joined.combine_chunks())
-
-
 def analyse(
     paths: Paths,
     analysis: str | Callable[..., Result],
@@ -292,6 +295,6 @@ def analyse(
             kind = type(problem).__name__.removesuffix("Warning").lower()
             problems.append((source_text(outcome.path), kind, str(problem)))
     return Joined(
-        {name: _join(parts) for name, parts in tables.items()},
+        {name: to_frame(join_results(parts)) for name, parts in tables.items()},
         pandas.DataFrame(problems, columns=["source", "kind", "message"]),
     )

@@ -1,11 +1,11 @@
 """tracelathe.dask on worker processes of this machine, beside one process without Dask."""
 
 import contextlib
+import errno
 import os
 import re
 import shutil
 import signal
-from decimal import Decimal
 
 import duckdb
 import pandas
@@ -127,15 +127,29 @@ def test_kernels_that_differ_give_one_schema(tmp_path):
     expected = {
         "wide": [-1, 2**40],
         "sign": [-1, 2**32 - 1],
-        "huge": [Decimal(-1), Decimal(2**64 - 1)],
+        "huge": [-1, None],
+        "huge_2": [None, 2**64 - 1],
         "gone": [4, None],
         "added": [None, 2**64 - 2],
-        "text": ["12", "ab"],
+        "text": [12, None],
+        "text_2": [None, "ab"],
         "list": [[255, 0], [-1, 1]],
         "field_source": [9, None],
     }
     found = rows(frame.compute())
     assert {name: [row[name] for row in found] for name in expected} == expected
+    both = tracelathe.open([tmp_path / "a.dat", tmp_path / "b.dat"])
+    together = rows(both.events("drift").to_pandas().rename(columns={"source": "field_source"}))
+    assert [{**row, "source": 0, "trace": 0} for row in found] == [
+        {**row, "source": 0, "trace": 0} for row in together
+    ]
+
+
+def test_columns_of_a_query_that_differ(tmp_path):
+    paths = [ticks(tmp_path / name, count) for name, count in (("a", 2), ("b", 3))]
+    query = "SELECT iif(count(*) = 2, 1, 'x') AS t, iif(count(*) = 2, 1, 0.5) AS r FROM tick"
+    found = tracelathe.dask.analyse(paths, "sql", query=query).result
+    assert rows(found[["t", "r"]]) == [{"t": "1", "r": 1.0}, {"t": "x", "r": 0.5}]
 
 
 @pytest.fixture
@@ -149,10 +163,8 @@ def fleet(tmp_path):
 
 def test_bad_files_are_reported_and_the_rest_is_read(fleet, client):
     shutil.copy(HOG, fleet / "e-other")
-    ticks(fleet / "f-vanishes")
     with pytest.warns(tracelathe.TraceWarning) as caught:  # noqa: PT031
         frame = tracelathe.dask.read_events(fleet / "*", "tick")
-        (fleet / "f-vanishes").unlink()
         counts = frame.groupby("source").size().compute()
     told = {
         (w.category, re.split("[: ]", str(w.message).removeprefix(f"{fleet}/"))[0]) for w in caught
@@ -160,11 +172,34 @@ def test_bad_files_are_reported_and_the_rest_is_read(fleet, client):
     assert told >= {
         (tracelathe.LossWarning, "b-lossy"),
         (tracelathe.DamageWarning, "c-damaged"),
-        *((tracelathe.SkippedWarning, name) for name in ("d-junk", "e-other", "f-vanishes")),
+        *((tracelathe.SkippedWarning, name) for name in ("d-junk", "e-other")),
     }
     with tracelathe.collect_warnings():
         saved = len(list(tracelathe.open(fleet / "c-damaged").events("tick")))
     assert counts.sort_index().tolist() == [6, 6, saved]
+
+
+def test_faults_of_a_worker_fail_the_job(tmp_path):
+    paths = [ticks(tmp_path / name) for name in "ab"]
+
+    def fails_on_b(error):
+        def analysis(trace):
+            if trace.sources[0].path.endswith("b"):
+                raise error
+            return trace.info()
+
+        return analysis
+
+    for error in (
+        tracelathe.FileError(errno.EMFILE, "too many files"),
+        tracelathe.MissingFileError(errno.ENOENT, "not mounted"),
+    ):
+        with pytest.raises(type(error), match=error.strerror):
+            tracelathe.dask.analyse(paths, fails_on_b(error))
+    frame = tracelathe.dask.read_events(paths, "tick")
+    paths[1].unlink()
+    with pytest.raises(FileNotFoundError):
+        frame.compute()
 
 
 def test_problems_are_a_table(fleet):

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 import duckdb
 import numpy
@@ -15,6 +16,7 @@ from tracelathe import _frames
 from tests.support import ctf_fixtures, perf_fixtures
 from tests.support.events import EventFormat
 from tests.support.fixtures import recording
+from tests.support.programs import Program
 from tests.support.programs import tracelathe as program
 from tests.support.synthetic import SECOND, Trace
 
@@ -180,3 +182,20 @@ def test_kernels_that_differ_share_a_table(tmp_path, threads):
 def test_a_query_without_rows_keeps_its_types(dat):
     found = tracelathe.open(ticks(dat)).sql("SELECT why, n FROM tick WHERE n > 0").to_arrow()
     assert (found.num_rows, found.schema.types) == (0, [pyarrow.string(), pyarrow.int64()])
+
+
+def test_exit_after_ctrl_c_in_a_scan_by_duckdb(dat):
+    """pyarrow's threads read on for the query, and so would still be at it in exit()."""
+    script = """if True:
+        import os, signal, sys, threading, duckdb, tracelathe
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        events = tracelathe.open([sys.argv[1]] * 40, threads=1).events("tick")
+        duckdb.sql("SELECT n FROM events").limit(0).fetchall()
+        try:
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            while True:
+                duckdb.sql("SELECT sum(n) FROM events").fetchall()
+        except (RuntimeError, KeyboardInterrupt):
+            print("stopped")
+    """
+    assert Program((sys.executable,))("-c", script, ticks(dat, COUNT // 4)).out == "stopped\n"

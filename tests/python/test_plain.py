@@ -365,3 +365,14 @@ def test_no_other_package_is_imported_and_exit_is_clean():
     )
     result = Program((sys.executable, "-S"))("-c", script, HOG)
     assert (result.out, result.err) == ("hrtimer_expire_entry ts_ns\n", "")
+
+
+def test_each_reading_warns_although_its_line_has_warned_before(dat):
+    ticks(dat, lost=17)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        for _ in range(2):
+            list(tracelathe.open(dat))
+    assert [(each.category, each.filename) for each in caught] == [
+        (tracelathe.LossWarning, __file__)
+    ] * 2
