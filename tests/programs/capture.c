@@ -12,7 +12,7 @@
 
 #define STACK_SIZE 16384
 
-static void capture(int signal, siginfo_t *info, void *context)
+static void capture(int signal, siginfo_t *info, void *context) /* NOLINT(misc-unused-*) */
 {
 	static const int order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
 				     REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
@@ -26,7 +26,7 @@ static void capture(int signal, siginfo_t *info, void *context)
 	/* In pieces, as the stack may end sooner. */
 	out = creat("stack", 0600);
 	for (int at = 0; at < STACK_SIZE; at += 8)
-		write(out, (char *)registers[REG_RSP] + at, 8);
+		write(out, (char *)registers[REG_RSP] + at, 8); /* NOLINT(performance-*) */
 	out = creat("maps", 0600);
 	for (ssize_t size; (size = read(maps, block, sizeof(block))) > 0;)
 		write(out, block, (size_t)size);

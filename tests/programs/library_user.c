@@ -507,7 +507,7 @@ int main(int argc, char **argv)
 	bool is_fine = fine(tl_open(paths, open_options, &trace));
 
 	for (size_t i = 0; is_fine && i < sizeof(commands) / sizeof(*commands); i++)
-		is_fine = strcmp(commands[i].name, argv[1]) || commands[i].run();
+		is_fine = strcmp(commands[i].name, argv[1]) != 0 || commands[i].run();
 	for (const char *warning; trace && (warning = tl_next_warning(trace, &kind));)
 		fprintf(stderr, "%s: %s\n", kinds[kind], warning);
 	tl_trace_free(trace);
