@@ -31,6 +31,7 @@ CROSS_TESTS ?= --one-case $$architecture $(READER_TESTS:%=tests/test_%.py)
 # The system's Python is the one that sees the distribution's pytest.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
+KEEP_FLAGS = echo $(MESON_FLAGS) >$(BUILD)/meson-flags
 
 export PYTHON
 export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
@@ -48,11 +49,15 @@ export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 	test-large test-install test-cross fuzz bench clean
 
 all: $(BUILD)/build.ninja
+	@# Flags that differ from the last ones, such as another prefix, must not go unheeded.
+	@$(if $(strip $(MESON_FLAGS)),false,true) || echo $(MESON_FLAGS) | cmp -s - $(BUILD)/meson-flags || \
+		{ meson setup --reconfigure $(MESON_FLAGS) $(BUILD) && $(KEEP_FLAGS); }
 	@meson compile -C $(BUILD)
 
 $(BUILD)/build.ninja:
 	@scripts/packages check build
 	meson setup $(MESON_FLAGS) $(BUILD)
+	@$(KEEP_FLAGS)
 
 demo:
 	@scripts/packages install build

@@ -61,8 +61,9 @@ def test_make_install(work):
     prefix = next(work.glob("root/**/bin/tracelathe")).parents[1]
     assert run(prefix / "bin/tracelathe", "report").out == trace_cmd_text("date.dat")
     assert missing_files(prefix / "share") == []
-    package = next(work.glob("root/**/tracelathe/__init__.py"))
-    counted = run("/usr/bin/python3", "-c", COUNT, env={"PYTHONPATH": str(package.parents[1])})
+    searched = run("/usr/bin/python3", "-c", "import site; print(*site.getsitepackages())").out
+    path = ":".join(f"{work}/root{folder}" for folder in searched.split())
+    counted = run("/usr/bin/python3", "-c", COUNT, env={"PYTHONPATH": path})
     assert int(counted.out) == SWITCHES
 
 

@@ -22,6 +22,7 @@ package_files = [
   'dask.py',
   'py.typed',
 ]
+package_folder = python.get_install_dir(pure: false, subdir: 'tracelathe')
 python.install_sources(package_files, pure: false, subdir: 'tracelathe')
 foreach name : package_files
   custom_target(input: name, output: name, command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)
@@ -39,6 +40,16 @@ shared_module(
   link_args: '-Wl,--version-script=' + native_exports,
   link_depends: native_exports,
   install: true,
-  install_dir: python.get_install_dir(pure: false, subdir: 'tracelathe'),
+  install_dir: package_folder,
   install_tag: 'python-runtime',
 )
+
+# Meson takes Debian's layout of /usr for /usr/local too, but Python looks there under its version.
+if package_folder == '/usr/local/lib/python3/dist-packages/tracelathe'
+  install_symlink(
+    'tracelathe',
+    pointing_to: '../../python3/dist-packages/tracelathe',
+    install_dir: 'lib/python@0@/dist-packages'.format(python.language_version()),
+    install_tag: 'python-link',
+  )
+endif
