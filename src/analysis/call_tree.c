@@ -4,56 +4,35 @@
 
 #include "base/huge.h"
 
-#define ADDRESS_BITS 15
-#define CALLERS_BITS 16
+#define KNOWN_PATH_BITS 16
+#define NEW_LABELS 8
 /* A tree gets its nodes in small slabs, until it has many. */
 #define SMALL_SLAB (32 * KIB)
 #define SMALL_SLABS 16
-#define MOST_WAITING 32
 #define MOST_INLINED 64
 #define LONGEST_TEXT (256 * KIB)
 
-/* A cache, so that memory does not grow with the number of processes. */
-struct known_address {
-	const void *space;
-	uint64_t address;
-	struct label *label;
-	uint32_t path; /* the index of a node below `inlined`; 0 if `label` is all there is */
-	unsigned how;
-};
-
-/* Another cache: samples differ in their innermost frame far more often than in the rest. */
-struct known_callers {
+/* A stack that is named, but not in the tree yet. Its labels follow it, the outermost first. */
+struct path {
 	uint64_t hash;
-	struct call_node *node;
-};
-
-/* A stack on its way down the tree, a part at a time. */
-struct descent {
-	struct call_node *at;
-	const struct trace *trace;
-	const struct annotation *note;
-	struct stack_entry *entries;
-	size_t start, end; /* of the next part; nothing is left from `end` on */
-	uint64_t hash;     /* of that part and `at` */
+	size_t count;
 };
 
 struct stack_caches {
-	struct known_address addresses[(size_t)1 << ADDRESS_BITS];
-	struct known_callers callers[(size_t)1 << CALLERS_BITS];
-	/* These descend side by side, so that their misses of the processor's cache overlap. */
-	struct descent waiting[MOST_WAITING];
-	struct annotation notes[MOST_WAITING];
-	struct stack_entry entries[4 * MAX_FRAMES];
-	size_t waiting_count, entry_count;
+	struct label_cache labels;
+	struct known_path {
+		uint64_t hash; /* of the labels, and of the node that they start from */
+		struct call_node *end;
+	} paths[1 << KNOWN_PATH_BITS];
+	struct text path;
 };
 
 struct tl_error *call_tree_init(struct call_tree *tree, const struct session *session,
 				const struct symbol_options *options)
 {
-	*tree = (struct call_tree){ .spare_label = { "", SPAN("") },
+	*tree = (struct call_tree){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .spare_label = { "", SPAN("") },
 				    .spare_node.label = &tree->spare_label };
-	tree->inlined = call_tree_root(tree, NULL);
 	if (!(tree->caches = huge_calloc(1, sizeof(*tree->caches))))
 		return error_no_memory();
 	return namer_new(session, options ?: &(struct symbol_options){ 0 }, &tree->namer);
@@ -69,10 +48,12 @@ void call_tree_free(struct call_tree *tree)
 	namer_free(tree->namer);
 	vector_free(&tree->labels);
 	vector_free(&tree->nodes);
+	if (tree->caches)
+		text_free(&tree->caches->path);
 	free(tree->caches);
 	intern_free(&tree->names);
 	map_free(&tree->labels_by_name);
-	map_free(&tree->labels_by_text);
+	arena_free(&tree->label_arena);
 	map_free(&tree->children);
 	vector_each(slab, &tree->slabs)
 		free(*slab);
@@ -94,7 +75,7 @@ static struct span folded_name(struct arena *arena, const char *name, enum label
 	return copy ? span_of(copy) : (struct span){ 0 };
 }
 
-struct label *call_tree_label(struct call_tree *tree, struct span text, enum label_kind kind)
+static struct label *find_label(struct call_tree *tree, struct span text, enum label_kind kind)
 {
 	const char *name = intern(&tree->names, span_to_nul(text));
 	uint64_t key = (uint64_t)(uintptr_t)name << 2 | kind;
@@ -102,8 +83,8 @@ struct label *call_tree_label(struct call_tree *tree, struct span text, enum lab
 
 	if (label)
 		return label;
-	if (name && (label = arena_new(&tree->arena, struct label))) {
-		*label = (struct label){ name, folded_name(&tree->arena, name, kind), kind,
+	if (name && (label = arena_new(&tree->label_arena, struct label))) {
+		*label = (struct label){ name, folded_name(&tree->label_arena, name, kind), kind,
 					 (uint32_t)tree->labels.count };
 		if (label->folded.data && vector_push(&tree->labels, label) &&
 		    map_put(&tree->labels_by_name, key, label))
@@ -111,6 +92,15 @@ struct label *call_tree_label(struct call_tree *tree, struct span text, enum lab
 	}
 	tree->failed = true;
 	return &tree->spare_label;
+}
+
+struct label *call_tree_label(struct call_tree *tree, struct span text, enum label_kind kind)
+{
+	pthread_mutex_lock(&tree->lock);
+	struct label *label = find_label(tree, text, kind);
+
+	pthread_mutex_unlock(&tree->lock);
+	return label;
 }
 
 static NO_INLINE bool add_slab(struct call_tree *tree)
@@ -157,10 +147,10 @@ struct call_node *call_tree_find_child(struct call_tree *tree, struct call_node 
 		return parent->recent = &tree->spare_node;
 	child->parent = parent;
 	child->depth = parent->depth + 1;
-	tree->failed =
-		first && (!map_put(&tree->children, key, child) ||
-			  !map_put(&tree->children,
-				   (uint64_t)parent->index << 32 | first_label->index, first));
+	if (first &&
+	    (!map_put(&tree->children, key, child) ||
+	     !map_put(&tree->children, (uint64_t)parent->index << 32 | first_label->index, first)))
+		tree->failed = true;
 	return parent->recent = child;
 }
 
@@ -185,68 +175,93 @@ static struct label *label_of(struct call_tree *tree, const struct stack_frame *
 	return call_tree_label(tree, span_of(room), kind);
 }
 
-/* The namer's texts last, so their addresses tell which labels they were given before. */
-static struct label *recall_label(struct call_tree *tree, const struct stack_frame *frame,
-				  bool is_profile)
+/* Texts last as long as the run, so their addresses tell which labels they were given before. */
+static struct known_label *slot_for_text(struct label_cache *cache, const char *text, unsigned how)
+{
+	struct known_label *known =
+		&cache->texts[hash_integer((uintptr_t)text) >> (64 - KNOWN_TEXT_BITS)];
+
+	if (known->place != text || known->how != how)
+		*known = (struct known_label){ text, .how = how };
+	return known;
+}
+
+static struct label *recall_task(struct call_tree *tree, struct label_cache *cache,
+				 const struct annotation *note)
+{
+	const char *name = note->name ?: "[unknown]";
+	struct known_label *known = slot_for_text(cache, name, LABEL_TASK);
+
+	return known->label ?: (known->label = call_tree_label(tree, span_of(name), LABEL_TASK));
+}
+
+struct label *call_tree_task(struct call_tree *tree, const struct annotation *note)
+{
+	return recall_task(tree, &tree->caches->labels, note);
+}
+
+static struct label *recall_frame(struct call_tree *tree, struct label_cache *cache,
+				  const struct stack_frame *frame, bool is_profile)
 {
 	struct span text = frame->name.size ? frame->name : frame->binary;
 
-	if (!text.size || (!frame->name.size && !is_profile))
+	if (!frame->name.size && !is_profile)
 		return label_of(tree, frame, is_profile);
-	uint64_t key =
-		(uint64_t)(uintptr_t)text.data << 2 | !frame->name.size << 1 | frame->in_kernel;
-	struct label *label = map_get(&tree->labels_by_text, key);
+	struct known_label *known = slot_for_text(cache, text.data,
+						  (frame->in_kernel ? LABEL_KERNEL : LABEL_USER) |
+							  !frame->name.size << 2);
 
-	if (!label) {
-		label = label_of(tree, frame, is_profile);
-		tree->failed |= !map_put(&tree->labels_by_text, key, label);
-	}
-	return label;
+	return known->label ?: (known->label = label_of(tree, frame, is_profile));
 }
 
-static NO_INLINE void learn(struct call_tree *tree, struct known_address *known,
-			    const struct trace *trace, const struct annotation *note,
-			    struct stack_entry entry, bool is_profile)
+/* What the addresses of one event are named with. */
+struct naming {
+	struct call_tree *tree;
+	struct label_cache *cache;
+	const struct trace *trace;
+	const struct annotation *note;
+	bool is_profile;
+};
+
+static ALWAYS_INLINE struct known_label key_of(const struct naming *naming,
+					       struct stack_entry entry)
+{
+	return (struct known_label){ (const void *)address_space_for(naming->note, entry.kind) ?:
+					     naming->trace,
+				     entry.address, .how = entry.kind << 1 | naming->is_profile };
+}
+
+static ALWAYS_INLINE struct known_label *slot_of(const struct naming *naming,
+						 struct known_label key)
+{
+	return &naming->cache->addresses[hash_integer(key.address + (uintptr_t)key.place * 1021) >>
+					 (64 - KNOWN_ADDRESS_BITS)];
+}
+
+/* Its label is NULL until the caller sets it. */
+static ALWAYS_INLINE struct known_label *slot_for_address(const struct naming *naming,
+							  struct stack_entry entry)
+{
+	struct known_label key = key_of(naming, entry), *known = slot_of(naming, key);
+
+	if (unlikely(known->address != key.address || known->place != key.place ||
+		     known->how != key.how))
+		*known = key;
+	return known;
+}
+
+/* Stores a label for each function that the address stands for, the innermost first. */
+static NO_INLINE size_t learn(const struct naming *naming, struct stack_entry entry,
+			      struct label *labels[MOST_INLINED])
 {
 	struct stack_frame frames[MOST_INLINED];
-	size_t count = stack_entry_frames(tree->namer, trace, note, entry, frames, MOST_INLINED);
-	struct call_node *path = count > 1 ? tree->inlined : NULL;
+	size_t count = stack_entry_frames(naming->tree->namer, naming->trace, naming->note, entry,
+					  frames, MOST_INLINED);
 
-	while (count--) {
-		known->label = recall_label(tree, &frames[count], is_profile);
-		path = path ? call_tree_child(tree, path, known->label) : NULL;
-	}
-	known->path = path ? path->index : 0;
-}
-
-static const void *space_of(const struct trace *trace, const struct annotation *note,
-			    struct stack_entry entry)
-{
-	return (const void *)address_space_for(note, entry.kind) ?: trace;
-}
-
-static struct known_address *slot_of(const struct call_tree *tree, const void *space,
-				     uint64_t address)
-{
-	return &tree->caches->addresses[hash_integer(address + (uintptr_t)space * 1021) >>
-					(64 - ADDRESS_BITS)];
-}
-
-static ALWAYS_INLINE const struct known_address *look_up(struct call_tree *tree,
-							 const struct trace *trace,
-							 const struct annotation *note,
-							 struct stack_entry entry, bool is_profile)
-{
-	const void *space = space_of(trace, note, entry);
-	unsigned how = entry.kind << 1 | is_profile;
-	struct known_address *known = slot_of(tree, space, entry.address);
-
-	if (unlikely(known->address != entry.address || known->space != space ||
-		     known->how != how)) {
-		*known = (struct known_address){ space, entry.address, .how = how };
-		learn(tree, known, trace, note, entry, is_profile);
-	}
-	return known;
+	for (size_t i = 0; i < count; i++)
+		labels[i] =
+			recall_frame(naming->tree, naming->cache, &frames[i], naming->is_profile);
+	return count;
 }
 
 struct label *call_tree_function(struct call_tree *tree, const struct event *event,
@@ -256,153 +271,153 @@ struct label *call_tree_function(struct call_tree *tree, const struct event *eve
 	bool is_user = role == ROLE_USER_CALL_ENTRY || role == ROLE_USER_CALL_EXIT;
 	struct stack_entry entry = { { event_part(event, part) },
 				     is_user ? ADDRESS_USER : ADDRESS_KERNEL };
+	struct naming naming = { tree, &tree->caches->labels, event->class->trace, note };
+	struct known_label *known = slot_for_address(&naming, entry);
+	struct label *labels[MOST_INLINED];
 
-	return look_up(tree, event->class->trace, note, entry, false)->label;
+	if (unlikely(!known->label) && learn(&naming, entry, labels))
+		known->label = *labels;
+	return known->label;
 }
 
-static struct call_node *follow_path(struct call_tree *tree, struct call_node *top,
-				     const struct call_node *path)
+static uint64_t mix(uint64_t hash, const void *pointer)
 {
-	return path->parent ?
-		       call_tree_child(tree, follow_path(tree, top, path->parent), path->label) :
-		       top;
-}
-
-static struct call_node *descend(struct call_tree *tree, struct call_node *top,
-				 const struct trace *trace, const struct annotation *note,
-				 const struct stack_entry *entries, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(
-			slot_of(tree, space_of(trace, note, entries[i]), entries[i].address));
-	while (count--) {
-		const struct known_address *known =
-			look_up(tree, trace, note, entries[count], trace->has_side_records);
-
-		top = unlikely(known->path) ?
-			      follow_path(tree, top, tree->nodes.items[known->path]) :
-			      call_tree_child(tree, top, known->label);
-	}
-	return top;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = hash_integer(hash ^ value);
+	hash = hash_integer(hash ^ (uintptr_t)pointer);
 	return hash ^ hash >> 32;
 }
 
-/* Fills in the entries, for which there must be room. False if the event has none. */
-static bool begin_descent(const struct call_tree *tree, struct descent *descent,
-			  const struct event *event)
+static ALWAYS_INLINE void add_label(struct path *path, struct label *label, struct text *out)
 {
-	struct stack_entry *entries = descent->entries;
+	char *at = text_room(out);
 
-	descent->trace = event->class->trace;
-	descent->end = stack_entries(tree->namer, event, descent->note, entries, MAX_FRAMES);
-	if (!descent->end &&
-	    !(descent->end = event->class->role == ROLE_SAMPLE && sample_address(event, entries)))
-		return false;
-	__builtin_prefetch(
-		slot_of(tree, space_of(descent->trace, descent->note, *entries), entries->address));
-	return true;
+	memcpy(at, (const void *)&label, sizeof(void *));
+	text_commit(out, at + sizeof(void *));
+	path->hash = mix(path->hash, label);
+	path->count++;
 }
 
-static struct known_callers *callers_for(const struct call_tree *tree, uint64_t hash)
+static void add_stack(struct path *path, struct call_tree *tree, struct label_cache *cache,
+		      const struct event *event, const struct annotation *note, struct text *out)
 {
-	return &tree->caches->callers[hash >> (64 - CALLERS_BITS)];
-}
+	const struct trace *trace = event->class->trace;
+	const struct naming naming = { tree, cache, trace, note, trace->has_side_records };
+	struct stack_entry entries[MAX_FRAMES];
+	struct label *labels[MOST_INLINED];
+	struct path longer = *path;
+	size_t left = stack_entries(tree->namer, event, note, entries, MAX_FRAMES) ?:
+			      event->class->role == ROLE_SAMPLE && sample_address(event, entries);
 
-/* A part has callers of one kind, as the kernel's part of a stack is the same in many processes. */
-static void choose_part(const struct call_tree *tree, struct descent *descent)
-{
-	const struct stack_entry *entries = descent->entries;
-	size_t start = descent->end - 1;
-	struct stack_entry outermost = entries[start];
-	uint64_t hash = mix(mix(outermost.kind, (uintptr_t)descent->at),
-			    (uintptr_t)space_of(descent->trace, descent->note, outermost));
+	for (size_t i = 0; i < left; i++)
+		__builtin_prefetch(slot_of(&naming, key_of(&naming, entries[i])));
+	while (left--) {
+		struct known_label *known = slot_for_address(&naming, entries[left]);
 
-	for (; start && entries[start].kind == outermost.kind; start--)
-		hash = mix(hash, entries[start].address);
-	descent->start = start + 1;
-	descent->hash = hash;
-	__builtin_prefetch(callers_for(tree, hash));
-}
-
-static void descend_part(struct call_tree *tree, struct descent *descent)
-{
-	struct known_callers *callers = callers_for(tree, descent->hash);
-
-	if (callers->hash != descent->hash || !callers->node)
-		*callers = (struct known_callers){
-			descent->hash,
-			descend(tree, descent->at, descent->trace, descent->note,
-				descent->entries + descent->start, descent->end - descent->start)
-		};
-	descent->at = callers->node;
-	descent->end = descent->start;
-	__builtin_prefetch(descent->at);
-}
-
-static ALWAYS_INLINE void descend_all(struct call_tree *tree, struct descent *descents,
-				      size_t count)
-{
-	for (bool has_callers = true; has_callers;) {
-		has_callers = false;
-		for (struct descent *descent = descents; descent < descents + count; descent++) {
-			if (descent->end > 1)
-				choose_part(tree, descent);
+		if (likely(known->label)) {
+			add_label(&longer, known->label, out);
+			continue;
 		}
-		for (struct descent *descent = descents; descent < descents + count; descent++) {
-			if (descent->end > 1)
-				descend_part(tree, descent);
-			has_callers |= descent->end > 1;
+		size_t count = learn(&naming, entries[left], labels);
+
+		known->label = count == 1 ? *labels : NULL;
+		while (count--)
+			add_label(&longer, labels[count], out);
+	}
+	*path = longer;
+}
+
+static struct known_path *slot_for_path(const struct call_tree *tree, uint64_t hash)
+{
+	return &tree->caches->paths[hash >> (64 - KNOWN_PATH_BITS)];
+}
+
+static struct label *label_at(const char *labels, size_t index)
+{
+	struct label *label;
+
+	memcpy((void *)&label, labels + index * sizeof(void *), sizeof(void *));
+	return label;
+}
+
+/* A new path mostly differs from a known one only in its last few labels. */
+static NO_INLINE struct call_node *follow_new_path(struct call_tree *tree, struct call_node *top,
+						   const char *labels, size_t count)
+{
+	uint64_t hashes[NEW_LABELS], hash = 0; /* of the last beginnings of the path */
+	struct call_node *node = top;
+	size_t depth = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		hash = mix(hash, label_at(labels, i));
+		hashes[i % NEW_LABELS] = mix(hash, top);
+	}
+	for (size_t i = count - MIN(count, NEW_LABELS); i < count; i++) {
+		const struct known_path *known = slot_for_path(tree, hashes[i % NEW_LABELS]);
+
+		if (known->hash == hashes[i % NEW_LABELS] && known->end) {
+			node = known->end;
+			depth = i + 1;
 		}
 	}
-	for (struct descent *descent = descents; descent < descents + count; descent++)
-		descent->at = descend(tree, descent->at, descent->trace, descent->note,
-				      descent->entries, 1);
+	for (; depth < count; depth++) {
+		node = call_tree_child(tree, node, label_at(labels, depth));
+		hash = hashes[depth % NEW_LABELS];
+		if (depth + NEW_LABELS >= count)
+			*slot_for_path(tree, hash) = (struct known_path){ hash, node };
+	}
+	return node;
+}
+
+static struct call_node *follow_path(struct call_tree *tree, struct call_node *top,
+				     struct path path, const char *labels)
+{
+	uint64_t hash = mix(path.hash, top);
+	const struct known_path *known = slot_for_path(tree, hash);
+
+	return known->hash == hash && known->end ? known->end :
+						   follow_new_path(tree, top, labels, path.count);
 }
 
 struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
 				  const struct event *event, const struct annotation *note)
 {
-	struct stack_entry entries[MAX_FRAMES];
-	struct descent descent = { top, .note = note, .entries = entries };
+	struct text *labels = &tree->caches->path;
+	struct path path = { 0 };
 
-	if (begin_descent(tree, &descent, event))
-		descend_all(tree, &descent, 1);
-	return descent.at;
+	labels->size = 0;
+	add_stack(&path, tree, &tree->caches->labels, event, note, labels);
+	if (labels->failed)
+		tree->failed = true;
+	return path.count && !labels->failed ? follow_path(tree, top, path, labels->data) : top;
 }
 
-bool call_tree_count_stack(struct call_tree *tree, struct call_node *top, const struct event *event,
-			   const struct annotation *note)
+void call_tree_name_stack(struct call_tree *tree, struct label_cache *cache,
+			  const struct event *event, const struct annotation *note,
+			  struct text *paths)
 {
-	struct stack_caches *caches = tree->caches;
+	struct path path = { 0 };
+	size_t mark = paths->size;
 
-	if (caches->waiting_count == MOST_WAITING ||
-	    caches->entry_count + MAX_FRAMES > ARRAY_SIZE(caches->entries))
-		call_tree_settle(tree);
-	struct descent *descent = &caches->waiting[caches->waiting_count];
-
-	caches->notes[caches->waiting_count] = *note;
-	*descent = (struct descent){ top, .note = &caches->notes[caches->waiting_count],
-				     .entries = caches->entries + caches->entry_count };
-	if (!begin_descent(tree, descent, event))
-		return false;
-	caches->waiting_count++;
-	caches->entry_count += descent->end;
-	return true;
+	text_commit(paths, text_room(paths) + sizeof(path));
+	add_label(&path, recall_task(tree, cache, note), paths);
+	add_stack(&path, tree, cache, event, note, paths);
+	if (path.count == 1)
+		add_label(&path, call_tree_label(tree, span_of(event->class->name), LABEL_EVENT),
+			  paths);
+	if (!paths->failed)
+		memcpy(paths->data + mark, &path, sizeof(path));
 }
 
-void call_tree_settle(struct call_tree *tree)
+struct call_node *call_tree_take_path(struct call_tree *tree, struct call_node *top,
+				      struct span *paths)
 {
-	struct stack_caches *caches = tree->caches;
+	const char *labels = paths->data + sizeof(struct path);
+	struct path path;
 
-	descend_all(tree, caches->waiting, caches->waiting_count);
-	for (size_t i = 0; i < caches->waiting_count; i++)
-		caches->waiting[i].at->weight++;
-	caches->waiting_count = caches->entry_count = 0;
+	memcpy(&path, paths->data, sizeof(path));
+	*paths = span_from(*paths, sizeof(path) + path.count * sizeof(void *));
+	if (paths->size) /* the next one starts with its hash */
+		__builtin_prefetch(slot_for_path(tree, mix(load_u64(paths->data, false), top)));
+	return follow_path(tree, top, path, labels);
 }
 
 const char *call_node_folded(const struct call_node *node, struct text *scratch)
@@ -435,7 +450,9 @@ static int compare_labels(const void *left, const void *right)
 {
 	const struct label *a = *(struct label *const *)left, *b = *(struct label *const *)right;
 
-	return strcmp(a->folded.data, b->folded.data) ?: COMPARE(a->kind, b->kind);
+	return strcmp(a->folded.data, b->folded.data) ?:
+		       COMPARE(a->kind, b->kind)      ?:
+							strcmp(a->name, b->name);
 }
 
 /* Lists the nodes of each label, and then hands them to their parents from the last name down. */

@@ -1,5 +1,10 @@
-/* Stacks by the names of their functions, each kept once as a path from a root. For one thread. */
+/*
+ * Stacks by the names of their functions, each kept once as a path from a root. Any thread may make
+ * labels, but only one at a time may use nodes.
+ */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/intern.h"
 #include "engine/stacks.h"
@@ -29,20 +34,36 @@ struct call_node {
 	uint32_t index, depth;
 };
 
+#define KNOWN_ADDRESS_BITS 14
+#define KNOWN_TEXT_BITS 12
+
+/* Labels that one thread has looked up. Of a fixed size, whatever the number of processes. */
+struct label_cache {
+	struct known_label {
+		const void *place; /* an address space; or a text */
+		uint64_t address;
+		struct label *label;
+		unsigned how;
+	} addresses[1 << KNOWN_ADDRESS_BITS], texts[1 << KNOWN_TEXT_BITS];
+};
+
 /* Nothing here fails: without memory it gives stand-ins, and call_tree_error() says so. */
 struct call_tree {
 	struct namer *namer;
 	VECTOR(struct label *) labels;
 	VECTOR(struct call_node *) nodes; /* parents come before their children */
 
-	struct stack_caches *caches;
-	struct call_node *inlined; /* the root of the functions that each address stands for */
+	pthread_mutex_t lock; /* for `labels` and the next three */
 	struct intern_table names;
-	struct map labels_by_name, labels_by_text, children;
+	struct map labels_by_name;
+	struct arena label_arena;
+
+	struct stack_caches *caches;
+	struct map children;
 	VECTOR(struct call_node *) slabs;
 	struct call_node *unused, *slab_end;
-	struct arena arena;
-	bool failed;
+	struct arena arena; /* the analysis's */
+	atomic_bool failed;
 	struct label spare_label;
 	struct call_node spare_node;
 };
@@ -54,6 +75,7 @@ struct tl_error *call_tree_error(const struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
 struct label *call_tree_label(struct call_tree *tree, struct span name, enum label_kind kind);
+struct label *call_tree_task(struct call_tree *tree, const struct annotation *note);
 /* The function at the address that a part of the event holds; the address itself if unknown. */
 struct label *call_tree_function(struct call_tree *tree, const struct event *event,
 				 const struct annotation *note, enum part part);
@@ -75,12 +97,15 @@ struct call_node *call_tree_stack(struct call_tree *tree, struct call_node *top,
 				  const struct event *event, const struct annotation *note);
 
 /*
- * Faster, where only the counts matter: adds 1 to the weight of that node, at the latest in
- * call_tree_settle(), which must come before the pass is over. False if there is no stack.
+ * The same in two steps, of which the first may run on many threads, each with a zeroed cache. It
+ * appends the stack below the name of its task, or the name of an event that has none, to `paths`.
  */
-bool call_tree_count_stack(struct call_tree *tree, struct call_node *top, const struct event *event,
-			   const struct annotation *note);
-void call_tree_settle(struct call_tree *tree);
+void call_tree_name_stack(struct call_tree *tree, struct label_cache *cache,
+			  const struct event *event, const struct annotation *note,
+			  struct text *paths);
+/* Takes the first of `paths`, and follows it down from `top`. */
+struct call_node *call_tree_take_path(struct call_tree *tree, struct call_node *top,
+				      struct span *paths);
 
 static inline const struct call_node *call_node_root(const struct call_node *node)
 {

@@ -39,13 +39,17 @@ static bool move_to_buckets(struct distribution *distribution)
 
 bool distribution_add(struct distribution *distribution, uint64_t value)
 {
+	/* Of a great many tasks, most have only one value, and `max` holds that. */
+	if (unlikely(distribution->count == 1) &&
+	    !vector_push(&distribution->values, distribution->max))
+		return false;
 	distribution->min = distribution->count++ ? MIN(distribution->min, value) : value;
 	distribution->max = MAX(distribution->max, value);
 	if (__builtin_add_overflow(distribution->total, value, &distribution->total))
 		distribution->total = UINT64_MAX;
 	distribution->is_sorted = false;
 	if (distribution->count <= EXACT_VALUES)
-		return vector_push(&distribution->values, value);
+		return distribution->count == 1 || vector_push(&distribution->values, value);
 	return (distribution->octaves || move_to_buckets(distribution)) &&
 	       count_in_bucket(distribution->octaves, value);
 }
@@ -94,8 +98,8 @@ struct cell distribution_percentile(struct distribution *distribution, unsigned 
 {
 	uint64_t rank = MAX((distribution->count * percent + 99) / 100, 1);
 
-	if (!distribution->count)
-		return NO_CELL;
+	if (distribution->count <= 1)
+		return distribution_max(distribution);
 	if (distribution->octaves) {
 		uint64_t value = estimate(distribution, rank);
 
@@ -119,6 +123,7 @@ void distribution_histogram(const struct distribution *distribution, struct resu
 	uint64_t counts[64 + 1] = { 0 };
 
 	table->is_whole = true;
+	counts[bit_length(distribution->max)] = distribution->count == 1;
 	vector_each(value, &distribution->values)
 		counts[bit_length(*value)]++;
 	for (unsigned octave = 0; distribution->octaves && octave < OCTAVES; octave++) {

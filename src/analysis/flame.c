@@ -62,20 +62,14 @@ struct flame {
 	struct map absences;
 	const struct field **fields;       /* by class number */
 	const struct event_class *sampled; /* the first; its samples do not add up with another's */
-	struct map task_labels;            /* by the address of the name */
+	struct span named_samples;
 };
 
 static struct call_node *task_node(struct flame *flame, enum weight weight,
 				   const struct annotation *note)
 {
-	struct label *label = map_get(&flame->task_labels, (uintptr_t)note->name);
-
-	if (!label) {
-		label = call_tree_label(&flame->tree, span_of(note->name ?: "[unknown]"),
-					LABEL_TASK);
-		flame->tree.failed |= !map_put(&flame->task_labels, (uintptr_t)note->name, label);
-	}
-	return call_tree_child(&flame->tree, flame->roots[weight], label);
+	return call_tree_child(&flame->tree, flame->roots[weight],
+			       call_tree_task(&flame->tree, note));
 }
 
 static void weigh(struct flame *flame, enum weight weight, struct call_node *node, uint64_t amount)
@@ -104,19 +98,25 @@ static void add_event(struct flame *flame, enum weight weight, const struct even
 	weigh(flame, weight, node, amount);
 }
 
-static void add_sample(struct flame *flame, const struct event *event,
-		       const struct annotation *note)
+static void name_sample(void *state, void *cache, const struct event *event,
+			const struct annotation *note, struct text *out)
 {
+	if (event->class->role == ROLE_SAMPLE)
+		call_tree_name_stack(&((struct flame *)state)->tree, cache, event, note, out);
+}
+
+static void add_sample(struct flame *flame, const struct event *event)
+{
+	struct call_node *node = call_tree_take_path(&flame->tree, flame->roots[WEIGHT_SAMPLES],
+						     &flame->named_samples);
+
 	flame->sampled = flame->sampled ?: event->class;
 	if (event->class != flame->sampled && strcmp(event->class->name, flame->sampled->name) != 0)
 		findings_notice(&event->class->trace->findings,
 				"only the samples of %s are counted; --event chooses others",
 				flame->sampled->name);
-	else if (call_tree_count_stack(&flame->tree, task_node(flame, WEIGHT_SAMPLES, note), event,
-				       note))
-		flame->has[WEIGHT_SAMPLES] = true;
 	else
-		add_event(flame, WEIGHT_SAMPLES, event, note, 1);
+		weigh(flame, WEIGHT_SAMPLES, node, 1);
 }
 
 static struct tl_error *follow_call(struct flame *flame, const struct event *event,
@@ -190,7 +190,7 @@ static struct tl_error *follow(void *state, const struct event *event,
 	if (!scan_selects(flame->scan, event, note))
 		return NULL;
 	if (flame->roots[WEIGHT_SAMPLES] && role == ROLE_SAMPLE) {
-		add_sample(flame, event, note);
+		add_sample(flame, event);
 	} else if (flame->roots[WEIGHT_EVENTS]) {
 		add_event(flame, WEIGHT_EVENTS, event, note, 1);
 	} else if (flame->roots[WEIGHT_BYTES]) {
@@ -203,12 +203,6 @@ static struct tl_error *follow(void *state, const struct event *event,
 		if (!field->is_signed || (int64_t)value > 0)
 			add_event(flame, WEIGHT_FIELD, event, note, value);
 	}
-	return NULL;
-}
-
-static struct tl_error *settle(void *state)
-{
-	call_tree_settle(&((struct flame *)state)->tree);
 	return NULL;
 }
 
@@ -264,6 +258,7 @@ static struct tl_error *choose_weights(struct flame *flame, const struct request
 			pass->roles |= weights[i].roles;
 		}
 	}
+	pass->prepare = flame->roots[WEIGHT_SAMPLES] ? name_sample : NULL;
 	if (field) {
 		pass->wants = has_field;
 		return find_fields(flame, field);
@@ -363,16 +358,17 @@ static void flame_free(struct flame *flame)
 {
 	calls_free(&flame->calls);
 	map_free(&flame->absences);
-	map_free(&flame->task_labels);
 	call_tree_free(&flame->tree);
 }
 
 static struct tl_error *run(struct scan *scan, const struct request *request, struct result *result)
 {
 	CLEANUP(flame_free) struct flame flame = { scan, .calls = { scan, &flame.tree } };
-	struct pass pass = {
-		.event = follow, .end = settle, .state = &flame, .annotate.attach_stacks = true
-	};
+	struct pass pass = { .event = follow,
+			     .state = &flame,
+			     .annotate.attach_stacks = true,
+			     .worker_size = sizeof(struct label_cache),
+			     .prepared = &flame.named_samples };
 
 	if (request->output && request->wants_tables)
 		return error_usage("-o draws an SVG, so it takes no --format or --table");

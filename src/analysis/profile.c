@@ -53,11 +53,11 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct cell *a = *(struct cell *const *)left, *b = *(struct cell *const *)right;
-	const struct table *table = context;
-	int order = cell_compare(a[0], b[0]), total = table_column(table, "total_ns");
+	const int total = *(const int *)context;
+	int order = cell_compare(a[0], b[0]);
 
 	order = order ? order : cell_compare(b[total], a[total]);
-	for (size_t i = 1; !order && i < table->column_count; i++)
+	for (int i = 1; !order && i < total; i++)
 		order = cell_compare(a[i], b[i]);
 	return order;
 }
@@ -92,7 +92,7 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 				    "--preset latency --preset syscalls");
 	profile->is_whole = true;
 	qsort_r((void *)profile->rows.items, profile->rows.count, sizeof(struct cell *),
-		compare_rows, profile);
+		compare_rows, &(int){ table_column(profile, "total_ns") });
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/times.h"
 #include "base/wide.h"
+#include "engine/batch_text.h"
 #include "engine/timeline.h"
 #include "formats/ctf/ctf.h"
 #include "formats/ftrace_text/ftrace_text.h"
@@ -298,6 +299,8 @@ static struct tl_error *walk_batch(const struct job *job, const struct batch *ba
 	const struct pass pass = *walk->pass;
 	int64_t last = walk->scan->selection->window.last;
 
+	if (pass.prepare)
+		*pass.prepared = pipeline_text_of(batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
 
@@ -319,11 +322,21 @@ static struct tl_error *walk_batch(const struct job *job, const struct batch *ba
 	return NULL;
 }
 
-static struct tl_error *process_nothing(const struct job *job, void *worker,
-					const struct batch *batch, struct text *out)
+static struct tl_error *prepare_batch(const struct job *job, void *worker,
+				      const struct batch *batch, struct text *out)
 {
-	(void)job, (void)worker, (void)batch, (void)out;
-	return NULL;
+	const struct walk *walk = container_of(job, const struct walk, job);
+	const struct pass *pass = walk->pass;
+
+	out->size = 0;
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct event *event = &batch->events[i];
+
+		if (!class_is_remark(event->class) && !(event->flags & EVENT_REPEAT) &&
+		    scan_selects(walk->scan, event, &batch->notes[i]))
+			pass->prepare(pass->state, worker, event, &batch->notes[i], out);
+	}
+	return text_error(out);
 }
 
 static bool is_wanted(const struct pass *pass, const struct event_class *class)
@@ -367,7 +380,8 @@ static struct tl_error *select_evidence(struct walk *walk)
 static struct tl_error *walk_events(struct scan *scan, const struct pass *pass, bool is_survey)
 {
 	struct walk walk = {
-		.job = { pass->annotate, .process = process_nothing, .follow_up = walk_batch,
+		.job = { pass->annotate, .worker_size = pass->worker_size,
+			 .process = pass->prepare ? prepare_batch : NULL, .follow_up = walk_batch,
 			 .end = end_walk },
 		.scan = scan,
 		.pass = pass,

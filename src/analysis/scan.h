@@ -28,6 +28,15 @@ struct pass {
 	bool needs_no_names;              /* faster: they are the saved ones, unless selected by */
 	bool needs_no_past;               /* nor the events before the window */
 	const int64_t *until;             /* unless NULL, a later pass may stop at this time */
+	/*
+	 * Unless NULL, runs ahead for each selected event, on many threads with `worker_size`
+	 * zeroed bytes each. While `event` then runs for it, `*prepared` starts with what it
+	 * appended.
+	 */
+	void (*prepare)(void *state, void *worker, const struct event *event,
+			const struct annotation *note, struct text *out);
+	size_t worker_size;
+	struct span *prepared;
 };
 
 /* Those whose events can be paired: of one kernel, on one clock. */

@@ -367,6 +367,11 @@ struct tl_error *pipeline_process_apart(const struct job *job, void *worker,
 	return error ?: text_error(out);
 }
 
+struct span pipeline_text_of(const struct batch *batch)
+{
+	return text_since(&container_of(batch, const struct slot, batch)->text, 0);
+}
+
 static struct tl_error *deliver(const struct job *job, struct slot *slot)
 {
 	struct progress *progress = slot->pipeline->progress;

@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/huge.h"
+
 #define LARGEST_TEXT (2048 * MIB)
+#define READ_SIZE (64 * KIB)
 
 int open_regular(const char *path, uint64_t *size)
 {
@@ -28,10 +31,15 @@ int open_regular(const char *path, uint64_t *size)
 /* Closes the descriptor. */
 static bool read_to_end(int fd, byte_vector *text)
 {
+	struct stat status;
 	ssize_t got = -1;
 
+	vector_free(text);
+	if (!fstat(fd, &status) && (uint64_t)status.st_size < LARGEST_TEXT &&
+	    !huge_reserve(text, (size_t)status.st_size + READ_SIZE))
+		vector_free(text);
 	for (text->count = 0; text->count < LARGEST_TEXT; text->count += (size_t)got) {
-		if (!vector_reserve(text, text->count + 64 * KIB))
+		if (!vector_reserve(text, text->count + READ_SIZE))
 			break;
 		got = TEMP_FAILURE_RETRY(
 			read(fd, text->items + text->count, text->capacity - text->count));

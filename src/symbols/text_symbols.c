@@ -1,5 +1,6 @@
 #include "symbols/text_symbols.h"
 
+#include "base/huge.h"
 #include "base/input.h"
 #include "symbols/elf_symbols.h"
 #include "tracepoint/kallsyms.h"
@@ -35,6 +36,8 @@ static bool add_kernel_symbols(struct kernel_symbols *symbols, const struct kall
 {
 	struct range *previous = NULL;
 
+	if (!huge_reserve(&symbols->kernel, table->entries.count))
+		return false;
 	vector_each(entry, &table->entries) {
 		char *name = table->text.items + entry->name;
 
