@@ -1,6 +1,8 @@
 """An open trace."""
 
 import os
+from functools import partial
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._classes import EventClass, Source
@@ -131,6 +133,14 @@ class Trace:
     def analyse(self, name: str, **options: Option) -> Result:
         """Runs any analysis. All take `sort` and `top`, and `text` for a story or tree to print."""
         return Result(self._native.analyse(name, encode(options)))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            """An analysis needs a method below only for its types and its help."""
+            if name not in _native.analyses():
+                raise AttributeError(f"a Trace has no attribute {name!r}", name=name, obj=self)
+            return partial(self.analyse, name)
 
     def summary(self, **options: Option) -> Result:
         """A first look: CPU use, top tasks and events, worst latencies, losses."""

@@ -376,3 +376,10 @@ def test_each_reading_warns_although_its_line_has_warned_before(dat):
     assert [(each.category, each.filename) for each in caught] == [
         (tracelathe.LossWarning, __file__)
     ] * 2
+
+
+def test_an_analysis_needs_no_method_of_its_own(monkeypatch):
+    expected = list(tracelathe.open(HOG).latency(top=2))
+    monkeypatch.delattr(tracelathe.Trace, "latency")
+    assert list(tracelathe.open(HOG).latency(top=2)) == expected
+    assert not hasattr(tracelathe.open(HOG), "latenci")
