@@ -75,6 +75,7 @@ def test_host_and_guest_as_trace_cmd(recorded, trace_cmd, host, guest):
     assert_as_trace_cmd(
         trace_cmd, "-t", "-i", recorded.parent / host, "-i", recorded.parent / guest
     )
+    assert tracelathe("info", recorded.parent / guest, recorded.parent / host).err == ""
 
 
 @pytest.mark.parametrize("name", ["all-events-6.1", "all-events-6.12"])
