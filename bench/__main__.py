@@ -12,9 +12,10 @@ from pathlib import Path
 from tests.support.programs import TRACELATHE
 
 from . import figures
+from .fresh import fresh_traces, standard_trace
 from .inputs import CACHE, WRAPPER, derived, standard_traces, trace_cmd
 from .jobs import JOBS, Job
-from .measure import Times, interleaved, peak_megabytes, run_once
+from .measure import Times, interleaved, run_once, with_peak
 from .suites import SUITES
 
 ROW = "{:<36}|{:>10}{:>9}{:>8}{:>8} |{:>10}{:>9}{:>8}{:>8} |{:>10}{:>8}"
@@ -23,12 +24,9 @@ COLUMNS = ("job", *("reference", "ours", "ratio", "target") * 2, "reference", "o
 QUICK_SECONDS = 0.1  # Runs shorter than this are noisy and cheap, so they are repeated more.
 
 
-def plan(given: list[Path]) -> list[tuple[Job, Path]]:
-    if not given:
-        folder = standard_traces()
-        if folder is None:
-            sys.exit('There is no ../shared/bench. Name traces: make bench TRACES="a.dat b.dat"')
-        return [(job, folder / job.trace) for job in JOBS]
+def plan(standard: Path | None, given: list[Path]) -> list[tuple[Job, Path]]:
+    if standard:
+        return [(job, standard_trace(standard, job.trace)) for job in JOBS]
     # The targets hold for the standard traces only, and without them some jobs are the same.
     return [
         (job, trace)
@@ -65,7 +63,7 @@ def measure(job: Job, source: Path, repetitions: int, overhead: Times) -> list[s
     one, two = ([str(TRACELATHE), *ours, trace, *window, "--threads", n] for n in "12")
     reference = [[*WRAPPER, *theirs, trace, *window]] if theirs else []
     # These runs also bring the trace into the page cache.
-    our_peak, *their_peak = map(peak_megabytes, [two, *reference])
+    our_peak, *their_peak = (with_peak(command)[1] for command in [two, *reference])
     commands = [one, two, *reference]
     if all(run_once(command).wall < QUICK_SECONDS for command in commands):
         repetitions *= 10
@@ -98,10 +96,14 @@ def main() -> int:
     parser.add_argument("traces", nargs="*", type=Path, help="instead of ../shared/bench")
     parser.add_argument("--repetitions", type=int, default=5, help="runs of each command (5)")
     parser.add_argument("--only", default="", metavar="TEXT", help="those whose name holds TEXT")
+    parser.add_argument("--fresh", action="store_true", help="record new traces in a guest")
     args = parser.parse_args()
     if missing := [str(trace) for trace in args.traces if not trace.exists()]:
         parser.error(f"no such trace: {', '.join(missing)}")
-    named = {f"{job.trace}: {job.title}": (job, trace) for job, trace in plan(args.traces)}
+    standard = None if args.traces else fresh_traces() if args.fresh else standard_traces()
+    if not standard and not args.traces:
+        parser.error('there is no ../shared/bench; use --fresh, or make bench TRACES="a.dat b.dat"')
+    named = {f"{t.name}: {job.title}": (job, t) for job, t in plan(standard, args.traces)}
     chosen = {name: work for name, work in named.items() if args.only in name}
     suites = {name: suite for name, suite in SUITES.items() if args.only in name}
     if not chosen and not suites:
@@ -118,12 +120,10 @@ def main() -> int:
     for name, (job, trace) in chosen.items():
         with reporting(name, failures):
             print(ROW.format(name, *measure(job, trace, args.repetitions, overhead)), flush=True)
-    standard = None if args.traces else standard_traces()
     for name, suite in suites.items():
-        print(f"\n{name}\n{figures.HEADING}", flush=True)
+        print(f"\n{name}", flush=True)
         with reporting(name, failures):
-            for figure in suite(figures.Inputs(standard, args.traces, args.repetitions)):
-                print(figure.row(), flush=True)
+            figures.show(suite(figures.Inputs(standard, args.traces, args.repetitions)))
     return 1 if failures else 0
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+
+from .fresh import standard_trace
 
 ROW = "{:<56}{:>12}{:>12} {:<8}{:>8}{:>14}"
 HEADING = ROW.format("figure", "reference", "ours", "", "ratio", "target")
@@ -19,7 +22,7 @@ class Figure:
     ratio: float | None = None  # the target for theirs / ours
     limit: float | None = None  # the target for ours
 
-    def row(self) -> str:
+    def __str__(self) -> str:
         theirs = ratio = target = ""
         if self.theirs is not None:
             theirs = f"{self.theirs:.4g}"
@@ -40,8 +43,16 @@ class Inputs:
     def like(self, name: str) -> list[Path]:
         """The standard trace of this name, or the given ones whose names end as it does."""
         if self.standard:
-            return [self.standard / name]
+            return [standard_trace(self.standard, name)]
         return [trace for trace in self.given if trace.suffix == Path(name).suffix]
 
 
-Suite = Callable[[Inputs], Iterable[Figure]]
+Suite = Callable[[Inputs], Iterable[Figure | str]]  # a text is printed as it is
+
+
+def show(found: Iterable[Figure | str]) -> None:
+    for are_figures, run in groupby(found, lambda item: isinstance(item, Figure)):
+        if are_figures:
+            print(HEADING)
+        for item in run:
+            print(item, flush=True)

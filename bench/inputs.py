@@ -24,6 +24,10 @@ def standard_traces() -> Path | None:
     return unpack_shared("bench") if (SHARED / "bench").is_dir() else None
 
 
+def count_events(trace: Path) -> int:
+    return int(json.loads(tracelathe("info", "--format", "json", trace).out)["events"])
+
+
 def derived(source: Path, derive: Derivation) -> Path:
     status = source.stat()
     identity = f"{source.resolve()} {status.st_size} {status.st_mtime_ns}".encode()
@@ -78,5 +82,13 @@ def tenfold(source: Path, out: Path) -> None:
 
 def hundred_million(source: Path, out: Path) -> None:
     """With at least so many events."""
-    events = json.loads(tracelathe("info", "--format", "json", source).out)["events"]
-    repeat(source, out, math.ceil(10**8 / events))
+    repeat(source, out, math.ceil(10**8 / count_events(source)))
+
+
+def ctf2_copy(source: Path, out: Path) -> None:
+    tracelathe("convert", source, "--to", "ctf2", "-o", out)
+
+
+def moment(source: Path, out: Path) -> None:
+    """A thousandth of its time, from the middle."""
+    tracelathe("cut", source, "--begin", "50%", "--end", "50.1%", "-o", out)

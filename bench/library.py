@@ -43,16 +43,8 @@ def iteration(trace: Path, peer: str, target: float | None, inputs: Inputs) -> I
     yield Figure(f"{title}, 2 threads", two.wall, "wall s", theirs.wall, target)
 
 
-def tables(trace: Path, inputs: Inputs) -> Iterator[Figure]:
-    ours = [built("tables_tracelathe", *OURS), str(trace), "dictionaries", "flatten"]
-    one, two = interleaved([[*ours, "threads=1"], [*ours, "threads=2"]], inputs.repetitions)
-    yield Figure(f"{trace.name}: all events to Arrow, 1 thread", one.cpu, "CPU s")
-    yield Figure(f"{trace.name}: all events to Arrow, 2 threads", two.wall, "wall s")
-
-
 def library(inputs: Inputs) -> Iterator[Figure]:
     for name, package, program, target in PEERS:
         for trace in inputs.like(name):
             peer = built(program, *output_of("pkg-config", "--cflags", "--libs", package).split())
             yield from iteration(for_peer(trace), peer, target if inputs.standard else None, inputs)
-            yield from tables(trace, inputs)

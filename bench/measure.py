@@ -26,6 +26,13 @@ def output_of(*command: str) -> str:
     return os.fsdecode(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
+def process_cpu(pid: int) -> float:
+    """The seconds that a running process has used, on all its threads."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
 def _orphans_cpu() -> float:
     """perf leaves its addr2line processes behind, so their time is not in its own."""
     seconds = 0.0
@@ -64,8 +71,8 @@ def medians(rounds: Sequence[Sequence[Times]]) -> list[Times]:
     ]
 
 
-def peak_megabytes(command: Command) -> float:
-    """Goes through GNU time, as a direct child would start from Python's own peak."""
+def with_peak(command: Command) -> tuple[Times, float]:
+    """In MB. It goes through GNU time, as a direct child would start from Python's own peak."""
     with tempfile.NamedTemporaryFile("r") as report:
-        run_once(["/usr/bin/time", "--format=%M", f"--output={report.name}", *command])
-        return int(report.read()) * 1024 / 1e6
+        times = run_once(["/usr/bin/time", "--format=%M", f"--output={report.name}", *command])
+        return times, int(report.read()) * 1024 / 1e6

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -27,6 +28,7 @@ def run_program(python: str, name: str, *args: object) -> list[str]:
     return done.stdout.decode().splitlines()
 
 
+@cache
 def python_with_packages() -> str:
     return output_of(str(ROOT / "scripts/python_environment")).strip()
 

@@ -4,9 +4,11 @@ from .clock_sync import clock_sync
 from .cluster import cluster
 from .figures import Suite
 from .library import library
+from .matrix import matrix
 from .page import page
 from .python import python
 from .recording import recording
+from .scale import scale
 from .viewer import view
 
 SUITES: dict[str, Suite] = {
@@ -17,4 +19,6 @@ SUITES: dict[str, Suite] = {
     "cluster": cluster,
     "view": view,
     "page": page,
+    "matrix": matrix,
+    "scale": scale,
 }

@@ -156,8 +156,9 @@ static void describe_spec(const struct option_spec *spec, struct text *out)
 
 void options_describe(const struct command_line *line, struct text *out)
 {
-	for (const struct option_group *group = line->groups;
-	     group < line->groups + line->group_count; group++) {
+	for (size_t i = 0; i < line->group_count; i++) {
+		const struct option_group *group = &line->groups[i];
+
 		if (!group->title)
 			continue;
 		text_printf(out, "\n%s:\n", group->title);
