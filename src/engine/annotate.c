@@ -61,6 +61,7 @@ struct annotator {
 	bool folds;                    /* some entries can be selected and folded */
 	bool learns_unselected;        /* names, from events that are not selected */
 	bool names_first;              /* some events name a task as of their own moment */
+	bool has_own_names;            /* some events hold the name of the task that they ran in */
 	bool has_previous;
 	int64_t previous_time;
 	uint64_t previous_cycles;
@@ -158,6 +159,8 @@ struct tl_error *annotator_new(const struct selection *selection,
 			(struct task_names){ *trace, options->naming, options->forget_at_exit };
 		annotator->traces[(*trace)->index].spaces.forgets = options->forget_at_exit;
 		annotator->names_first |= (*trace)->has_side_records;
+		annotator->has_own_names |=
+			(*trace)->events_name_tasks && options->naming == NAMING_CURRENT;
 		vector_each(class, &(*trace)->classes) {
 			unsigned duties = duties_of(annotator, *class);
 
@@ -350,6 +353,15 @@ static ALWAYS_INLINE const char *name_of(struct stream_state *state, int32_t tid
 	return state->name;
 }
 
+/* Whether the event gives its task another name than is known. The idle task keeps ours. */
+static ALWAYS_INLINE bool renames(struct stream_state *state, const struct event *event)
+{
+	const struct field *own = event->class->parts[PART_OWN_NAME];
+	const char *known = name_of(state, event->tid);
+
+	return own && event->tid && (!known || !span_is(field_string(own, event), known));
+}
+
 /* `next` is the event after the open entry in its scope. */
 static ALWAYS_INLINE void try_fold(const struct open_entry *open, struct event *next)
 {
@@ -485,10 +497,16 @@ static struct event *name_plain_events(struct annotator *annotator, struct event
 {
 	struct stream_state *streams = annotator->streams;
 	const uint8_t *duties = annotator->duties;
+	bool has_own_names = annotator->has_own_names;
 
 	for (; event < end && !(duties[event->class->number] | (event->flags & EVENT_UNSELECTED));
-	     event++)
-		note++->name = name_of(&streams[event->stream->index], event->tid);
+	     event++) {
+		struct stream_state *state = &streams[event->stream->index];
+
+		if (has_own_names && renames(state, event))
+			break;
+		note++->name = name_of(state, event->tid);
+	}
 	return event;
 }
 
@@ -520,7 +538,9 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 
 		try_fold(state->entry, event);
 		state->entry->stream = NULL;
-		if (unlikely(selects_late || (duties & DUTY_LEARN_NAMES && annotator->names_first)))
+		if (unlikely(selects_late ||
+			     (duties & DUTY_LEARN_NAMES && annotator->names_first) ||
+			     (annotator->has_own_names && renames(state, event))))
 			TRY(select_by_name(annotator, state, event));
 		note->name = name_of(state, event->tid);
 		if (unlikely(follows) &&

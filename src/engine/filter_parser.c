@@ -157,9 +157,9 @@ static struct span name_at(const struct tracing_data *tracing, uint64_t address)
 	struct kernel_symbol symbol;
 	struct span text;
 
-	if (tracing && printk_table_find(tracing_printk(tracing), address, &text))
+	if (printk_table_find(tracing_printk(tracing), address, &text))
 		return text;
-	if (tracing && kallsyms_find(tracing_kallsyms(tracing), address, ALIAS_TRACE_CMD, &symbol))
+	if (kallsyms_find(tracing_kallsyms(tracing), address, ALIAS_TRACE_CMD, &symbol))
 		return symbol.name;
 	return SPAN("");
 }

@@ -98,7 +98,7 @@ static void add_array(struct entry_list *list, const struct event *event, enum p
 
 	if (!field)
 		return;
-	bool is_ftrace = event->class->role == ROLE_STACK;
+	bool is_ftrace = event->class->role == ROLE_STACK && event->class->is_tracepoint;
 	unsigned size = is_ftrace ? event->class->trace->tracing->long_size : field->element_size;
 	struct cursor in = cursor_over(is_ftrace ? span_from(event_payload(event), field->offset) :
 						   field_bytes(field, event),
@@ -152,7 +152,10 @@ static void add_lines(struct entry_list *list, struct namer *namer, const struct
 
 static void add_own(struct entry_list *list, struct namer *namer, const struct event *event)
 {
-	if (event->class->role == ROLE_STACK && !event->class->is_tracepoint) {
+	const struct event_class *class = event->class;
+
+	if (class->role == ROLE_STACK && !class->parts[PART_KERNEL_STACK] &&
+	    !class->parts[PART_USER_STACK]) {
 		add_lines(list, namer, event);
 		return;
 	}
@@ -236,7 +239,7 @@ static void name_unmapped(struct namer *namer, const struct trace *trace, struct
 	struct symbol symbol;
 
 	frame->binary = SPAN(KERNEL_LABEL);
-	if (!trace->kernel && trace->tracing &&
+	if (!trace->kernel &&
 	    kallsyms_find(tracing_kallsyms(trace->tracing), frame->address, ALIAS_FIRST, &listed)) {
 		frame->name = listed.name;
 		frame->offset = frame->address - listed.address;

@@ -44,7 +44,7 @@ static void give_symbol(sqlite3_context *context, int count, sqlite3_value **arg
 
 	(void)count;
 	vector_each(trace, &database->selection->session->traces) {
-		if ((*trace)->tracing && sqlite->value_type(*arguments) == SQLITE_INTEGER &&
+		if (sqlite->value_type(*arguments) == SQLITE_INTEGER &&
 		    kallsyms_find(tracing_kallsyms((*trace)->tracing),
 				  (uint64_t)sqlite->value_int64(*arguments), ALIAS_FIRST,
 				  &symbol)) {

@@ -78,7 +78,7 @@ struct block_step block_step_of(const struct event *event)
 {
 	const struct field *label = event->class->parts[PART_LABEL];
 
-	if (event->class->role == ROLE_BLOCK_STEP && event->class->parts[PART_SECTOR])
+	if (event->class->role == ROLE_BLOCK_STEP && event->class->is_tracepoint)
 		return blk_step_of(event);
 	if (event->class->role == ROLE_BLOCK_STEP)
 		return step_in_text(label ? field_string(label, event) : SPAN(""));

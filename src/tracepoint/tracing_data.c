@@ -240,12 +240,20 @@ static void load_table(const struct tracing_data *shared, enum tracing_table tab
 
 const struct kallsyms *tracing_kallsyms(const struct tracing_data *tracing)
 {
+	static const struct kallsyms none;
+
+	if (!tracing)
+		return &none;
 	load_table(tracing, TABLE_KALLSYMS);
 	return &tracing->kallsyms;
 }
 
 const struct printk_table *tracing_printk(const struct tracing_data *tracing)
 {
+	static const struct printk_table none;
+
+	if (!tracing)
+		return &none;
 	load_table(tracing, TABLE_PRINTK);
 	return &tracing->printk;
 }

@@ -80,7 +80,10 @@ struct tl_error *tracing_finish(struct tracing_data *tracing);
 /* Takes the symbols from a file instead of the trace. */
 struct tl_error *tracing_use_kallsyms(struct tracing_data *tracing, const char *path);
 
-/* These read their table at first use. What goes wrong then is put in the trace's findings. */
+/*
+ * These read their table at first use. What goes wrong then is put in the trace's findings.
+ * A trace without `tracing` has empty tables.
+ */
 const struct kallsyms *tracing_kallsyms(const struct tracing_data *tracing);
 const struct printk_table *tracing_printk(const struct tracing_data *tracing);
 

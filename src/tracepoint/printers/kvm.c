@@ -76,7 +76,7 @@ static void print_guest_symbol(struct print_context *context, const struct expr 
 	uint64_t address = call_integer(context, call, 0);
 	struct kernel_symbol symbol;
 
-	if (!guest || !guest->tracing ||
+	if (!guest ||
 	    !kallsyms_find(tracing_kallsyms(guest->tracing), address, ALIAS_TRACE_CMD, &symbol))
 		return;
 	text_char(context->out, ' ');
