@@ -28,6 +28,15 @@ refused() { t start "$@"; echo $?; unchanged; grep -c precious trace; }
 lines() { "$@" | grep -v 'stack tracer' | grep . | sort; }
 same() { diff <(lines trace-cmd "$@") <(lines t "$@"); }
 await() { until "$@"; do kill -0 $! || return; sleep 0.1; done; }
+markers() { for file; do t report $file | grep -o '[a-z_]*: note.*' | tr -d ' '; done; }
+address() { grep -m1 " $1$" /proc/kallsyms | cut -d' ' -f1; }
+# An instance with a marker, as if from a boot in which $1 lay where the marker's writer is now.
+persistent() {
+    moved=$((0x$(address $1) - 0x$(address tracing_mark_write)))
+    mkdir instances/{real,old} && mount -t tmpfs none instances/old && ln -s $PWD/instances/real/* instances/old
+    trap 'umount instances/old; rmdir instances/{real,old}' EXIT
+    echo note >instances/old/trace_marker
+}
 echo 1410 >buffer_size_kb
 """
 SOMEBODY_ELSE = """
@@ -55,6 +64,18 @@ REFUSALS = {
 LISTS = ["-t", "-C", "-B", "-o", "-s", "-e", "-e sched:wak", "-e ^irq", "-e sched_waking -F"]
 LISTS += ["-e sched_waking -F --full", "-e sched_switch -l", "-f ^vfs_rea"]
 CASES = {
+    "unread": """export TMPDIR=/tmp/unread; mkdir $TMPDIR
+        t start -e oom; echo note 1 >trace_marker; t stop; t start -e oom
+        echo note 2 >trace_marker; echo >set_event; t start -e oom
+        echo note 3 >trace_marker; t snapshot -s; echo note 4 >trace_marker; t set -e oom -b 1410
+        t set -C mono; t set -C local; t snapshot -f; t start -e oom
+        cd $TMPDIR; ls; markers *""",
+    "boot by distance": """persistent vfs_read
+        printf 'text delta:\\t%d\\ndata delta:\\t0\\n' $moved >instances/old/last_boot_info
+        t extract -B old -o /tmp/old.dat; markers /tmp/old.dat""",
+    "boot by address": """persistent do_exit
+        printf '%x\\t[kernel]\\n' $((0x$(address _text) - moved)) >instances/old/last_boot_info
+        export TMPDIR=/tmp/boot; mkdir $TMPDIR; t set -B old -e oom; markers $TMPDIR/*""",
     "patterns": """t start -e 'sched:sched_wak*' -etask -e irq/softirq_entry -i -e absent \
         -v -e sched_wakeup_new -e '*ipi'; sort set_event""",
     "set": """t set -e irq_handler_exit -v -e task -e 'sched_wak*' && sort set_event
@@ -63,13 +84,13 @@ CASES = {
         t show | grep -o 'write: .*'; t snapshot -s; t show | grep -c kept
         t snapshot | grep -c kept; t snapshot -f; t show -s | grep -c 'is freed'
         t restart; echo gone >trace_marker; t clear; grep -c gone trace; t show --tracing_on""",
-    "follow": """t start -e sched_process_exec -F -c sh -c '/bin/true; /bin/true'; /bin/echo -n
+    "follow": """t clear; t start -e sched_process_exec -F -c sh -c '/bin/true; /bin/true'; /bin/echo -n
         grep -o 'filename=[^ ]*' trace""",
-    "functions": """t start -p function -l '^vfs_read$' -l 'vfs_writ*' -n vfs_writev --func-stack
+    "functions": """t clear; t start -p function -l '^vfs_read$' -l 'vfs_writ*' -n vfs_writev --func-stack
         cat current_tracer options/func_stack_trace set_ftrace_notrace; sort set_ftrace_filter
         grep -m1 -o 'vfs_read <-ksys_read' trace""",
-    "old stacks": "t start -p nop; cat options/func_stack_trace",
-    "settings": """t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
+    "old stacks": "t clear; t start -p nop; cat options/func_stack_trace",
+    "settings": """t clear; t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
         -e irq -C mono -M 2 -b 100 -P 1 -T -g vfs_read --max-graph-depth 3 -l schedule:traceon \
         -B one -e task -B two -C boot -e task
         cat events/sched/sched_switch/{filter,trigger} tracing_cpumask set_event_pid \
@@ -102,6 +123,10 @@ def cases(tmp_path_factory):
 
 
 OUTPUTS = {
+    "unread": "trace.dat.displaced trace.dat.displaced.2 trace.dat.displaced.3 "
+    "trace.dat.displaced.4 " + " ".join(f"tracing_mark_write:note{n}" for n in (1, 2, 4, 3)),
+    "boot by distance": "vfs_read:note",
+    "boot by address": "do_exit:note",
     "patterns": "irq:softirq_entry sched:sched_wakeup sched:sched_waking task:task_newtask "
     "task:task_rename",
     "set": "irq:irq_handler_exit irq:softirq_entry extra",

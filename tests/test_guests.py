@@ -17,7 +17,7 @@ DRIFTS = (
 )
 NESTED = ("nested,ours,ours", "nested,ours,stock", "nested,stock,ours")
 BULK = ("bulk,vsock,2000", "bulk,tcp,64")
-OTHERS = ("several", "bad_requests", "broken_off", "strangers", "bad_guests")
+OTHERS = ("several", "bad_requests", "broken_off", "earlier_trace", "strangers", "bad_guests")
 MARKS = 40
 Scenes = dict[str, Scene]
 guest = pytest.mark.guest
@@ -138,7 +138,7 @@ def test_the_agent_refuses_bad_requests_and_goes_on(scenes: Scenes) -> None:
 
 
 @guest
-@pytest.mark.parametrize(("name", "checks"), [("broken_off", 7), ("strangers", 6)])
+@pytest.mark.parametrize(("name", "checks"), [("broken_off", 7), ("earlier_trace", 2), ("strangers", 6)])
 def test_the_agent_guards_its_machine(scenes: Scenes, name: str, checks: int) -> None:
     assert list(scenes[name].outcome.values()) == [True] * checks, scenes[name].outcome
 

@@ -263,3 +263,10 @@ def test_stream_prints_each_marker_once(scenes: dict[str, Scene]) -> None:
 )
 def test_addresses_have_names(scenes: dict[str, Scene], name: str, text: str) -> None:
     assert text in tracelathe("report", "-N", scenes[name].dat).out
+
+
+def test_symbols_are_left_out_only_if_nothing_can_ask_for_them(scenes: dict[str, Scene]) -> None:
+    query = "select symbol(offset) from sys_enter_lseek"
+    assert "vfs_read" in tracelathe("sql", scenes["bare_address"].dat, query).out
+    assert " vmemmap_base" in tracelathe("dump", "--kallsyms", scenes["variable"].dat).out
+    assert " vfs_read" not in tracelathe("dump", "--kallsyms", scenes["spliced"].dat).out

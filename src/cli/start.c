@@ -90,7 +90,8 @@ const struct command start_command = {
 	.description =
 		"Sets up tracing as 'record' does, but saves nothing: the kernel keeps the\n"
 		"newest events in its buffers until 'extract' or 'show' takes them. It waits\n"
-		"for a command, unless --fork is given.\n",
+		"for a command, unless --fork is given. Events of an earlier trace are first\n"
+		"saved in /tmp/trace.dat.displaced; 'clear' drops them.\n",
 	.see_also = "set stop extract reset record.md",
 	.operands = "[COMMAND [ARGUMENT]...]",
 	.examples = "  tracelathe start -e sched -b 20000\n"
@@ -101,8 +102,10 @@ const struct command start_command = {
 const struct command set_command = {
 	.name = "set",
 	.summary = "Change what the kernel traces, and keep the rest",
-	.description = "Takes the flags of 'start', but keeps the events in the buffers and every\n"
-		       "setting that is not named. '-v -B NAME' removes an instance.\n",
+	.description =
+		"Takes the flags of 'start', but keeps every setting that is not named. The\n"
+		"events stay too, or go to /tmp/trace.dat.displaced if a new tracer or clock\n"
+		"empties the buffers. '-v -B NAME' removes an instance.\n",
 	.see_also = "start stat record.md",
 	.operands = "[COMMAND [ARGUMENT]...]",
 	.examples = "  tracelathe set -e irq -v -e sched_waking\n"

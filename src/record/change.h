@@ -38,6 +38,8 @@ struct tl_error *change_functions(const struct change *change);
 struct tl_error *check_settings(const struct change *change);
 struct tl_error *change_options(const struct change *change);
 struct tl_error *change_sizes(const struct change *change);
+/* Of those, only a growth of the buffer, which keeps its events. */
+struct tl_error *change_to_larger(const struct change *change);
 /* Up to `least_names`, unless another trace needs those that are there. */
 struct tl_error *change_room_for_names(struct setup *setup);
 /* And the clock. */

@@ -156,6 +156,17 @@ struct tl_error *change_room_for_names(struct setup *setup)
 			     setup->least_names);
 }
 
+struct tl_error *change_to_larger(const struct change *change)
+{
+	const char *old;
+
+	TRY(tracing_get(change->dir, "buffer_size_kb", &change->setup->arena, &old));
+	if (*old == 'X' || change->plan->buffer_kb <= strtoul(old, NULL, 10))
+		return NULL;
+	TRY(note_size(change, "buffer_size_kb"));
+	return tracing_resize(change->dir, change->plan->buffer_kb);
+}
+
 struct tl_error *change_sizes(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
@@ -184,8 +195,8 @@ struct tl_error *change_tracer(const struct change *change)
 	if (!plan->tracer && change->amending)
 		return NULL;
 	/* A latency tracer keeps only what beats this record. */
-	if ((strstr(tracer, "wakeup") || span_ends(span_of(tracer), "off") ||
-	     span_ends(span_of(tracer), "lat") || !strcmp(tracer, "osnoise")) &&
+	if ((is_latency_tracer(tracer) || span_ends(span_of(tracer), "lat") ||
+	     !strcmp(tracer, "osnoise")) &&
 	    tracing_has(change->dir, "tracing_max_latency")) {
 		TRY(tracing_get(change->dir, "tracing_max_latency", &change->setup->arena, &old));
 		TRY(change_note(change, UNDO_WRITE, "tracing_max_latency", old));

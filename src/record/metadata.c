@@ -16,6 +16,7 @@
 #include "base/intern.h"
 #include "base/times.h"
 #include "base/wide.h"
+#include "formats/tracedat/last_boot.h"
 #include "tracepoint/format_list.h"
 
 #define DATE_TRIES 8
@@ -155,6 +156,33 @@ struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
 	highest = error ? UINT64_MAX : highest;
 	error_free(error);
 	return read_symbols_up_to(assembly, top, highest);
+}
+
+const char *metadata_earlier_boot(const struct tracing_dir *dir, struct arena *arena)
+{
+	const char *boot = NULL;
+
+	error_free(tracing_get(dir, "last_boot_info", arena, &boot));
+	return boot && last_boot_is_earlier(span_of(boot)) ? boot : NULL;
+}
+
+struct tl_error *metadata_read_earlier_symbols(struct dat_assembly *assembly,
+					       const struct tracing_dir *top, const char *boot)
+{
+	struct text *symbols = assembly_table(assembly, OPTION_KALLSYMS);
+	struct text *strings = assembly_table(assembly, OPTION_PRINTK);
+	CLEANUP(text_free) struct text modules = { 0 };
+
+	if (metadata_lacks_symbols(assembly))
+		TRY(metadata_read_symbols(assembly, top));
+	error_free(tracing_read(top, "/proc/modules", &modules));
+	struct last_boot move = { span_of(boot), text_since(&modules, 0) };
+
+	if (!last_boot_locate(&move, text_since(symbols, sizeof(uint32_t))))
+		return NULL;
+	last_boot_move(&move, symbols->data + sizeof(uint32_t), symbols->size - sizeof(uint32_t));
+	last_boot_move(&move, strings->data + sizeof(uint32_t), strings->size - sizeof(uint32_t));
+	return NULL;
 }
 
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path)

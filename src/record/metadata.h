@@ -24,7 +24,12 @@ struct tl_error *metadata_read_symbols(struct dat_assembly *assembly,
 /* Only those that the assembly's pages need, if they are few enough to look through. */
 struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
 					      const struct tracing_dir *top);
-/* Before metadata_gather(), leaves the symbols to that. */
+/* The text of last_boot_info, if a persistent buffer holds events of an earlier boot; else NULL. */
+const char *metadata_earlier_boot(const struct tracing_dir *dir, struct arena *arena);
+/* All, moved to their addresses of that boot, so that any reader names them right. */
+struct tl_error *metadata_read_earlier_symbols(struct dat_assembly *assembly,
+					       const struct tracing_dir *top, const char *boot);
+/* Before metadata_gather(), leaves the symbols to one of those. */
 void metadata_defer_symbols(struct dat_assembly *assembly);
 bool metadata_lacks_symbols(const struct dat_assembly *assembly);
 /* Whether the kernel gave zeros for their addresses. */

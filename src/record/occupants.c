@@ -98,6 +98,5 @@ struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *ins
 		return error_failed("process %llu is reading a trace from %s; %s",
 				    (unsigned long long)reader, dir->path, advice);
 	instance->was_running = !strcmp(on, "1");
-	instance->holds_events = outcome_unread(dir) != 0;
 	return NULL;
 }

@@ -4,7 +4,7 @@
 #include "record/setup.h"
 
 /*
- * Fails if another process records from the instance, and sets `was_running` and `holds_events`.
+ * Fails if another process records from the instance, and sets `was_running`.
  * Other runs of tracelathe are then kept out until `instance->lock` is closed.
  */
 struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *instance);

@@ -38,27 +38,14 @@ static struct tl_error *choose_cycles(struct recording *recording, struct plan *
 	return metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift);
 }
 
-static struct tl_error *rescue(struct setup *setup);
-
-/* Beside the spool, whose place has room and is no pipe. */
-static struct tl_error *plan_rescue(struct recording *recording)
-{
-	struct setup *setup = &recording->setup;
-	const char *path =
-		recording->spool ? spool_stem(recording->spool) : recording->options.output;
-
-	setup->rescue = rescue;
-	setup->rescue_path = arena_printf(&setup->arena, "%s.displaced", path);
-	return setup->rescue_path ? NULL : error_no_memory();
-}
-
 struct tl_error *recording_set_up(struct recording *recording, struct plan *plan)
 {
 	struct rlimit files;
 
 	recording->setup.least_names = SAVED_NAMES;
-	/* An agent writes no file. */
-	TRY(recording->options.output ? plan_rescue(recording) : NULL);
+	/* The place of the spool has room, and is no pipe. */
+	recording->setup.rescue_stem =
+		recording->spool ? spool_stem(recording->spool) : recording->options.output;
 	TRY(setup_apply(&recording->setup, plan));
 	/* An agent has no workload. */
 	if (recording->workload.is_open)
@@ -121,11 +108,6 @@ static struct tl_error *open_spool(struct recording *recording)
 					      leftover, leftover));
 }
 
-static bool is_latency_tracer(const char *name)
-{
-	return span_starts(span_of(name), "wakeup") || span_ends(span_of(name), "off");
-}
-
 static struct tl_error *add_buffers(struct recording *recording)
 {
 	struct dat_assembly *assembly = &recording->assembly;
@@ -139,6 +121,10 @@ static struct tl_error *add_buffers(struct recording *recording)
 			TRY(tracing_get(&instance->dir, "current_tracer", &assembly->arena,
 					&tracer));
 		buffer->is_text = is_latency_tracer(tracer);
+		/* Some kernels forget it once the events are read. */
+		recording->earlier_boot =
+			recording->earlier_boot ?:
+				metadata_earlier_boot(&instance->dir, &assembly->arena);
 	}
 	return assembly_check(assembly, recording->options.file.version);
 }
@@ -203,6 +189,8 @@ struct tl_error *recording_gather(struct recording *recording)
 	TRY(add_buffers(recording));
 	TRY(add_times(recording));
 	recording->modules = list_modules(recording, &recording->assembly.arena);
+	if (recording->defers_symbols)
+		metadata_defer_symbols(assembly);
 	return metadata_gather(assembly, &recording->setup.top, recording->options.all_formats);
 }
 
@@ -278,8 +266,7 @@ static struct tl_error *plan_symbols(struct recording *recording, const struct p
 		vector_each(event, &(*instance)->events)
 			is_plain &= !event->optional && !event->triggers.count;
 	}
-	if ((recording->defers_symbols = is_plain))
-		metadata_defer_symbols(&recording->assembly);
+	recording->defers_symbols = is_plain;
 	return NULL;
 }
 
@@ -333,7 +320,14 @@ static struct tl_error *complete_symbols(struct recording *recording)
 {
 	struct dat_assembly *assembly = &recording->assembly;
 
-	if (recording->defers_symbols) {
+	if (recording->earlier_boot) {
+		TRY(metadata_read_earlier_symbols(assembly, &recording->setup.top,
+						  recording->earlier_boot));
+		if (assembly->buffers.count > 1)
+			TRY(notice(recording,
+				   "an instance is from an earlier boot, so functions have "
+				   "wrong names in the others; extract it alone, with -B"));
+	} else if (recording->defers_symbols) {
 		TRY(spool_hand_over(recording->spool, assembly));
 		TRY(metadata_read_needed_symbols(assembly, &recording->setup.top));
 	} else if (has_new_module(recording)) {
@@ -358,12 +352,11 @@ static struct tl_error *collect(struct recording *recording, bool *is_cut)
 		error = error_wrap(error, "the recording was cut short");
 	error = error_first(error, save_texts(recording));
 	/* The statistics are those of the live buffer. */
-	if (recording->options.takes_snapshot)
-		return error;
-	error = error_first(error, metadata_conclude(assembly, top));
-	error = error_first(error, complete_symbols(recording));
-	outcome_from_statistics(&recording->outcome, &recording->setup);
-	return error;
+	if (!recording->options.takes_snapshot) {
+		error = error_first(error, metadata_conclude(assembly, top));
+		outcome_from_statistics(&recording->outcome, &recording->setup);
+	}
+	return error_first(error, complete_symbols(recording));
 }
 
 static struct tl_error *write_file(struct recording *recording, bool is_cut)
@@ -407,6 +400,8 @@ struct tl_error *recording_finish(struct recording *recording)
 	struct tl_error *error = setup_switch(&recording->setup, false);
 
 	error = error_first(error, collect(recording, &ending.is_cut));
+	if (ending.is_cut && !recording->options.keeps_state)
+		setup_discard(&recording->setup);
 	ending.is_cut |= recording->options.limit_kb != 0;
 	if (companion)
 		error = error_first(error, companion->finish(companion, &recording->host));
@@ -430,39 +425,10 @@ static struct tl_error *extract_paused(struct recording *recording)
 	return error_first(write_file(recording, true), error);
 }
 
-static struct tl_error *rescue(struct setup *setup)
-{
-	CLEANUP(recording_free)
-	struct recording earlier = { { setup->rescue_path, .file.version = 7, .all_formats = true },
-				     .setup.top = setup->top };
-
-	vector_each(instance, &setup->instances) {
-		struct setup_instance borrowed = { .dir = instance->dir, .lock = -1 };
-
-		if (instance->holds_events && !vector_push(&earlier.setup.instances, borrowed))
-			return error_no_memory();
-	}
-	struct tl_error *error = spool_open(setup->rescue_path, &earlier.spool);
-
-	error = error ?: recording_gather(&earlier);
-	error = error ?: spool_save_head(earlier.spool, &earlier.assembly);
-	error = error ?: extract_paused(&earlier);
-	return error ? error_wrap(error, "cannot save the events of an earlier trace, which "
-					 "'tracelathe clear' would drop") :
-		       NULL;
-}
-
-struct tl_error *recording_extract(struct recording *recording, struct plan *plan)
+struct tl_error *recording_take(struct recording *recording)
 {
 	struct setup *setup = &recording->setup;
 	struct tl_error *error = NULL;
-
-	recording->options.all_formats = true;
-	TRY(setup_find(setup, plan));
-	vector_each(instance, &setup->instances)
-		TRY(recording->options.takes_snapshot ? NULL : occupy_instance(setup, instance));
-	if (recording->options.scales_cycles)
-		TRY(metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift));
 	const char **states = arena_array(&setup->arena, const char *, setup->instances.count + 1);
 
 	if (!states)
@@ -470,7 +436,7 @@ struct tl_error *recording_extract(struct recording *recording, struct plan *pla
 	for (size_t i = 0; i < setup->instances.count; i++)
 		TRY(tracing_get(&setup->instances.items[i].dir, "tracing_on", &setup->arena,
 				&states[i]));
-	TRY(open_spool(recording));
+	recording->options.all_formats = true;
 	if (!recording->options.takes_snapshot)
 		error = setup_switch(setup, false);
 	error = error ?: recording_gather(recording);
@@ -480,6 +446,19 @@ struct tl_error *recording_extract(struct recording *recording, struct plan *pla
 		error = error_first(error, tracing_write(&setup->instances.items[i].dir,
 							 "tracing_on", states[i]));
 	return error;
+}
+
+struct tl_error *recording_extract(struct recording *recording, struct plan *plan)
+{
+	struct setup *setup = &recording->setup;
+
+	TRY(setup_find(setup, plan));
+	vector_each(instance, &setup->instances)
+		TRY(recording->options.takes_snapshot ? NULL : occupy_instance(setup, instance));
+	if (recording->options.scales_cycles)
+		TRY(metadata_cycle_scale(&recording->host.multiplier, &recording->host.shift));
+	TRY(open_spool(recording));
+	return recording_take(recording);
 }
 
 void recording_free(struct recording *recording)

@@ -37,7 +37,8 @@ struct recording {
 	struct host_recording host;
 	struct spool *spool;
 	struct drain *drain;
-	const char *modules; /* when the symbols were read */
+	const char *modules;      /* when the symbols were read */
+	const char *earlier_boot; /* where the kernel was then, if the events are from one */
 	bool has_company, defers_symbols;
 };
 
@@ -60,5 +61,7 @@ struct tl_error *recording_set_up(struct recording *recording, struct plan *plan
 /* Reads what a file needs besides pages; and again, what may have changed since. */
 struct tl_error *recording_gather(struct recording *recording);
 struct tl_error *recording_refresh(struct recording *recording);
+/* Moves what the instances of `setup` hold into the file of the open spool. */
+struct tl_error *recording_take(struct recording *recording);
 /* Leaves the recorder's threads out of the trace, where that does no harm. */
 struct tl_error *recording_hide(struct recording *recording, const struct plan *plan);

@@ -9,6 +9,7 @@
 
 #include "record/change.h"
 #include "record/occupants.h"
+#include "record/rescue.h"
 
 typedef struct tl_error *setup_step(const struct change *change);
 
@@ -113,8 +114,9 @@ static struct tl_error *empty_buffer(const struct change *change)
 
 /* What the kernel may refuse comes before what costs the buffer its events. */
 static setup_step *const harmless_steps[] = {
-	check_settings, switch_off, change_functions, change_pids, change_events,
-	change_options, NULL,
+	check_settings,   rescue_earlier_boot, switch_off,
+	change_functions, change_pids,         change_events,
+	change_options,   rescue_events,       NULL,
 };
 static setup_step *const emptying_steps[] = { change_sizes, change_tracer, empty_buffer, NULL };
 
@@ -188,35 +190,17 @@ static struct tl_error *take_steps(struct setup *setup, const struct plan *plan,
 	return NULL;
 }
 
-static struct tl_error *displace_others(struct setup *setup)
-{
-	bool rescues = false;
-
-	vector_each(instance, &setup->instances)
-		rescues |= instance->holds_events && setup->rescue;
-	if (rescues)
-		TRY(setup->rescue(setup));
-	vector_each(instance, &setup->instances) {
-		bool is_saved = rescues && instance->holds_events;
-
-		if (is_saved || instance->was_running)
-			TRY(setup_notice(setup,
-					 "a trace was running in %s, and %s%s; -B NAME would have "
-					 "traced beside it",
-					 instance->dir.path,
-					 is_saved               ? "its events are now in " :
-					 instance->holds_events ? "its events are dropped" :
-								  "is interrupted",
-					 is_saved ? setup->rescue_path : ""));
-	}
-	return NULL;
-}
-
 static struct tl_error *take_all_steps(struct setup *setup, const struct plan *plan, bool amending)
 {
 	TRY(gather(setup, plan, amending));
 	TRY(take_steps(setup, plan, amending, harmless_steps));
-	TRY(displace_others(setup));
+	vector_each(instance, &setup->instances) {
+		if (instance->was_running)
+			TRY(setup_notice(setup,
+					 "a trace was running in %s, and is interrupted; -B NAME "
+					 "would have traced beside it",
+					 instance->dir.path));
+	}
 	TRY(setup->least_names && setup->instances.count ? change_room_for_names(setup) : NULL);
 	return take_steps(setup, plan, amending, emptying_steps);
 }
@@ -266,6 +250,16 @@ struct tl_error *setup_switch(const struct setup *setup, bool on)
 		error = error_first(error,
 				    tracing_write(&instance->dir, "tracing_on", on ? "1" : "0"));
 	return error;
+}
+
+void setup_discard(const struct setup *setup)
+{
+	/* The events are not ours if the set-up has failed. */
+	if (!setup->journal)
+		return;
+	error_free(setup_switch(setup, false));
+	vector_each(instance, &setup->instances)
+		error_free(tracing_write(&instance->dir, "trace", ""));
 }
 
 struct tl_error *setup_leave_advice(struct setup *setup, const char *advice)

@@ -16,16 +16,14 @@ struct setup_instance {
 	const struct instance_plan *plan;
 	struct tracing_dir dir;
 	bool created, was_running;
-	bool holds_events; /* of an earlier trace */
-	int lock;          /* keeps other runs out, or is -1 */
+	int lock; /* keeps other runs out, or is -1 */
 };
 
-/* Starts zeroed. A recorder sets the first three members. */
+/* Starts zeroed. A recorder sets the first two members. */
 struct setup {
 	uint64_t least_names; /* of tasks, that the kernel should keep */
-	/* Saves the instances that hold events in `rescue_path`, before they are emptied. */
-	struct tl_error *(*rescue)(struct setup *setup);
-	const char *rescue_path;
+	const char
+		*rescue_stem; /* of the files for earlier traces; NULL for the temporary folder */
 
 	bool has_more_names;
 	struct tracing_dir top;
@@ -42,10 +40,10 @@ struct setup {
 struct tl_error *setup_find(struct setup *setup, struct plan *plan);
 /*
  * Checks the plan and applies it. The instances are then switched off and empty, and trace nothing
- * but the plan. If it fails, everything is as it was.
+ * but the plan; events that they held are saved. If it fails, the settings are as they were.
  */
 struct tl_error *setup_apply(struct setup *setup, const struct plan *plan);
-/* The same on top of what is set already: nothing is emptied or switched on or off. */
+/* The same on top of what is set already: nothing is switched on or off. */
 struct tl_error *setup_amend(struct setup *setup, const struct plan *plan);
 
 /* Narrows all instances to this task, beside those of -P. For -F, before the command's exec. */
@@ -54,6 +52,8 @@ struct tl_error *setup_follow(struct setup *setup, pid_t pid);
  */
 struct tl_error *setup_exclude(struct setup *setup, pid_t tid);
 struct tl_error *setup_switch(const struct setup *setup, bool on);
+/* Switches off, and drops what a recorder that gives up has not read. */
+void setup_discard(const struct setup *setup);
 /* A sentence for the next run to say if this one is killed, such as how to recover its data. */
 struct tl_error *setup_leave_advice(struct setup *setup, const char *advice);
 

@@ -129,9 +129,11 @@ struct tl_error *recording_stream(struct recording *recording, struct plan *plan
 {
 	struct tl_error *error = stream(recording, plan, style, sink);
 
-	if (error)
+	if (error) {
 		workload_interrupt(&recording->workload);
-	else if (recording->options.keeps_state)
+		setup_discard(&recording->setup);
+	} else if (recording->options.keeps_state) {
 		setup_keep(&recording->setup);
+	}
 	return error_first(error, setup_restore(&recording->setup));
 }

@@ -64,6 +64,12 @@ struct tl_error *tracing_resize(const struct tracing_dir *dir, uint64_t kb);
 /* Appends the mask of all CPUs, as tracing_cpumask shows it. */
 struct tl_error *tracing_all_cpus(const struct tracing_dir *dir, struct text *mask);
 
+/* Such a tracer gives one text, of the worst case that it has seen. */
+static inline bool is_latency_tracer(const char *name)
+{
+	return span_starts(span_of(name), "wakeup") || span_ends(span_of(name), "off");
+}
+
 /* For going on after an error: returns the earlier one, and frees the other. */
 static inline struct tl_error *error_first(struct tl_error *earlier, struct tl_error *later)
 {

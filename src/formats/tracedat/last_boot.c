@@ -1,7 +1,5 @@
-/*
- * A persistent ring buffer holds the events of an earlier boot, while the saved symbols are those
- * of the boot that extracted it. LAST_BOOT_INFO says where the kernel and its modules were then.
- */
+#include "formats/tracedat/last_boot.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -35,15 +33,43 @@ static uint64_t module_start_now(struct span modules, struct span name)
 	return 0;
 }
 
-static uint64_t kernel_start_now(struct span symbols)
+static uint64_t address_now(struct span symbols, const char *name)
 {
 	for (uint64_t address; symbols.size;) {
 		struct span line = span_split(&symbols, '\n');
 
-		if (span_take_u64(&line, 16, &address) && span_is(span_from(line, 3), "_text"))
+		if (span_take_u64(&line, 16, &address) && span_is(span_from(line, 3), name))
 			return address;
 	}
 	return 0;
+}
+
+/* Linux 6.12 to 6.14 say only how far the kernel has moved since. */
+static uint64_t distance_moved(struct span info)
+{
+	uint64_t distance;
+
+	if (!span_seek(&info, "text delta:\t"))
+		return 0;
+	bool is_negative = span_skip(&info, "-");
+
+	return !span_take_u64(&info, 10, &distance) ? 0 : is_negative ? -distance : distance;
+}
+
+bool last_boot_is_earlier(struct span info)
+{
+	return start_then(info, SPAN(KERNEL_NAME)) || distance_moved(info);
+}
+
+bool last_boot_locate(struct last_boot *boot, struct span symbols)
+{
+	uint64_t distance = distance_moved(boot->info);
+
+	if (!last_boot_is_earlier(boot->info))
+		return false;
+	boot->now = address_now(symbols, distance ? "_stext" : "_text");
+	boot->then = distance ? boot->now - distance : start_then(boot->info, SPAN(KERNEL_NAME));
+	return boot->now != 0;
 }
 
 /* Where the kernel or a module starts. Either is 0 if it is not known. */
@@ -52,16 +78,17 @@ struct move {
 	uint64_t now, then;
 };
 
-/* Rewrites a line of kallsyms, or makes empty lines of a symbol whose place is not known. */
+/* Rewrites a line, or makes empty lines of one whose place is not known. */
 static void move_symbol(char *at, size_t size, struct move move)
 {
 	struct span line = { at, size };
 	char digits[ADDRESS_DIGITS + 1];
 	uint64_t address;
+	size_t prefix = span_skip(&line, "0x") ? 2 : 0;
 
-	if (!span_take_u64(&line, 16, &address) || size - line.size > ADDRESS_DIGITS)
+	if (!span_take_u64(&line, 16, &address) || size - prefix - line.size > ADDRESS_DIGITS)
 		return;
-	size_t width = size - line.size;
+	size_t width = size - prefix - line.size;
 	/* A module's data are placed apart from its code. */
 	bool moves_along = !move.module.size || (line.size > 1 && strchr("tTwW", line.data[1]));
 
@@ -70,23 +97,21 @@ static void move_symbol(char *at, size_t size, struct move move)
 		return;
 	}
 	snprintf(digits, sizeof(digits), "%016" PRIx64, address - move.now + move.then);
-	memcpy(at, digits + ADDRESS_DIGITS - width, width);
+	memcpy(at + prefix, digits + ADDRESS_DIGITS - width, width);
 }
 
-static void move_symbols(byte_vector *symbols, struct move kernel, struct span boot,
-			 struct span modules)
+void last_boot_move(const struct last_boot *boot, char *table, size_t size)
 {
-	struct move move = kernel;
+	struct move kernel = { SPAN(""), boot->now, boot->then }, move = kernel;
 
-	for (struct span text = bytes_span(symbols); text.size;) {
+	for (struct span text = { table, size }; text.size;) {
 		struct span line = span_split(&text, '\n'), rest = line;
 		struct span module = span_seek(&rest, "\t[") ? span_split(&rest, ']') : SPAN("");
 
 		if (module.size && !span_equal(module, move.module))
-			move = (struct move){ module, module_start_now(modules, module),
-					      start_then(boot, module) };
-		move_symbol(symbols->items + (line.data - symbols->items), line.size,
-			    module.size ? move : kernel);
+			move = (struct move){ module, module_start_now(boot->modules, module),
+					      start_then(boot->info, module) };
+		move_symbol(table + (line.data - table), line.size, module.size ? move : kernel);
 	}
 }
 
@@ -97,7 +122,7 @@ static struct span earlier_boot(const struct tracedat *file)
 		struct span boot = span_to_nul(option->payload);
 
 		if (option->id == OPTION_LAST_BOOT_INFO && span_seek(&boot, ":") &&
-		    start_then(boot, SPAN(KERNEL_NAME)))
+		    last_boot_is_earlier(boot))
 			return boot;
 	}
 	return SPAN("");
@@ -107,15 +132,14 @@ struct tl_error *last_boot_move_symbols(struct tracedat *file, byte_vector *symb
 {
 	CLEANUP(byte_vector_free) byte_vector modules = { 0 };
 	const struct section *section = section_find(file, OPTION_MODULES_FILE);
-	struct span boot = earlier_boot(file);
-	struct move kernel = { SPAN(""), boot.size ? kernel_start_now(bytes_span(symbols)) : 0,
-			       start_then(boot, SPAN(KERNEL_NAME)) };
+	struct last_boot boot = { earlier_boot(file) };
 
-	if (!kernel.now)
+	if (!last_boot_locate(&boot, bytes_span(symbols)))
 		return NULL;
 	if (section)
 		TRY(absorb_damage(file, section->offset, section_load(file, section, &modules)));
-	move_symbols(symbols, kernel, boot, bytes_span(&modules));
+	boot.modules = bytes_span(&modules);
+	last_boot_move(&boot, symbols->items, symbols->count);
 	vector_each(stream, &file->trace.streams) {
 		if ((*stream)->instance != file->trace.streams.items[0]->instance)
 			findings_notice(&file->trace.findings,

@@ -94,9 +94,11 @@ static struct tl_error *set_up(struct service *service, const struct trace_reque
 	}
 	TRY(service->settings->parse(&service->plan, words.count, (char *const *)words.items));
 	TRY(check_wishes(&service->plan));
-	TRY(recording_set_up(&service->recording, &service->plan));
+	struct tl_error *error = recording_set_up(&service->recording, &service->plan);
+
 	vector_each(notice, &service->recording.setup.notices)
 		service->settings->say("%s", *notice);
+	TRY(error);
 	TRY(metadata_add_buffer(&service->recording.assembly, &service->recording.setup.top,
 				&service->buffer));
 	return metadata_gather(&service->recording.assembly, &service->recording.setup.top, false);
@@ -316,8 +318,7 @@ static struct tl_error *serve(struct service *service, int stop)
 /* After any outcome. */
 static struct tl_error *put_back(struct service *service)
 {
-	if (service->recording.drain)
-		error_free(setup_switch(&service->recording.setup, false));
+	setup_discard(&service->recording.setup);
 	error_free(end_draining(service, false));
 	end_sync(service, 0);
 	link_close(&service->sync.link);

@@ -251,6 +251,24 @@ def broken_off() -> Outcome:
     return outcome
 
 
+def earlier_trace() -> Outcome:
+    """Of two recordings only the first finds events, since the agent drops those that it caused."""
+    folder = Path("/tmp/earlier")
+    folder.mkdir()
+    (TRACING / "trace").write_text("")
+    mark("", "unread")
+    os.environ["TMPDIR"] = str(folder)
+    with agent("ours", "-N 127.0.0.1") as (_, port):
+        del os.environ["TMPDIR"]
+        peer = begin(port)[0]
+        mark("", "abandoned")
+        peer.socket.shutdown(socket.SHUT_WR)
+        peer.last_words()
+        real_head(port)
+    saved = ended(spawn("ours", f"report {folder}/trace.dat.displaced"))["out"]
+    return {"saved": "unread" in saved, "once": len(list(folder.iterdir())) == 1}
+
+
 def strangers() -> Outcome:
     """127.0.0.2 is as much this machine as 127.0.0.1, but is not the address that was allowed."""
     with agent("ours", "-N 127.0.0.1") as (_, port):

@@ -1,11 +1,5 @@
 /* Shows an assembly to the writer as an open trace.dat whose pages lie in other files. */
-#include "formats/tracedat/page.h"
 #include "formats/tracedat/write/parts.h"
-
-static void close_trace(struct trace **trace)
-{
-	trace_close(*trace);
-}
 
 struct tl_error *assembly_add_option(struct dat_assembly *assembly, enum option_id id,
 				     struct span payload)
@@ -103,8 +97,7 @@ struct tl_error *assembly_check(const struct dat_assembly *assembly, unsigned ve
 	return NULL;
 }
 
-/* Close the trace whatever this returns. */
-static struct tl_error *describe(const struct dat_assembly *assembly, struct trace **trace)
+struct tl_error *assembly_describe(const struct dat_assembly *assembly, struct trace **trace)
 {
 	struct tracedat *file = calloc(1, sizeof(*file));
 	struct cursor headers = cursor_over(text_since(&assembly->tables[0], 0), assembly->swap);
@@ -148,7 +141,7 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 
 	if (!names)
 		return error_no_memory();
-	TRY(describe(assembly, &trace));
+	TRY(assembly_describe(assembly, &trace));
 	TRY(assembly_check(assembly, settings.version));
 	for (size_t i = 0; i < assembly->buffers.count; i++)
 		names[i] = assembly->buffers.items[i]->name;
@@ -163,93 +156,6 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 			TRY(dat_writer_add_source(writer, *instance, source));
 	}
 	return dat_writer_write(writer, 0, sink);
-}
-
-/* The printers of allocations and probes take addresses that the format leaves bare. */
-static bool may_name_symbols(const struct event_class *class)
-{
-	static const char *const signs[] = { "call_site", "__probe_" };
-
-	if (tracepoint_of(class)->is_built_in)
-		return class->role != ROLE_LOSS;
-	array_each(sign, signs) {
-		if (span_contains(tracepoint_of(class)->text, *sign))
-			return true;
-	}
-	/* %p may have flags and a width. */
-	for (struct span rest = tracepoint_of(class)->text; span_seek(&rest, "%");) {
-		while (rest.size && strchr("-+ #0123456789.*lh", *rest.data))
-			rest = span_from(rest, 1);
-		if (span_starts(rest, "p"))
-			return true;
-	}
-	return !strcmp(class->system, "ftrace");
-}
-
-static struct tl_error *search_source(struct page_decoder *decoder, const struct input *input,
-				      uint32_t page_size, uint64_t *highest)
-{
-	const struct tracepoint *marker = tracing_find(decoder->tracing, "ftrace", "print");
-	const struct field *writer = marker ? class_field(&marker->class, SPAN("ip")) : NULL;
-	size_t step = (size_t)align_up(LARGE_BLOCK, page_size), got;
-	AUTO_FREE struct event *events = calloc(page_capacity(page_size) + 1, sizeof(*events));
-	AUTO_FREE char *block = calloc(step + CHUNK_SLACK, 1);
-	struct page_header header;
-
-	if (!events || !block)
-		return error_no_memory();
-	for (uint64_t offset = 0; offset < input->size && *highest < UINT64_MAX; offset += step) {
-		TRY(input_read(input, offset, block, step, &got));
-		for (size_t at = 0; at + page_size <= got; at += page_size) {
-			page_read_header(decoder->tracing, (struct span){ block + at, page_size },
-					 &header);
-			decoder->next = events;
-			page_decode(decoder, &header);
-			for (const struct event *event = events; event < decoder->next; event++) {
-				/* A marker needs only the function that wrote it. */
-				uint64_t needed = event->class->role == ROLE_LOSS ?
-							  0 :
-						  writer && event->class == &marker->class ?
-							  field_integer(writer, event) :
-							  UINT64_MAX;
-
-				/* A second writer may be a module, which can lie anywhere. */
-				if (needed)
-					*highest = *highest && *highest != needed ? UINT64_MAX :
-										    needed;
-			}
-		}
-	}
-	return NULL;
-}
-
-struct tl_error *assembly_symbols_needed(const struct dat_assembly *assembly, uint64_t *highest)
-{
-	CLEANUP(close_trace) struct trace *trace = NULL;
-
-	TRY(describe(assembly, &trace));
-	for (enum option_id id = OPTION_FTRACE_EVENTS; id <= OPTION_EVENT_FORMATS; id++) {
-		struct cursor in = cursor_over(
-			text_since(&assembly->tables[id - OPTION_HEADER_INFO], 0), assembly->swap);
-
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
-		TRY(tracing_read_formats(trace->tracing, &in,
-					 id == OPTION_FTRACE_EVENTS ? "ftrace" : NULL, 0, false));
-	}
-	TRY(tracing_finish(trace->tracing));
-	AUTO_FREE bool *wanted = calloc(trace->classes.count + 1, sizeof(*wanted));
-	struct page_decoder decoder = { trace->tracing, &(struct stream){ 0 }, wanted };
-
-	if (!wanted)
-		return error_no_memory();
-	vector_each(class, &trace->classes)
-		wanted[(*class)->index] = may_name_symbols(*class);
-	*highest = 0;
-	vector_each(buffer, &assembly->buffers) {
-		vector_each(source, &(*buffer)->sources)
-			TRY(search_source(&decoder, &source->input, (*buffer)->page_size, highest));
-	}
-	return NULL;
 }
 
 void assembly_free(struct dat_assembly *assembly)

@@ -77,6 +77,14 @@ struct tl_error *append_table(const struct dat_output *output, enum option_id id
 /* The same without a copy, if an assembly has it; else empty. */
 struct span given_table(const struct dat_writer *writer, enum option_id id);
 
+/* assembly.c: the assembly as a trace without events. Close it whatever this returns. */
+struct tl_error *assembly_describe(const struct dat_assembly *assembly, struct trace **trace);
+
+static inline void close_trace(struct trace **trace)
+{
+	trace_close(*trace);
+}
+
 /* options.c: those that do not point into the file. */
 void append_options(const struct dat_writer *writer, struct text *out);
 void append_option(const struct dat_writer *writer, enum option_id id, struct span payload,

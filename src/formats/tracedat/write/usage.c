@@ -119,20 +119,25 @@ static bool add_variable(struct usage *usage, const struct kallsyms *table, stru
 	return true;
 }
 
-/* trace-cmd takes a kernel variable in a format, such as vmemmap_base, for its address. */
+struct span usage_next_variable(const struct event_class *class, struct span *format)
+{
+	for (struct span word; (word = take_word(format)).size;) {
+		if (span_is(word, "struct") || span_is(word, "enum"))
+			take_word(format);
+		if (word.data[0] >= 'a' && !span_starts(*format, "(") && !is_type_name(word) &&
+		    !class_field(class, word))
+			return word;
+	}
+	return SPAN("");
+}
+
 static bool add_variables(struct usage *usage, const struct event_class *class)
 {
-	const struct tracing_data *tracing = class->trace->tracing;
 	struct span text = tracepoint_of(class)->print_format;
-	const struct kallsyms *table = tracing_kallsyms(tracing);
+	const struct kallsyms *table = tracing_kallsyms(class->trace->tracing);
 
-	for (struct span word; (word = take_word(&text)).size;) {
-		if (span_is(word, "struct") || span_is(word, "enum"))
-			take_word(&text);
-		if (word.data[0] < 'a' || span_starts(text, "(") || is_type_name(word) ||
-		    class_field(class, word))
-			continue;
-		if (!add_variable(usage, table, word))
+	for (struct span name; (name = usage_next_variable(class, &text)).size;) {
+		if (!add_variable(usage, table, name))
 			return false;
 	}
 	return true;

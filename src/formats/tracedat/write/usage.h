@@ -32,4 +32,9 @@ struct tl_error *usage_add_task(struct usage *usage, struct usage_cache *cache,
 /* Its format, and the tasks, symbols and strings that its fields refer to. */
 struct tl_error *usage_add_event(struct usage *usage, struct usage_cache *cache,
 				 const struct event *event);
+/*
+ * Removes the next name of a kernel variable, such as vmemmap_base, from the rest of a print
+ * format. trace-cmd takes it for its address. Empty at the end.
+ */
+struct span usage_next_variable(const struct event_class *class, struct span *format);
 void usage_free(struct usage *usage);
