@@ -219,6 +219,19 @@ TEST(round_trips_find_the_offset)
 	assert_true(sample.time == 120 && sample.offset == -100);
 }
 
+TEST(a_series_goes_on_until_a_trip_is_undisturbed)
+{
+	int64_t usual = 0;
+
+	assert_false(series_ends(&usual, MAX_TRIPS - 1, 100));
+	assert_true(series_ends(&usual, MAX_TRIPS, 100));
+	assert_false(series_ends(&usual, 10, 100));
+	assert_true(series_ends(&usual, 96, 100));
+	assert_false(series_ends(&usual, 96, 150));
+	assert_true(series_ends(&usual, MAX_TRIPS, 150));
+	assert_false(series_ends(&usual, 96, 150));
+}
+
 TEST(a_scaled_tsc_is_inverted)
 {
 	struct tsc_relation relation = { -7000000000000, UINT64_C(3) << 47, 48 };

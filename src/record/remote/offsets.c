@@ -3,6 +3,22 @@
 #include "base/draft.h"
 #include "base/wide.h"
 #include "formats/tracedat/layout.h"
+#include "record/remote/message.h"
+
+/* Few enough to be made every second without filling the trace. */
+#define FEWEST_TRIPS 96
+
+/* On a busy machine all of so few may be held up, and more on one way than on the other. */
+bool series_ends(int64_t *usual, size_t count, int64_t fastest)
+{
+	int64_t limit = *usual + *usual / 16;
+
+	if (count < MAX_TRIPS && (count < FEWEST_TRIPS || fastest > limit))
+		return false;
+	/* It rises only by steps, in case the way has become longer for good. */
+	*usual = *usual ? MIN(fastest, limit + 1) : fastest;
+	return true;
+}
 
 /* The host saw the message between its sending and its return, so the fastest trip says most. */
 bool offset_from_trips(const struct round_trip *trips, size_t count, struct clock_offset *result)

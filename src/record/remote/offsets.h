@@ -15,6 +15,11 @@ struct round_trip {
 	uint64_t sent, seen, returned;
 };
 
+/*
+ * Whether `count` trips are enough, of which the fastest took `fastest`. `*usual` starts at 0, and
+ * keeps from one series to the next how long an undisturbed trip takes.
+ */
+bool series_ends(int64_t *usual, size_t count, int64_t fastest);
 /* False if no trip is whole. */
 bool offset_from_trips(const struct round_trip *trips, size_t count, struct clock_offset *result);
 

@@ -3,8 +3,8 @@
 #include <sched.h>
 #include <sys/sysinfo.h>
 
-/* Few enough to be made every second without filling the trace. */
-#define OUR_TRIPS 96
+#include "base/times.h"
+
 /* For trace-cmd's host: the fastest trip counts, and times come from markers. */
 #define PTP_FLAGS 3
 #define KVM_FIELDS 4
@@ -80,8 +80,9 @@ static struct tl_error *ptp_as_host(struct sync *sync, struct clock_offset *samp
 	return NULL;
 }
 
-static struct tl_error *make_trips(struct sync *sync)
+static struct tl_error *make_trips(struct sync *sync, size_t *count)
 {
+	int64_t fastest = INT64_MAX;
 	struct span echo;
 	char words[8];
 
@@ -89,31 +90,37 @@ static struct tl_error *make_trips(struct sync *sync)
 	store_unsigned(words + 4, PTP_FLAGS, 4, NETWORK_SWAP);
 	TRY(tell(sync, SYNC_PTP, PTP_START, (struct span){ words, 8 }));
 	TRY(hear_step(sync, PTP_START, 0, &echo));
-	for (size_t trip = 0; trip < OUR_TRIPS; trip++) {
-		store_unsigned(words, trip + 1, 4, NETWORK_SWAP);
-		stopwatch_mark(&sync->watch, 2 * trip);
+	for (*count = 0; !series_ends(&sync->usual_trip, *count, fastest); ++*count) {
+		int64_t start = now_ns(CLOCK_MONOTONIC);
+
+		store_unsigned(words, *count + 1, 4, NETWORK_SWAP);
+		stopwatch_mark(&sync->watch, 2 * *count);
 		TRY(tell(sync, SYNC_PTP, PTP_TRIP, (struct span){ words, 4 }));
 		TRY(hear_step(sync, PTP_TRIP, 4, &echo));
-		stopwatch_mark(&sync->watch, 2 * trip + 1);
+		stopwatch_mark(&sync->watch, 2 * *count + 1);
+		int64_t took = now_ns(CLOCK_MONOTONIC) - start;
+
+		fastest = MIN(fastest, took);
 	}
 	return tell(sync, SYNC_PTP, PTP_END, SPAN(""));
 }
 
 static struct tl_error *ptp_as_guest(struct sync *sync)
 {
-	uint64_t ours[2 * OUR_TRIPS], theirs[OUR_TRIPS];
-	struct round_trip trips[OUR_TRIPS];
+	uint64_t ours[2 * MAX_TRIPS], theirs[MAX_TRIPS];
+	struct round_trip trips[MAX_TRIPS];
 	struct clock_offset sample = { 0 };
 	struct span payload;
 	char result[16];
+	size_t count;
 
-	TRY(make_trips(sync));
-	TRY(stopwatch_collect(&sync->watch, ours, ARRAY_SIZE(ours)));
+	TRY(make_trips(sync, &count));
+	TRY(stopwatch_collect(&sync->watch, ours, 2 * count));
 	TRY(hear_step(sync, PTP_TIMES, 0, &payload));
-	TRY(trip_times_parse(payload, theirs, OUR_TRIPS));
-	for (size_t i = 0; i < OUR_TRIPS; i++)
+	TRY(trip_times_parse(payload, theirs, count));
+	for (size_t i = 0; i < count; i++)
 		trips[i] = (struct round_trip){ ours[2 * i], theirs[i], ours[2 * i + 1] };
-	offset_from_trips(trips, OUR_TRIPS, &sample);
+	offset_from_trips(trips, count, &sample);
 	store_unsigned(result, sample.time, 8, NETWORK_SWAP);
 	store_unsigned(result + 8, (uint64_t)sample.offset, 8, NETWORK_SWAP);
 	return tell(sync, SYNC_PTP, PTP_RESULT, (struct span){ result, sizeof(result) });

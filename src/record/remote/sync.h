@@ -13,6 +13,7 @@ struct sync {
 	const struct machine *machine; /* a host's, for SYNC_KVM */
 	bool is_scaled;                /* its TSC was seen to run at another speed */
 	uint32_t series;
+	int64_t usual_trip; /* a guest's, for series_ends() */
 };
 
 /* For the host. `sample->time` is 0 if nothing came of it. */
