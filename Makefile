@@ -32,6 +32,8 @@ CROSS_TESTS ?= --one-case $$architecture $(READER_TESTS:%=tests/test_%.py)
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = $(PYTHON) -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 KEEP_FLAGS = echo $(MESON_FLAGS) >$(BUILD)/meson-flags
+SOURCES = scripts/sources src viewer/src viewer/style
+KEEP_SOURCES = $(SOURCES) >$(BUILD)/sources
 
 export PYTHON
 export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
@@ -52,12 +54,13 @@ all: $(BUILD)/build.ninja
 	@# Flags that differ from the last ones, such as another prefix, must not go unheeded.
 	@$(if $(strip $(MESON_FLAGS)),false,true) || echo $(MESON_FLAGS) | cmp -s - $(BUILD)/meson-flags || \
 		{ meson setup --reconfigure $(MESON_FLAGS) $(BUILD) && $(KEEP_FLAGS); }
+	@$(SOURCES) | cmp -s - $(BUILD)/sources || { meson setup --reconfigure $(BUILD) && $(KEEP_SOURCES); }
 	@meson compile -C $(BUILD)
 
 $(BUILD)/build.ninja:
 	@scripts/packages check build
 	meson setup $(MESON_FLAGS) $(BUILD)
-	@$(KEEP_FLAGS)
+	@$(KEEP_FLAGS) && $(KEEP_SOURCES)
 
 demo:
 	@scripts/packages install build

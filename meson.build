@@ -49,6 +49,8 @@ libraries = [
   compiler.find_library('m', required: false),
 ]
 
+list_sources = find_program('scripts/sources')
+
 subdir('viewer')
 subdir('src')
 

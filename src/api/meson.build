@@ -1,23 +1,4 @@
-api_sources = files(
-  'analyses.c',
-  'arrow_batch.c',
-  'arrow_schema.c',
-  'call.c',
-  'cells.c',
-  'cursor.c',
-  'dictionary.c',
-  'diff.c',
-  'event.c',
-  'event_tables.c',
-  'messages.c',
-  'options.c',
-  'printing.c',
-  'relay.c',
-  'result.c',
-  'stream.c',
-  'trace.c',
-  'writing.c',
-)
+api_sources = files(run_command(list_sources, '.', check: true).stdout().split())
 
 public_includes = include_directories('../../include')
 
