@@ -278,6 +278,7 @@ int main(void)
 		cmocka_unit_test(addresses),
 		cmocka_unit_test(qemus_arguments),
 		cmocka_unit_test(round_trips_find_the_offset),
+		cmocka_unit_test(a_series_goes_on_until_a_trip_is_undisturbed),
 		cmocka_unit_test(a_scaled_tsc_is_inverted),
 		cmocka_unit_test(a_long_history_stays_even_and_bounded),
 	};
