@@ -48,7 +48,18 @@ Timer = Callable[[Work], Times | None]
 
 STYLES = ("trace-cmd", "ftrace", "perf", "babeltrace")
 TARGETS = ("dat", "dat6", "ctf", "ctf2", "perfetto", "parquet", "arrow", "json", "csv")
-ANALYSES = ("summary", "latency", "why", "tasks", "irq", "syscalls", "block", "funcs", "mem", "hist")
+ANALYSES = (
+    "summary",
+    "latency",
+    "why",
+    "tasks",
+    "irq",
+    "syscalls",
+    "block",
+    "funcs",
+    "mem",
+    "hist",
+)
 IRQ_SPANS = ("start=irq_handler_entry", "stop=irq_handler_exit", "key=irq")
 WORK = (
     *(Work("report", (f"style={style}",)) for style in STYLES),
@@ -128,7 +139,10 @@ def _ask(viewer: Viewer, work: Work) -> bool:
             route, query["to"] = "download", "cut"
         case name, _:
             route, query["name"] = "analysis", name
-    return viewer.request(f"api/{route}", **query).status == 200
+    reply = viewer.request(f"api/{route}", **query)
+    if route == "download" and reply.status == 200:
+        reply = viewer.request("api/file", ticket=reply.json["ticket"])
+    return reply.status == 200
 
 
 @contextmanager

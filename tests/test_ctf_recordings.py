@@ -134,6 +134,14 @@ def test_selection_in_user_space(args, keeps):
     assert selected("lttng-ust", *args) == expected
 
 
+def test_the_procname_of_the_context_names_the_task():
+    expected = re.findall(r'vtid = (\d+), .*?procname = "(.*?)"', answer("lttng-ust").out)
+    query = "SELECT tid, comm FROM events"
+    rows = tracelathe("sql", "--format=csv", session("lttng-ust"), query).lines[1:]
+    assert expected
+    assert rows == [f"{tid},{name}" for tid, name in expected]
+
+
 def test_process_of_buffers_for_each_process():
     expected = [line for line in bodies(answer("lttng-ust-per-pid").lines) if "(314)" in line]
     assert selected("lttng-ust-per-pid", "--pid", 314) == expected

@@ -138,7 +138,9 @@ def test_the_agent_refuses_bad_requests_and_goes_on(scenes: Scenes) -> None:
 
 
 @guest
-@pytest.mark.parametrize(("name", "checks"), [("broken_off", 7), ("earlier_trace", 2), ("strangers", 6)])
+@pytest.mark.parametrize(
+    ("name", "checks"), [("broken_off", 7), ("earlier_trace", 2), ("strangers", 6)]
+)
 def test_the_agent_guards_its_machine(scenes: Scenes, name: str, checks: int) -> None:
     assert list(scenes[name].outcome.values()) == [True] * checks, scenes[name].outcome
 
