@@ -11,7 +11,6 @@ from tests.support.demo import seconds
 from tests.support.events import EventFormat
 from tests.support.fixtures import recording
 from tests.support.kernel_events import SOFTIRQ
-from tests.support.options import cpu_stat
 from tests.support.programs import ROOT, reference_perf, tracelathe, unpack_shared
 from tests.support.scheduling import (
     BLOCKED,
@@ -380,12 +379,6 @@ def test_a_snapshot_is_blind_until_each_cpu_starts(tmp_path, sequence, blind):
     streams = [[Packet([100, 900], 0)], [Packet([500, 800], sequence)]]
     found = tables("summary", write_trace(tmp_path / "trace", streams))
     assert columns(found["quality"], "blind_ns") == [(blind,)]
-
-
-def test_losses_without_a_place_bring_a_notice(dat):
-    trace = two_cpus()
-    trace.options.append(cpu_stat(0, dropped=9))
-    assert "does not mark where" in tracelathe("latency", trace.write(dat)).err
 
 
 def test_sql_says_how_to_record_a_table_that_has_no_events(dat):

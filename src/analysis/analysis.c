@@ -158,10 +158,6 @@ struct tl_error *analysis_run(const struct analysis *analysis, struct request re
 					"--ts2secs gives its frequency");
 	}
 	*quality = judge(&scan);
-	if (quality->losses.events && !scan.has_losses)
-		findings_notice(scan_findings(&scan),
-				"it does not mark where events were lost, as when a full buffer "
-				"takes no more, so spans may have been paired across them");
 	add_quality(&scan, quality, result);
 	return result_error(result);
 }

@@ -46,13 +46,21 @@ static bool is_same_machine(const struct instance *a, const struct instance *b)
 	return may_share_kernel(a->trace, b->trace);
 }
 
-/* `added` ends no earlier than those before it. */
+/* Quick if `added` is among the latest. */
 static struct tl_error *add_stretch(stretch_vector *stretches, struct time_span added)
 {
-	for (; stretches->count && vector_last(stretches)->last > added.first; stretches->count--)
-		time_span_cover(&added, vector_last(stretches)->first,
-				vector_last(stretches)->last);
-	return vector_push(stretches, added) ? NULL : error_no_memory();
+	size_t first = stretches_first_after(stretches, added.first), end = first;
+
+	if (!vector_reserve(stretches, stretches->count + 1))
+		return error_no_memory();
+	struct time_span *items = stretches->items;
+
+	for (; end < stretches->count && items[end].first < added.last; end++)
+		time_span_cover(&added, items[end].first, items[end].last);
+	memmove(items + first + 1, items + end, (stretches->count - end) * sizeof(*items));
+	stretches->count = stretches->count + 1 - (end - first);
+	items[first] = added;
+	return NULL;
 }
 
 static struct time_span overlap(struct time_span a, struct time_span b)
@@ -251,17 +259,58 @@ static NO_INLINE struct tl_error *note_silence(struct walk *walk, int64_t end)
 	return scan_add_silence(walk->scan, (struct time_span){ walk->previous, end });
 }
 
+static struct tl_error *restart(struct scan *scan)
+{
+	scan->has_losses = scan->must_restart = true;
+	scan->is_surveyed = false;
+	return error_failed("events were lost");
+}
+
+static bool may_have_gaps(const struct instance *instance)
+{
+	return instance->events_lost || findings_have_damage(&instance->trace->findings);
+}
+
+/* A reader reports damage before it gives the events that follow. */
+static struct tl_error *watch_for_gaps(const struct walk *walk)
+{
+	struct scan *scan = walk->scan;
+
+	if (scan->has_losses || scan->is_lossless || walk->is_survey)
+		return NULL;
+	vector_each(trace, &scan->selection->session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			if (may_have_gaps(*instance))
+				return restart(scan);
+		}
+	}
+	return NULL;
+}
+
+static struct tl_error *add_gaps(struct scan *scan, const struct stream *stream)
+{
+	int64_t shift = stream->instance->shift;
+	gap_vector gaps = { 0 };
+	struct tl_error *error = stream->instance->trace->format->find_gaps(stream, &gaps);
+
+	vector_each(gap, &gaps)
+		error = error ?:
+				add_blind(scan, scan->machine_of[stream->index], gap->cpu,
+					  (struct time_span){
+						  add_saturating(gap->span.first, shift),
+						  add_saturating(gap->span.last, shift) });
+	vector_free(&gaps);
+	return error;
+}
+
 static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct event *event)
 {
 	struct scan *scan = walk->scan;
 
 	if (event->class->role != ROLE_LOSS)
 		return NULL;
-	if (!scan->has_losses) {
-		scan->has_losses = scan->must_restart = true;
-		scan->is_surveyed = false;
-		return error_failed("events were lost");
-	}
+	if (!scan->has_losses)
+		return restart(scan);
 	if (!walk->pass->loss || (event->time > scan->selection->window.last && !walk->is_survey))
 		return NULL;
 	return walk->pass->loss(walk->pass->state, event);
@@ -269,9 +318,10 @@ static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct ev
 
 static struct tl_error *end_walk(const struct job *job)
 {
-	const struct pass *pass = container_of(job, const struct walk, job)->pass;
+	const struct walk *walk = container_of(job, const struct walk, job);
 
-	return pass->end ? pass->end(pass->state) : NULL;
+	TRY(watch_for_gaps(walk));
+	return walk->pass->end ? walk->pass->end(walk->pass->state) : NULL;
 }
 
 /* An error is the only way to stop the pipeline. */
@@ -299,6 +349,7 @@ static struct tl_error *walk_batch(const struct job *job, const struct batch *ba
 	const struct pass pass = *walk->pass;
 	int64_t last = walk->scan->selection->window.last;
 
+	TRY(watch_for_gaps(walk));
 	if (pass.prepare)
 		*pass.prepared = pipeline_text_of(batch);
 	for (size_t i = 0; i < batch->count; i++) {
@@ -528,6 +579,11 @@ struct tl_error *scan_survey(struct scan *scan)
 	struct tl_error *error = walk_events(scan, &pass, true);
 
 	map_free(&survey.last_seen);
+	vector_each(stream, &scan->selection->session->streams) {
+		if (!error && scan->has_losses && scan->selection->instances[(*stream)->index] &&
+		    !(*stream)->is_carried && may_have_gaps((*stream)->instance))
+			error = add_gaps(scan, *stream);
+	}
 	return error;
 }
 

@@ -63,7 +63,8 @@ struct scan {
 	bool has_losses;
 	/*
 	 * A tracer marks a loss where it ends, too late for what was paired meanwhile. So the first
-	 * mark fails the pass and sets this; after scan_survey() the analysis starts afresh.
+	 * mark or damage fails the pass and sets this; after scan_survey() the analysis starts
+	 * afresh.
 	 */
 	bool must_restart;
 	bool is_surveyed;

@@ -33,6 +33,7 @@ struct reader {
 	/* Unless NULL, a format with a `tally` notes all times there, also of events that it skips.
 	 */
 	struct activity *activity;
+	bool ends_in_gap; /* set by a read that skips damage after its events; see model/gaps.h */
 };
 
 /* Working memory that readers borrow from the thread they run on. Starts zeroed. */
@@ -48,6 +49,14 @@ struct tally {
 	struct time_span span;
 	uint64_t *class_counts; /* by class index, set by the caller; or NULL */
 };
+
+/* Where events may be missing, although no event marks a loss. */
+struct gap {
+	int cpu;               /* UNKNOWN_ID for any */
+	struct time_span span; /* without the instance's shift */
+};
+
+typedef VECTOR(struct gap) gap_vector;
 
 struct trace_format {
 	const char *name;
@@ -95,6 +104,8 @@ struct trace_format {
 	/* For a format that counts much faster than it puts in order. May be NULL, or leave
 	 * `is_done` unset. */
 	struct tl_error *(*tally)(const struct stream *stream, struct tally *tally);
+	/* Appends them, in any order. It is asked only if there is damage or a count of losses. */
+	struct tl_error *(*find_gaps)(const struct stream *stream, gap_vector *gaps);
 	/* For events of ROLE_MAP. Leaves the mapping empty if it is of no use. */
 	struct tl_error *(*describe_mapping)(const struct event *event, struct mapping *mapping,
 					     bool *in_kernel);

@@ -257,6 +257,7 @@ const struct trace_format ctf_format = {
 	.save = ctf_reader_save,
 	.restore = ctf_reader_restore,
 	.describe_mapping = ctf_describe_mapping,
+	.find_gaps = ctf_find_gaps,
 	.release = ctf_reader_release,
 	.print_payload = print_payload,
 	.cycles = ctf_cycles,

@@ -5,6 +5,7 @@
 #include "formats/ctf/clocks.h"
 #include "formats/ctf/events.h"
 #include "formats/ctf/streams.h"
+#include "model/gaps.h"
 
 #define SMALLEST_WINDOW 256
 #define SMALL_CHUNK (4 * KIB)
@@ -145,7 +146,7 @@ static struct tl_error *begin_packet(struct ctf_reader *reader, struct ctf_loss 
 	struct tl_error *error = read_head(reader, packet, &head);
 
 	if (error) {
-		reader->follows_damage = true;
+		reader->follows_damage = reader->reader.ends_in_gap = true;
 		return findings_absorb_in(findings, reader->file.path, packet->offset, error);
 	}
 	if (head.packet_size / 8 != packet->size)
@@ -223,12 +224,24 @@ static void abandon_packet(struct ctf_reader *reader, enum ctf_outcome outcome)
 			  reader->end - reader->at < 8 &&
 			  !ctf_knows(&reader->head.facts, CTF_CONTENT_SIZE);
 
+	reader->reader.ends_in_gap |= !is_padding;
 	if (!is_padding)
 		findings_damage_in(&trace_of(reader)->trace.findings, reader->file.path,
 				   packet->offset + reader->at / 8,
 				   "an event %s, so the rest of its packet is left out",
 				   ctf_outcome_text(outcome));
 	reader->at = reader->end;
+}
+
+/* Whether the index had to skip what follows the packet in its file. */
+static bool precedes_damage(const struct ctf_reader *reader)
+{
+	const struct ctf_stream *stream = stream_of(reader);
+	const struct ctf_packet *packet = &stream->packets.items[reader->next_packet - 1];
+	bool has_next =
+		reader->next_packet < stream->packets.count && packet[1].file == packet->file;
+
+	return packet->offset + packet->size < (has_next ? packet[1].offset : reader->file.size);
 }
 
 static size_t window_size(size_t chunk_size)
@@ -272,6 +285,7 @@ static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chu
 	if (is_stuck)
 		abandon_packet(reader, wants_more ? CTF_OUT_OF_ROOM : outcome);
 	reader->in_packet = reader->at < reader->end;
+	reader->reader.ends_in_gap |= !reader->in_packet && precedes_damage(reader);
 	return NULL;
 }
 
@@ -392,6 +406,11 @@ struct tl_error *ctf_reader_seek(struct reader *base, struct reader_scratch *scr
 		reader->head.facts.known = 0;
 	error_free(error);
 	return NULL;
+}
+
+struct tl_error *ctf_find_gaps(const struct stream *stream, gap_vector *gaps)
+{
+	return gaps_by_reading(stream, (struct gap_signs){ 0 }, gaps);
 }
 
 bool ctf_reader_save(struct reader *reader, struct text *out)

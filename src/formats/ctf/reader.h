@@ -26,6 +26,7 @@ struct tl_error *ctf_reader_seek(struct reader *reader, struct reader_scratch *s
 				 int64_t time);
 struct tl_error *ctf_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				 struct chunk *chunk);
+struct tl_error *ctf_find_gaps(const struct stream *stream, gap_vector *gaps);
 bool ctf_reader_save(struct reader *reader, struct text *out);
 struct tl_error *ctf_reader_restore(struct reader *reader, const void *saved);
 void ctf_reader_release(struct reader *reader);

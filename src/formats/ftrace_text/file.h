@@ -6,7 +6,7 @@
 
 #include "base/intern.h"
 #include "formats/ftrace_text/line.h"
-#include "model/format.h"
+#include "model/gaps.h"
 #include "tracepoint/tracing_data.h"
 
 /* Names, and what each stands for. Starts zeroed. */
@@ -53,6 +53,7 @@ struct text_file {
 	size_t total_fields;    /* of all */
 	VECTOR(uint64_t) hints; /* what blocks need to know of earlier ones */
 	struct map first_tasks; /* by CPU, in a function graph: its int32_t thread id */
+	gap_vector gaps;        /* around lines that cannot be read */
 	bool is_graph;          /* by its heading */
 	bool is_escaped;        /* as a JavaScript string */
 	bool has_returns;       /* carriage returns */

@@ -53,6 +53,7 @@ static void close_file(struct trace *trace)
 	name_table_free(&file->instances);
 	intern_free(&file->task_names);
 	vector_free(&file->hints);
+	vector_free(&file->gaps);
 	map_free(&file->first_tasks);
 	tracing_data_free(&file->tracing);
 }
@@ -62,6 +63,13 @@ static struct span source_of(const struct event *event)
 	const struct text_record *record = event->detail;
 
 	return record->shares_line && !(event->flags & EVENT_AFTER_GAP) ? SPAN("") : record->source;
+}
+
+static struct tl_error *find_gaps(const struct stream *stream, gap_vector *gaps)
+{
+	vector_each(gap, &text_file_of(stream->instance->trace)->gaps)
+		TRY(gaps_add(gaps, gap->cpu, gap->span.first, gap->span.last));
+	return NULL;
 }
 
 const struct trace_format ftrace_text_format = {
@@ -76,6 +84,7 @@ const struct trace_format ftrace_text_format = {
 	.read = text_reader_read,
 	.save = text_reader_save,
 	.restore = text_reader_restore,
+	.find_gaps = find_gaps,
 	.release = text_reader_release,
 	.print_payload = text_print_payload,
 	.print_as_kernel = text_print_as_kernel,

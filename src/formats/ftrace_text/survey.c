@@ -35,6 +35,8 @@ struct survey {
 	bool has_heading, by_trace_cmd, has_flags, has_padding;
 	bool ends_inside_line;
 	uint64_t kept, written, records;
+	uint64_t unreadable_before; /* the last event, which was at `time` */
+	int64_t time;
 	uint64_t unreadable, first_unreadable_line, first_unreadable_offset;
 };
 
@@ -139,6 +141,15 @@ static void read_clock_sync(const struct text_file *file, struct clock *clock,
 		clock_relate(clock, BASE_EPOCH, other - own);
 }
 
+static struct tl_error *note_time(struct survey *survey, int64_t time)
+{
+	if (unlikely(survey->unreadable != survey->unreadable_before) && survey->has_events)
+		TRY(gaps_add(&survey->file->gaps, UNKNOWN_ID, survey->time, time));
+	survey->unreadable_before = survey->unreadable;
+	survey->time = time;
+	return NULL;
+}
+
 static struct tl_error *take_record(struct survey *survey, struct scanned *scanned)
 {
 	struct text_file *file = survey->file;
@@ -152,6 +163,8 @@ static struct tl_error *take_record(struct survey *survey, struct scanned *scann
 		return NULL;
 	}
 	TRY(index_cover(file, instance, line));
+	if (line->kind != LINE_LOSS)
+		TRY(note_time(survey, line->time));
 	survey->block.events += line->kind == LINE_LEAF ? 2 : 1;
 	survey->records++;
 	survey->has_events = survey->section_has_events = true;

@@ -142,6 +142,7 @@ const struct trace_format perf_format = {
 	.save = perf_reader_save,
 	.restore = perf_reader_restore,
 	.release = perf_reader_release,
+	.find_gaps = perf_find_gaps,
 	.tally = perf_tally,
 	.describe_mapping = describe_mapping,
 };

@@ -2,6 +2,8 @@
 
 #include <stdalign.h>
 
+#include "model/gaps.h"
+
 #define LEAST_CHUNK (64 * KIB)
 /* Events that come after their round are rare, and not this late. */
 #define LATENESS ((int64_t)10 * NS_PER_MS)
@@ -372,5 +374,76 @@ struct tl_error *perf_tally(const struct stream *stream, struct tally *tally)
 	tally->is_done = !(file->any_sample_type & SAMPLE_READ);
 	for (size_t i = 0; tally->is_done && i < file->sources.count; i++)
 		tally_source(file, file->sources.items[i], tally);
+	return NULL;
+}
+
+/* What lay within one CPU's run was between its neighbours in time; anything else, in its round. */
+struct gap_search {
+	gap_vector *gaps;
+	bool met_damage; /* since the last sample */
+	bool spoils_round;
+	int cpu;
+	int64_t time;
+	struct time_span round; /* from the last time of the round before */
+	bool is_round_open;
+};
+
+static struct tl_error *end_round(struct gap_search *search)
+{
+	if (search->spoils_round || search->met_damage)
+		TRY(gaps_add(search->gaps, UNKNOWN_ID, search->round.first, search->round.last));
+	search->round.first = search->round.last;
+	search->spoils_round = search->met_damage = search->is_round_open = false;
+	return NULL;
+}
+
+static struct tl_error *meet_sample(struct gap_search *search, const struct record *record,
+				    const struct perf_attr *attr)
+{
+	int64_t time = (int64_t)record_time(record, attr);
+	int cpu = attr->sample.cpu ?
+			  (int)load_u32(record_member(record, attr->sample.cpu), attr->swap) :
+			  UNKNOWN_ID;
+	bool is_same_run = search->is_round_open && cpu == search->cpu && time >= search->time;
+
+	if (search->met_damage && is_same_run)
+		TRY(gaps_add(search->gaps, cpu, search->time, time));
+	search->spoils_round |= search->met_damage && !is_same_run;
+	search->met_damage = false;
+	search->is_round_open = true;
+	search->cpu = cpu;
+	search->time = time;
+	time_span_cover(&search->round, time, time);
+	return NULL;
+}
+
+static struct tl_error *find_gaps_in(struct perf_file *file, const struct record_source *source,
+				     gap_vector *gaps)
+{
+	CLEANUP(walk_free) struct walk walk = walk_over(file, source);
+	struct gap_search search = { gaps, .round = { INT64_MIN, INT64_MIN } };
+	const struct perf_attr *attr;
+	struct record record;
+	struct span raw;
+
+	walk.met_damage = &search.met_damage;
+	while (walk_next_event(&walk, &record, &attr)) {
+		if (!attr)
+			TRY(end_round(&search));
+		else if (record.type == PERF_SAMPLE && sample_class(&walk, &record, attr, &raw))
+			TRY(meet_sample(&search, &record, attr));
+	}
+	/* A file that was cut lacks the other CPUs' part of its last round. */
+	search.spoils_round |= search.is_round_open && file->sources.count == 1 &&
+			       source->end >= source->input.size;
+	return end_round(&search);
+}
+
+struct tl_error *perf_find_gaps(const struct stream *stream, gap_vector *gaps)
+{
+	struct perf_file *file = perf_file_of(stream->instance->trace);
+
+	vector_each(source, &file->sources)
+		TRY(find_gaps_in(file, *source, gaps));
 	return NULL;
 }

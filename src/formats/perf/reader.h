@@ -21,3 +21,4 @@ struct tl_error *perf_reader_restore(struct reader *reader, const void *saved);
 void perf_reader_release(struct reader *reader);
 
 struct tl_error *perf_tally(const struct stream *stream, struct tally *tally);
+struct tl_error *perf_find_gaps(const struct stream *stream, gap_vector *gaps);

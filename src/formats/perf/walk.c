@@ -20,6 +20,8 @@ void walk_damage(const struct walk *walk, uint64_t offset, const char *format, .
 	char message[128];
 	va_list arguments;
 
+	if (walk->met_damage)
+		*walk->met_damage = true;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);

@@ -21,6 +21,7 @@ struct walk {
 	bool is_checked; /* an earlier walk has been over these records */
 	byte_vector window;
 	struct span unread; /* the part of the window from `next` on */
+	bool *met_damage;   /* unless NULL, is set then */
 };
 
 static inline struct walk walk_over(const struct perf_file *file,

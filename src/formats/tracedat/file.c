@@ -126,14 +126,17 @@ struct tl_error *buffer_add_cpu(struct tracedat *file, struct buffer *buffer, ui
 	if (!range_fits(offset, size, file_size))
 		note_damage(file, file_size,
 			    "the file ends before the data of CPU %" PRIu32 " does", cpu);
-	if (offset >= file_size)
+	if (offset >= file_size) {
+		buffer->missing_cpu = cpu + 1;
 		return NULL;
+	}
 	struct cpu_data *data = arena_new(&file->trace.arena, struct cpu_data);
 
 	if (!data || !vector_push(&file->trace.streams, &data->stream))
 		return error_no_memory();
 	data->stream.instance = &buffer->instance;
 	data->stream.cpu = (int)cpu;
+	data->is_cut = !range_fits(offset, size, file_size);
 	/* Before trace-cmd 3.2 the size left out the count of blocks; allow for that always. */
 	data->offset = offset + (buffer->compressed ? BLOCK_COUNT_SIZE : 0);
 	data->end = MIN(data->offset + MIN(size, file_size), file_size);

@@ -4,6 +4,7 @@
 #include "formats/tracedat/layout.h"
 #include "formats/tracedat/timing.h"
 #include "formats/tracedat/tracedat.h"
+#include "model/gaps.h"
 #include "tracepoint/tracing_data.h"
 
 /* A part of the file. Version 6 has no sections, but its metadata is laid out like their bodies. */
@@ -31,6 +32,7 @@ struct buffer {
 	uint64_t header; /* of its section */
 	uint32_t page_size;
 	bool compressed;
+	uint32_t missing_cpu; /* 1 + one of those whose data lie beyond the end of the file; or 0 */
 	uint64_t text_offset, text_size;
 	struct buffer_timing timing;
 };
@@ -39,6 +41,7 @@ struct buffer {
 struct cpu_data {
 	struct stream stream;
 	uint64_t offset, end;
+	bool is_cut;
 };
 
 /* What only version 6 has, after its metadata. */
@@ -132,5 +135,6 @@ struct span selected_clock(struct span text);
 void statistics_apply(struct tracedat *file);
 /* Whether the statistics say that nothing was read from this CPU of the instance. */
 bool statistics_say_empty(const struct tracedat *file, struct span instance, uint32_t cpu);
+struct gap_signs statistics_of_losses(const struct stream *stream);
 /* The name for a buffer whose option is lost: that of the first instance which has none yet. */
 struct span statistics_unclaimed_instance(const struct tracedat *file);

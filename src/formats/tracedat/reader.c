@@ -19,11 +19,12 @@ static struct page_reader *page_reader_of(struct reader *reader)
 	return pages;
 }
 
-static void complain(const struct page_reader *pages, size_t position, const char *complaint)
+static void complain(struct page_reader *pages, size_t position, const char *complaint)
 {
 	const struct block_source *source = &pages->source;
 	const char *instance = pages->reader.stream->instance->name;
 
+	pages->reader.ends_in_gap = true;
 	note_damage(source->file, source->current + (source->compressed ? 0 : position),
 		    "a page of CPU %d%s%s %s", pages->reader.stream->cpu,
 		    *instance ? " in instance " : "", instance, complaint);
@@ -208,6 +209,7 @@ struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *
 	if ((reader->finished = blocks_finished(source) && pages->taken == pages->block.count))
 		return NULL;
 	TRY(take_pages(pages, scratch, &chunk->bytes));
+	reader->ends_in_gap = !chunk->bytes.count;
 	if (timing->changes_times && !reserve_stored_times(&chunk->bytes, source->unit))
 		return error_no_memory();
 	struct span bytes = bytes_span(&chunk->bytes);
@@ -271,6 +273,17 @@ struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *
 	}
 	pages->source.next = low;
 	return NULL;
+}
+
+struct tl_error *page_reader_find_gaps(const struct stream *stream, gap_vector *gaps)
+{
+	struct gap_signs signs = statistics_of_losses(stream);
+	uint32_t missing = buffer_of(stream->instance)->missing_cpu;
+
+	signs.lacks_end = cpu_data_of(stream)->is_cut;
+	if (missing)
+		TRY(gaps_add(gaps, (int)missing - 1, INT64_MIN, INT64_MAX));
+	return gaps_by_reading(stream, signs, gaps);
 }
 
 struct page_place {

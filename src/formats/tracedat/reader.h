@@ -16,6 +16,7 @@ struct tl_error *page_reader_seek(struct reader *reader, struct reader_scratch *
 				  int64_t time);
 struct tl_error *page_reader_read(struct reader *reader, struct reader_scratch *scratch,
 				  struct chunk *chunk);
+struct tl_error *page_reader_find_gaps(const struct stream *stream, gap_vector *gaps);
 bool page_reader_save(struct reader *reader, struct text *out);
 struct tl_error *page_reader_restore(struct reader *reader, const void *saved);
 void page_reader_release(struct reader *reader);

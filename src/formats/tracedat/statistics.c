@@ -93,6 +93,21 @@ bool statistics_say_empty(const struct tracedat *file, struct span instance, uin
 	return false;
 }
 
+struct gap_signs statistics_of_losses(const struct stream *stream)
+{
+	const struct tracedat *file = tracedat_of(stream->instance->trace);
+
+	for (struct statistics walk = statistics_of(file); statistics_next(&walk);) {
+		uint64_t overrun = figure(&walk, "\noverrun:");
+
+		if (walk.text.size && span_is(walk.instance, stream->instance->name) &&
+		    figure(&walk, "CPU:") == (uint64_t)stream->cpu)
+			return (struct gap_signs){ overrun != 0,
+						   tracedat_lost_in(walk.text) > overrun };
+	}
+	return (struct gap_signs){ 0 };
+}
+
 struct span statistics_unclaimed_instance(const struct tracedat *file)
 {
 	struct statistics walk = statistics_of(file);

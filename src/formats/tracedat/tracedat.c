@@ -151,6 +151,7 @@ const struct trace_format tracedat_format = {
 	.read = page_reader_read,
 	.save = page_reader_save,
 	.restore = page_reader_restore,
+	.find_gaps = page_reader_find_gaps,
 	.release = page_reader_release,
 	.copy_text = copy_text,
 };
