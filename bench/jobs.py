@@ -36,11 +36,16 @@ class Job:
 REPORT = ("report", "-i")
 FILTERED = ("report", "-F", "sched_switch: prev_state == 2", "-i")
 TRACE_CMD = ("trace-cmd", *REPORT)
+PROFILE, STAT, CHECK = (("report", f"--{o}", "-i") for o in ("profile", "stat", "check-events"))
+ONE_CPU = ("report", "--cpu", "1", "-i")
 SCRIPT = ("script", "--force", "-i")
 WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
 FLAME = ("flame", "--kallsyms", "{stem}.kallsyms")
 PERF_STATS = ("perf", "report", "--force", "--stats", "-i")
 SCHED_LATENCY = ("perf", "sched", "latency", "--force", "-i")
+SCHED_SUMMARY = ("perf", "sched", "timehist", "--summary", "--force", "-i")
+KWORK = ("perf", "kwork", "--force", "report", "-i")
+PERF_REPORT = ("perf", "report", "--stdio", "--force", *FLAME[1:], "-i")
 TIMER_SPANS = ("spans", "--start=hrtimer_start", "--stop=hrtimer_expire_entry", "--key=hrtimer")
 FREES_BY_SITE = "SELECT call_site, count(*) FROM kmem_cache_free GROUP BY 1"
 BABELTRACE = ("babeltrace2",)
@@ -64,6 +69,10 @@ JOBS = (
     Job("tasks", "mixed.dat", ("tasks",), TRACE_CMD, (25, 25)),
     Job("mem", "mixed.dat", ("mem", "-i"), ("trace-cmd", "mem", "-i"), (None, 2.5)),
     Job("mem --leaks", "mixed.dat", ("mem", "--leaks"), TRACE_CMD, (None, 25)),
+    Job("report --profile", "mixed.dat", PROFILE, ("trace-cmd", *PROFILE), (2, 2), memory=64),
+    Job("report --cpu 1", "mixed.dat", ONE_CPU, ("trace-cmd", *ONE_CPU), (2, 2)),
+    Job("report --stat", "mixed.dat", STAT, ("trace-cmd", *STAT), (2, 2)),
+    Job("--check-events", "mixed.dat", CHECK, ("trace-cmd", *CHECK), (2, 2)),
     Job("hist", "graph.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6), memory=64),
     Job("hist", "mixed.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6)),
     Job("funcs", "graph.dat", ("funcs",), TRACE_CMD, (None, 25)),
@@ -98,6 +107,9 @@ JOBS = (
     Job("script", "stacks.perf", WITH_KALLSYMS, ("perf", *WITH_KALLSYMS), (8, 13), memory=64),
     Job("info", "tracepoints.perf", ("info",), PERF_STATS, (4, 4), memory=64),
     Job("latency", "tracepoints.perf", ("latency",), SCHED_LATENCY, (3, 3), memory=64),
+    Job("tasks", "tracepoints.perf", ("tasks",), SCHED_SUMMARY, (2, 2), memory=64),
+    Job("irq", "tracepoints.perf", ("irq",), KWORK, (2, 2), memory=64),
+    Job("hist", "stacks.perf", ("hist", *FLAME[1:]), PERF_REPORT, (2, 2), memory=64),
     Job("ten times", "tracepoints.perf", SCRIPT, derive=tenfold_samples, memory=64),
     Job(
         "unwinding, inlined",

@@ -10,6 +10,7 @@ from .measure import Times, with_peak
 from .perf_inputs import tenfold_samples
 from .work import NOT_A_BATCH_COMMAND, WORK, Work, command_line
 
+BATCH_WORK = [work for work in WORK if work.command not in NOT_A_BATCH_COMMAND]
 SERIES: dict[str, tuple[Derivation, ...]] = {
     "mixed.dat": (tenfold, hundred_million),
     "graph.dat": (tenfold,),
@@ -38,7 +39,6 @@ def scale(inputs: Inputs) -> Iterator[str]:
             traces = [source, *(derived(source, derive) for derive in derivations)]
             sizes = {trace: count_events(trace) for trace in traces}
             yield f"\n{source.name:32}" + "".join(f"{n:13,} events" for n in sizes.values())
-            for work in WORK:
-                if work.command not in NOT_A_BATCH_COMMAND:
-                    if any(row := [cost(work, *size) for size in sizes.items()]):
-                        yield f"{work!s:32}" + "".join(f"{text:20}" for text in row)
+            for work in BATCH_WORK:
+                if any(row := [cost(work, *size) for size in sizes.items()]):
+                    yield f"{work!s:32}" + "".join(f"{text:20}" for text in row)

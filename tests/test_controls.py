@@ -33,7 +33,8 @@ address() { grep -m1 " $1$" /proc/kallsyms | cut -d' ' -f1; }
 # An instance with a marker, as if from a boot in which $1 lay where the marker's writer is now.
 persistent() {
     moved=$((0x$(address $1) - 0x$(address tracing_mark_write)))
-    mkdir instances/{real,old} && mount -t tmpfs none instances/old && ln -s $PWD/instances/real/* instances/old
+    mkdir instances/{real,old} && mount -t tmpfs none instances/old
+    ln -s $PWD/instances/real/* instances/old
     trap 'umount instances/old; rmdir instances/{real,old}' EXIT
     echo note >instances/old/trace_marker
 }
@@ -84,13 +85,16 @@ CASES = {
         t show | grep -o 'write: .*'; t snapshot -s; t show | grep -c kept
         t snapshot | grep -c kept; t snapshot -f; t show -s | grep -c 'is freed'
         t restart; echo gone >trace_marker; t clear; grep -c gone trace; t show --tracing_on""",
-    "follow": """t clear; t start -e sched_process_exec -F -c sh -c '/bin/true; /bin/true'; /bin/echo -n
+    "follow": """t clear
+        t start -e sched_process_exec -F -c sh -c '/bin/true; /bin/true'; /bin/echo -n
         grep -o 'filename=[^ ]*' trace""",
-    "functions": """t clear; t start -p function -l '^vfs_read$' -l 'vfs_writ*' -n vfs_writev --func-stack
+    "functions": """t clear
+        t start -p function -l '^vfs_read$' -l 'vfs_writ*' -n vfs_writev --func-stack
         cat current_tracer options/func_stack_trace set_ftrace_notrace; sort set_ftrace_filter
         grep -m1 -o 'vfs_read <-ksys_read' trace""",
     "old stacks": "t clear; t start -p nop; cat options/func_stack_trace",
-    "settings": """t clear; t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
+    "settings": """t clear
+        t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
         -e irq -C mono -M 2 -b 100 -P 1 -T -g vfs_read --max-graph-depth 3 -l schedule:traceon \
         -B one -e task -B two -C boot -e task
         cat events/sched/sched_switch/{filter,trigger} tracing_cpumask set_event_pid \
