@@ -52,9 +52,10 @@ def test_rows_are_matched_and_ordered_by_change(traces):
 @pytest.mark.parametrize(
     ("limit", "status"),
     [
-        ("49%", 4),
-        ("50%", 0),
-        ("max=99%", 4),
+        ("tasks.total=449%", 4),
+        ("tasks.total=450%", 0),
+        ("1000%", 4),
+        ("max=1000%", 4),
         ("total=2.9us", 4),
         ("total_ns=3us", 0),
         ("tasks.count=0", 0),
@@ -106,6 +107,6 @@ def test_a_flame_graph_replaces_neither_trace(tmp_path):
 
 
 def test_a_limit_that_had_no_row_to_test_says_so(traces):
-    command = ("diff", "syscalls", "--fail-over", "1000%", *traces)
+    command = ("diff", "syscalls", "--fail-over", "tasks.total=1000%", *traces)
     assert "tested nothing" in tracelathe(*command, "--comm", "misspelt").out
     assert "tested nothing" not in tracelathe(*command).out

@@ -1,6 +1,7 @@
 """No span crosses damage, or a loss that a file counts but does not mark."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -25,7 +26,7 @@ def steps(path, event, *more, status=3):
 
 
 def neighbours(*runs):
-    return sorted(pair for run in runs for pair in zip(run, run[1:], strict=False))
+    return sorted(pair for run in runs for pair in pairwise(run))
 
 
 def paged(*pages):

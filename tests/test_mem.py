@@ -91,10 +91,22 @@ def test_a_block_whose_free_may_be_lost_is_no_leak(two_blocks):
     assert by(leaks, "function", "bytes", "oldest_ns", "unvouched_bytes") == {"read": (8, 200, 64)}
 
 
+def test_no_block_is_held_across_a_loss(dat):
+    trace = named_trace()
+    for time, address, size in (10, 0x100, 1), (11, 0x200, 2), (12, 0x300, 4), (30, 0x100, 8):
+        if time == 30:
+            trace.cpu(0).lose(time, 3)
+        trace.cpu(0).add(time, ALLOCATORS[0](call_site=AT["read"], ptr=address, bytes_alloc=size))
+    trace.cpu(0).add(40, KFREE(ptr=0x200))
+    sites = tables("mem", trace.write(dat))["sites"]
+    columns = ("alloc", "max_alloc", "total_alloc", "missed_frees", "unvouched_bytes")
+    assert by(sites, "function", *columns) == {"read": (8, 8, 15, 0, 4)}
+
+
 def test_a_window_has_its_own_totals_and_keeps_what_was_held_before(two_blocks):
     sites = tables("mem", two_blocks, "--begin", "0.00000025")["sites"]
     assert by(sites, "function", "alloc", "total_alloc", "max_alloc") == {
-        "read": (72, 0, 72),
+        "read": (8, 0, 8),
         "copy": (0, 16, 16),
     }
 

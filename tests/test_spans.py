@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support import options, pairs
+from tests.support.abi import LITTLE_32
 from tests.support.corpus import needs_shared
 from tests.support.events import EventFormat
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
@@ -14,7 +15,9 @@ from tests.support.programs import reference_perf, tracelathe, unpack_shared
 from tests.support.synthetic import SECOND, Trace
 
 ENTER = EventFormat("raw_syscalls", "sys_enter", ["long id"], '"NR %ld", REC->id')
-EXIT = EventFormat("raw_syscalls", "sys_exit", ["long id", "long ret"], '"%ld", REC->ret')
+EXIT = EventFormat(
+    "raw_syscalls", "sys_exit", ["long id", "long ret"], '"NR %ld = %ld", REC->id, REC->ret'
+)
 OPEN = EventFormat("demo", "open", ["int n", "char what[8]"], '"%d", REC->n')
 CLOSE = EventFormat("demo", "close", ["long m", "char what[8]"], '"%ld", REC->m')
 REQUEST = ["unsigned int dev", "u64 sector", "unsigned int nr_sector", "int error", "char rwbs[8]"]
@@ -100,12 +103,50 @@ def test_calls_are_named_for_the_traced_machine(dat, machine, name):
     assert tables("syscalls", "--arch", "riscv64", dat)["syscalls"][0]["name"] == "read"
 
 
-@pytest.mark.parametrize("address", [0xBFFF0000, 0x7FFF12340000])
-def test_a_32_bit_program_is_pointed_out(dat, address):
-    enter = EventFormat("raw_syscalls", "sys_enter", ["long id", "unsigned long args[6]"], '"x"')
-    call = (enter(id=3, args=[1, address, 0, 0, 0, 0]), EXIT(id=3))
-    made(dat, *((time, 0, 2, call[time % 2]) for time in range(200)))
-    assert ("thread 2 seems" in tracelathe("syscalls", dat).err) == (address < 2**32)
+NARROW, WIDE = 0xFFD01230, 0x7FFF12340000
+WITH_ARGUMENTS = EventFormat(
+    "raw_syscalls",
+    "sys_enter",
+    ["long id", "unsigned long args[6]"],
+    '"NR %ld (%lx, %lx, 0, 0, 0, 0)", REC->id, REC->args[0], REC->args[1]',
+)
+
+
+@pytest.mark.parametrize(
+    ("machine", "execve", "names"),
+    [
+        ("x86_64", 59, ["close", "close", "execve", "read", "read", "execve", "close"]),
+        ("i686", 59, ["close", "close", "execve", "read", "read", "execve", "close"]),
+        ("aarch64", 221, ["io_cancel"] * 2 + ["execve", "read", "read", "execve", "io_cancel"]),
+    ],
+)
+def test_calls_are_named_for_the_program_that_a_thread_runs(dat, machine, execve, names):
+    calls = [(3, WIDE), (3, NARROW), (execve, WIDE), (3, NARROW), (3, 0), (11, NARROW), (3, WIDE)]
+    events = [
+        event
+        for number, address in calls
+        for event in (WITH_ARGUMENTS(id=number, args=[1, address, 0, 0, 0, 0]), EXIT(id=number))
+    ]
+    made(dat, *((time, 0, 2, event) for time, event in enumerate(events)), machine=machine)
+    assert [name for (name,) in query(dat, "SELECT name FROM syscalls")] == names
+    text = dat.with_suffix(".txt")
+    text.write_text(tracelathe("report", "-t", dat).out)
+    found = tables("syscalls", "--arch", machine, text)["syscalls"]
+    assert {row["name"]: row["count"] for row in found} == Counter(names)
+
+
+def test_a_negative_int_is_no_32_bit_address(dat):
+    enter = WITH_ARGUMENTS(id=257, args=[0xFFFFFF9C, 0x402000, 0, 0, 0, 0])
+    made(dat, (0, 0, 1, enter), (1, 0, 1, EXIT(id=257)))
+    assert query(dat, "SELECT name FROM syscalls") == [("openat",)]
+
+
+def test_a_32_bit_kernel_has_only_32_bit_calls(dat):
+    trace = Trace(abi=LITTLE_32)
+    trace.cpu(0).add(1, ENTER(id=3), pid=1)
+    trace.cpu(0).add(2, EXIT(id=3), pid=1)
+    found = tables("syscalls", "--arch", "x86_64", trace.write(dat))
+    assert found["syscalls"][0]["name"] == "read"
 
 
 def test_selection_picks_whole_spans(dat):

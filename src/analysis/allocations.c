@@ -23,6 +23,12 @@ static void note_peak(struct site *site)
 	site->peak.requested = MAX(site->peak.requested, site->held.requested);
 }
 
+static void recycle(struct allocations *allocations, struct block *block)
+{
+	block->next_spare = allocations->spare;
+	allocations->spare = block;
+}
+
 static void release(struct allocations *allocations, struct block *block, int64_t time,
 		    bool was_missed)
 {
@@ -35,8 +41,42 @@ static void release(struct allocations *allocations, struct block *block, int64_
 	}
 	site->held.allocated -= block->size.allocated;
 	site->held.requested -= block->size.requested;
-	block->next_spare = allocations->spare;
-	allocations->spare = block;
+}
+
+/* If events were lost before `time`, no block counts as held any more. */
+static struct tl_error *advance(struct allocations *allocations, uint32_t machine, int64_t time)
+{
+	struct heap *heap = &allocations->heaps[machine];
+	struct time_span since = { heap->time, time };
+
+	heap->time = time;
+	if (!heap->held.count || !scan_lost_between(allocations->scan, machine, ANY_CPU, since))
+		return NULL;
+	for (size_t i = 0; i < heap->held.capacity; i++) {
+		struct block *block = (struct block *)heap->held.slots[i].value;
+
+		if (!block)
+			continue;
+		if (!map_put(&heap->unvouched, heap->held.slots[i].key, block))
+			return error_no_memory();
+		release(allocations, block, since.first, false);
+		block->site->unvouched_bytes += block->size.allocated;
+	}
+	map_free(&heap->held);
+	return NULL;
+}
+
+static void forget(struct allocations *allocations, struct heap *heap, uint64_t address,
+		   const struct event *event)
+{
+	struct block *block = map_remove(&heap->held, address);
+
+	if (block)
+		release(allocations, block, event->time, event->class->role == ROLE_ALLOCATE);
+	else if (unlikely(heap->unvouched.count) && (block = map_remove(&heap->unvouched, address)))
+		block->site->unvouched_bytes -= block->size.allocated;
+	if (block)
+		recycle(allocations, block);
 }
 
 static void keep_origin(struct allocations *allocations, struct block *block,
@@ -89,20 +129,20 @@ static struct tl_error *follow(void *state, const struct event *event,
 			       const struct annotation *note)
 {
 	struct allocations *allocations = state;
-	struct map *held = &allocations->held[scan_machine(allocations->scan, event)];
+	uint32_t machine = scan_machine(allocations->scan, event);
+	struct heap *heap = &allocations->heaps[machine];
 	uint64_t address = event_part(event, PART_ADDRESS);
 	bool allocates = event->class->role == ROLE_ALLOCATE;
 
 	if (unlikely(!event->class->parts[PART_ADDRESS]))
 		return error_failed("the events %s%s%s have no addresses that can be read",
 				    CLASS_NAME_ARGS(event->class));
-	struct block *block = map_remove(held, address);
-
-	if (block)
-		release(allocations, block, event->time, allocates);
+	if (unlikely(allocations->scan->has_losses))
+		TRY(advance(allocations, machine, event->time));
+	forget(allocations, heap, address, event);
 	if (!allocates || !address || !scan_selects_at_any_time(allocations->scan, event, note))
 		return NULL;
-	return allocate(allocations, held, address, event, note);
+	return allocate(allocations, &heap->held, address, event, note);
 }
 
 struct tl_error *allocations_require(const struct scan *scan)
@@ -124,11 +164,14 @@ struct tl_error *allocations_scan(struct allocations *allocations,
 			     .needs_no_names = !allocations->keeps_origins };
 
 	TRY(call_tree_init(tree, scan->selection->session, symbols));
-	if (!(allocations->held = arena_array(&tree->arena, struct map, scan->machines.count + 1)))
+	if (!(allocations->heaps =
+		      arena_array(&tree->arena, struct heap, scan->machines.count + 1)))
 		return error_no_memory();
 	allocations->root = call_tree_root(tree, NULL);
 	TRY(scan_run(scan, &pass));
 	TRY(allocations_require(scan));
+	for (uint32_t machine = 0; machine < scan->machines.count; machine++)
+		TRY(advance(allocations, machine, scan_end(scan, machine)));
 	vector_each(label, &tree->labels) {
 		if ((*label)->own)
 			note_peak((*label)->own);
@@ -138,7 +181,9 @@ struct tl_error *allocations_scan(struct allocations *allocations,
 
 void allocations_free(struct allocations *allocations)
 {
-	for (size_t i = 0; allocations->held && i < allocations->scan->machines.count; i++)
-		map_free(&allocations->held[i]);
+	for (size_t i = 0; allocations->heaps && i < allocations->scan->machines.count; i++) {
+		map_free(&allocations->heaps[i].held);
+		map_free(&allocations->heaps[i].unvouched);
+	}
 	call_tree_free(&allocations->tree);
 }

@@ -15,6 +15,7 @@ struct site {
 	uint64_t allocations;
 	/* Blocks whose address was given out again, so that they must have been freed unseen. */
 	uint64_t missed_frees, missed_bytes;
+	uint64_t unvouched_bytes;
 };
 
 struct block {
@@ -30,12 +31,19 @@ struct block {
 	int32_t tid;
 };
 
+/* Of one machine. The maps are from an address to its block. */
+struct heap {
+	struct map held;
+	struct map unvouched; /* their frees may be among lost events */
+	int64_t time;         /* nothing in `held` was lost sight of until then */
+};
+
 /* Set the first two, and zero the rest. */
 struct allocations {
 	struct scan *scan;
 	bool keeps_origins;
 	struct call_tree tree;
-	struct map *held; /* for each machine, from an address to its block */
+	struct heap *heaps; /* for each machine */
 
 	struct call_node *root;
 	struct block *spare;

@@ -100,8 +100,7 @@ static struct tl_error *check_table(const struct limit *limit, const struct tabl
 			    table->name, limit->text);
 	vector_each(row, &table->rows) {
 		const struct cell *cells = *row + amount;
-		bool rose_from_zero = cells[BEFORE].kind && !cells[PERCENT].kind &&
-				      cell_number(cells[CHANGE]) > 0;
+		bool rose_from_zero = !cell_number(cells[BEFORE]) && cell_number(cells[AFTER]) > 0;
 		double growth = cell_number(cells[AFTER]) - cell_number(cells[BEFORE]);
 
 		if (is_relative ? rose_from_zero || cell_number(cells[PERCENT]) > most :

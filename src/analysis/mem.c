@@ -27,13 +27,14 @@ static void tabulate_sites(const struct allocations *allocations, struct result 
 		{ "count", COLUMN_COUNT },
 		{ "missed_frees", COLUMN_COUNT },
 		{ "missed_bytes", COLUMN_BYTES, COLUMN_DETAIL },
+		{ "unvouched_bytes", COLUMN_BYTES, COLUMN_DETAIL },
 	};
 	struct table *table = result_table(result, "sites", "Allocations by call site", columns);
 
 	vector_each(label, &allocations->tree.labels) {
 		const struct site *site = (*label)->own;
 
-		if (site && (site->allocations || site->peak.allocated))
+		if (site && (site->allocations || site->peak.allocated || site->unvouched_bytes))
 			table_add(table, cell_text((*label)->name), waste_of(site->held),
 				  cell_unsigned(site->held.allocated),
 				  cell_unsigned(site->held.requested),
@@ -43,7 +44,8 @@ static void tabulate_sites(const struct allocations *allocations, struct result 
 				  cell_unsigned(site->peak.requested), waste_of(site->peak),
 				  cell_unsigned(site->allocations),
 				  cell_unsigned(site->missed_frees),
-				  cell_unsigned(site->missed_bytes));
+				  cell_unsigned(site->missed_bytes),
+				  cell_unsigned(site->unvouched_bytes));
 	}
 	table_sort(table, "waste");
 }
@@ -85,12 +87,9 @@ static uint64_t age_limit(uint64_t age)
 	return limit;
 }
 
-static bool count_block(struct leaks *leaks, const struct scan *scan, uint32_t machine,
-			const struct block *block)
+static bool count_block(struct leaks *leaks, const struct block *block, int64_t end, bool is_sure)
 {
-	struct time_span life = { block->time, MAX(scan_end(scan, machine), block->time) };
-	uint64_t age = time_between(life.first, life.last);
-	bool is_sure = !scan_lost_between(scan, machine, ANY_CPU, life);
+	uint64_t age = time_between(block->time, MAX(end, block->time));
 	const uint64_t keys[GROUPINGS] = {
 		[BY_SITE] = block->site->function->index,
 		[BY_TASK] = (uint64_t)(block->task ? block->task->index + 1 : 0) << 32 |
@@ -111,6 +110,19 @@ static bool count_block(struct leaks *leaks, const struct scan *scan, uint32_t m
 		holding->oldest = MAX(holding->oldest, is_sure ? age : 0);
 	}
 	return true;
+}
+
+static struct tl_error *count_blocks(struct leaks *leaks, const struct scan *scan, uint32_t machine,
+				     const struct map *blocks, bool are_sure)
+{
+	for (size_t i = 0; i < blocks->capacity; i++) {
+		const struct block *block = blocks->slots[i].value;
+
+		if (block && selection_in_window(scan->selection, block->time) &&
+		    !count_block(leaks, block, scan_end(scan, machine), are_sure))
+			return error_no_memory();
+	}
+	return NULL;
 }
 
 #define HOLDING_COLUMNS               \
@@ -182,13 +194,10 @@ static struct tl_error *tabulate_leaks(const struct allocations *allocations, st
 	struct table *tables[GROUPINGS];
 
 	for (uint32_t machine = 0; machine < scan->machines.count; machine++) {
-		for (size_t i = 0; i < allocations->held[machine].capacity; i++) {
-			const struct block *block = allocations->held[machine].slots[i].value;
+		const struct heap *heap = &allocations->heaps[machine];
 
-			if (block && selection_in_window(scan->selection, block->time) &&
-			    !count_block(&leaks, scan, machine, block))
-				return error_no_memory();
-		}
+		TRY(count_blocks(&leaks, scan, machine, &heap->held, true));
+		TRY(count_blocks(&leaks, scan, machine, &heap->unvouched, false));
 	}
 	add_tables(result, tables);
 	for (unsigned grouping = 0; grouping < GROUPINGS; grouping++) {
@@ -217,6 +226,9 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	if (!(scan->seen_roles & ROLE_BIT(ROLE_FREE)))
 		text_string(&result->advice,
 			    "The trace has no frees, so only the totals mean anything.\n");
+	if (scan->has_losses)
+		text_string(&result->advice, "Blocks from before a loss do not count as held; "
+					     "'--table sites' has their bytes.\n");
 	tabulate_sites(&allocations, result);
 	return NULL;
 }

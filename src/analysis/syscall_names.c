@@ -24,6 +24,23 @@ static const struct {
 	{ "s390x", "s390x", "__s390x_sys_read" },
 };
 
+/* The programs that one kernel can run. */
+static const uint32_t siblings[][2] = {
+	{ SCMP_ARCH_X86, SCMP_ARCH_X86_64 },
+	{ SCMP_ARCH_ARM, SCMP_ARCH_AARCH64 },
+	{ SCMP_ARCH_S390, SCMP_ARCH_S390X },
+	{ SCMP_ARCH_PPC, SCMP_ARCH_PPC64 },
+};
+
+uint32_t syscall_architecture_for(uint32_t architecture, enum program_width width)
+{
+	for (size_t i = 0; width && i < ARRAY_SIZE(siblings); i++) {
+		if (siblings[i][0] == architecture || siblings[i][1] == architecture)
+			return siblings[i][width == WIDTH_64];
+	}
+	return architecture;
+}
+
 uint32_t syscall_architecture_named(struct span name)
 {
 	char machine[LONGEST_NAME];
@@ -47,7 +64,7 @@ uint32_t syscall_architecture_of(const struct trace *trace)
 	uint32_t token = syscall_architecture_named(span_of(word));
 
 	array_each(known, architectures) {
-		if (!token && known->symbol && trace->tracing &&
+		if (!token && known->symbol &&
 		    kallsyms_address_of(tracing_kallsyms(trace->tracing), span_of(known->symbol)))
 			token = seccomp_arch_resolve_name(known->name);
 	}

@@ -5,8 +5,7 @@
 
 #define SYSCALL_ROLES (ROLE_BIT(ROLE_SYSCALL_ENTRY) | ROLE_BIT(ROLE_SYSCALL_EXIT))
 #define LARGEST_ERROR 4095
-/* A 64-bit program soon passes an address that needs more than 32 bits. */
-#define TELLING_NARROW_CALLS 100
+#define ARGUMENTS 6
 
 enum {
 	SYSCALL_RESULT = INTERVAL_OWN,
@@ -32,8 +31,8 @@ struct syscalls {
 	struct map architectures; /* by trace index */
 	struct intern_table names;
 	struct map by_class, by_number, errors; /* names */
-	struct map narrow_calls;  /* by thread: how many so far, or UINT64_MAX after a wide one */
-	bool has_seen[NAMED + 1]; /* by kind */
+	struct map widths;                      /* by thread: its enum program_width */
+	bool has_seen[NAMED + 1];               /* by kind */
 };
 
 static void syscalls_free(void *state)
@@ -46,7 +45,7 @@ static void syscalls_free(void *state)
 	map_free(&calls->by_class);
 	map_free(&calls->by_number);
 	map_free(&calls->errors);
-	map_free(&calls->narrow_calls);
+	map_free(&calls->widths);
 }
 
 static uint32_t architecture_for(struct syscalls *calls, const struct trace *trace)
@@ -66,16 +65,17 @@ static const char *remember(struct map *map, uint64_t key, const char *name)
 	return name && map_put(map, key, name) ? name : NULL;
 }
 
-static const char *name_by_number(struct syscalls *calls, const struct event *event)
+static const char *name_by_number(struct syscalls *calls, const struct event *event,
+				  enum program_width width)
 {
 	struct trace *trace = event->class->trace;
 	int32_t number = (int32_t)event_part(event, PART_NUMBER);
-	uint64_t key = (uint64_t)trace->index << 32 | (uint32_t)number;
+	uint64_t key = ((uint64_t)trace->index * WIDTHS + width) << 32 | (uint32_t)number;
 	const char *name = map_get(&calls->by_number, key);
 
 	if (likely(name))
 		return name;
-	uint32_t architecture = architecture_for(calls, trace);
+	uint32_t architecture = syscall_architecture_for(architecture_for(calls, trace), width);
 
 	if (!architecture)
 		findings_notice(&trace->findings, "its architecture is not known, so system calls "
@@ -109,32 +109,79 @@ static const char *name_of_error(struct syscalls *calls, const struct trace *tra
 						  &calls->names));
 }
 
+/* The stack and libraries of a 32-bit program lie here, between the flags and the small negatives.
+ */
+static bool is_narrow_address(uint64_t value)
+{
+	return value >= 0xa0000000 && value < UINT32_MAX - LARGEST_ERROR;
+}
+
+/* The kernel's text has a field for each. */
+static uint64_t argument_of(const struct event *event, const struct field *all, size_t index)
+{
+	char name[] = { 'a', 'r', 'g', (char)('0' + index), '\0' };
+	const struct field *own = all ? NULL : class_field(event->class, span_of(name));
+
+	if (!all)
+		return field_integer_or(own, event, 0);
+	struct span bytes = field_bytes(all, event);
+
+	return index < bytes.size / sizeof(uint64_t) ?
+		       load_u64(bytes.data + index * sizeof(uint64_t), all->swap) :
+		       0;
+}
+
+/* Unused registers are logged too, so nearly every call shows an address. */
+static enum program_width width_of_arguments(const struct event *event, enum program_width known)
+{
+	/* It is the kernel's long. */
+	if (event->class->parts[PART_NUMBER]->size == sizeof(uint32_t))
+		return WIDTH_32;
+	const struct field *all = class_field(event->class, SPAN("args"));
+
+	for (size_t i = 0; i < ARGUMENTS; i++) {
+		uint64_t value = argument_of(event, all, i);
+
+		if (value > UINT32_MAX)
+			return WIDTH_64;
+		known = is_narrow_address(value) ? WIDTH_32 : known;
+	}
+	return known;
+}
+
+static bool ends_program(const char *name)
+{
+	return name[0] == 'e' &&
+	       (span_starts(span_of(name), "execve") || span_starts(span_of(name), "exit"));
+}
+
 /* A 32-bit program on a 64-bit kernel has other numbers, and only its arguments give it away. */
-static struct tl_error *watch_width(struct syscalls *calls, const struct event *event)
+static const char *name_by_thread(struct syscalls *calls, const struct event *event)
 {
 	uint64_t key = scan_key(calls->pairing.scan, event, event->tid);
-	uint64_t *count = map_get(&calls->narrow_calls, key);
+	enum program_width *width = map_get(&calls->widths, key);
 
-	if (!count && (!(count = arena_new(&calls->pairing.arena, uint64_t)) ||
-		       !map_put(&calls->narrow_calls, key, count)))
-		return error_no_memory();
-	const struct field *field =
-		*count < TELLING_NARROW_CALLS ? class_field(event->class, SPAN("args")) : NULL;
-
-	if (!field || field->kind != FIELD_ARRAY || field->element_size != sizeof(uint64_t))
+	if (!width && (!(width = arena_new(&calls->pairing.arena, enum program_width)) ||
+		       !map_put(&calls->widths, key, width)))
 		return NULL;
-	struct span arguments = field_bytes(field, event);
+	if (*width != WIDTH_64)
+		*width = width_of_arguments(event, *width);
+	const char *name = name_by_number(calls, event, *width);
 
-	++*count;
-	for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size; at += sizeof(uint64_t))
-		*count = load_u64(arguments.data + at, field->swap) > UINT32_MAX ? UINT64_MAX :
-										   *count;
-	if (*count == TELLING_NARROW_CALLS)
-		findings_notice(&event->class->trace->findings,
-				"thread %d seems to run a 32-bit program, whose system calls are "
-				"then misnamed; see 'syscalls --arch'",
-				event->tid);
-	return NULL;
+	if (name && ends_program(name))
+		*width = WIDTH_UNKNOWN;
+	return name;
+}
+
+static const char *name_of_entry(struct syscalls *calls, enum kind kind, const struct event *event)
+{
+	if (kind == NUMBERED)
+		return name_by_thread(calls, event);
+	if (!event->class->parts[PART_NUMBER])
+		return name_by_class(calls, event->class);
+	return name_by_number(calls, event,
+			      span_starts(span_of(event->class->name), "compat_") ? WIDTH_32 :
+										    WIDTH_UNKNOWN);
 }
 
 static struct pair_key key_of(enum kind kind, const struct event *event)
@@ -142,8 +189,8 @@ static struct pair_key key_of(enum kind kind, const struct event *event)
 	return (struct pair_key){ kind, .values = { (uint64_t)event->tid } };
 }
 
-static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char *name,
-			      const struct event *event, const struct annotation *note)
+static struct tl_error *enter(struct syscalls *calls, enum kind kind, const struct event *event,
+			      const struct annotation *note)
 {
 	struct pairing *pairing = &calls->pairing;
 	enum kind other = kind == NAMED ? NUMBERED : NAMED;
@@ -158,28 +205,34 @@ static struct tl_error *enter(struct syscalls *calls, enum kind kind, const char
 		pairing_close(pairing, twin, event, ANY_CPU);
 	struct opening *start = pairing_start(pairing, key_of(kind, event), event, note);
 
-	if (!start)
+	if (!start || !(start->name = name_of_entry(calls, kind, event)))
 		return error_no_memory();
-	start->name = name;
+	if (event->class->parts[PART_NUMBER])
+		start->extra = cell_integer((int32_t)event_part(event, PART_NUMBER));
 	return NULL;
 }
 
 /* After sigreturn the number is -1, and after exec it may be another architecture's. */
-static bool ends_call(const struct opening *start, const char *name, const struct event *event)
+static bool ends_call(struct syscalls *calls, const struct opening *start,
+		      const struct event *event)
 {
-	return start->name == name || (int32_t)event_part(event, PART_NUMBER) < 0 ||
-	       span_starts(span_of(start->name), "execve");
+	int32_t number = (int32_t)event_part(event, PART_NUMBER);
+	bool is_same = event->class->parts[PART_NUMBER] ?
+			       start->extra.kind && start->extra.integer == number :
+			       start->name == name_by_class(calls, event->class);
+
+	return is_same || number < 0 || span_starts(span_of(start->name), "execve");
 }
 
-static struct tl_error *leave(struct syscalls *calls, enum kind kind, const char *name,
-			      const struct event *event, const struct annotation *note)
+static struct tl_error *leave(struct syscalls *calls, enum kind kind, const struct event *event,
+			      const struct annotation *note)
 {
 	struct pairing *pairing = &calls->pairing;
 	struct opening *start = pairing_find(pairing, key_of(kind, event), event);
 	int64_t result = (int64_t)event_part(event, PART_RESULT);
 	struct cell row[SYSCALL_COLUMNS];
 
-	if (!start || !ends_call(start, name, event)) {
+	if (!start || !ends_call(calls, start, event)) {
 		if (kind == NUMBERED || !calls->has_seen[NUMBERED])
 			pairing_miss(pairing, event, note);
 		return NULL;
@@ -204,22 +257,15 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	bool has_number = event->class->parts[PART_NUMBER];
 	/* LTTng gives a number only to the calls that it has no event for. */
 	enum kind kind = has_number && *event->class->system ? NUMBERED : NAMED;
-	const char *name =
-		has_number ? name_by_number(calls, event) : name_by_class(calls, event->class);
-	bool enters = event->class->role == ROLE_SYSCALL_ENTRY;
 
-	if (!name)
-		return error_no_memory();
 	calls->has_seen[kind] = true;
 	if (unlikely(event->tid == UNKNOWN_ID)) {
 		findings_notice(&event->class->trace->findings,
 				"system calls of unknown threads were left out");
 		return NULL;
 	}
-	if (enters && kind == NUMBERED && !calls->architecture)
-		TRY(watch_width(calls, event));
-	return enters ? enter(calls, kind, name, event, note) :
-			leave(calls, kind, name, event, note);
+	return event->class->role == ROLE_SYSCALL_ENTRY ? enter(calls, kind, event, note) :
+							  leave(calls, kind, event, note);
 }
 
 struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,

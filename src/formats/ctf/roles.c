@@ -63,6 +63,10 @@ static const struct lttng_role {
 	  { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
 	{ "syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
 	{ "syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
+	{ "compat_syscall_entry_unknown", ROLE_SYSCALL_ENTRY, { [PART_NUMBER] = "id" } },
+	{ "compat_syscall_exit_unknown",
+	  ROLE_SYSCALL_EXIT,
+	  { [PART_NUMBER] = "id", [PART_RESULT] = "ret" } },
 	{ "compat_syscall_entry_", ROLE_SYSCALL_ENTRY, { 0 } },
 	{ "compat_syscall_exit_", ROLE_SYSCALL_EXIT, { [PART_RESULT] = "ret" } },
 };
