@@ -8,6 +8,7 @@ import pytest
 from tests.support.corpus import needs_shared
 from tests.support.ctf_fixtures import warnings
 from tests.support.ctf_types import write_random_trace
+from tests.support.ctf_values import assert_same_values
 from tests.support.programs import SHARED, TRACELATHE, Program, tracelathe, unpack_shared
 
 pytestmark = [pytest.mark.corpus, needs_shared]
@@ -63,10 +64,13 @@ def assert_same_text(trace, ours, theirs):
     assert (found[:-1] if trace.name in WRAPPED else found) == warnings(theirs), trace
 
 
-def test_real_traces(corpus, babeltrace2):
+def real_traces(corpus):
     public = [path for path in corpus.glob("public/ctf/*") if f"ctf/{path.name}" not in SUITES]
-    recorded = [*corpus.glob("recorded/lttng-*"), corpus / "recorded/three-recorders/lttng"]
-    for trace in [*public, *recorded, unpack_shared("bench") / "lttng-kernel"]:
+    return [*public, *corpus.glob("recorded/lttng-*"), corpus / "recorded/three-recorders/lttng"]
+
+
+def test_real_traces(corpus, babeltrace2):
+    for trace in [*real_traces(corpus), unpack_shared("bench") / "lttng-kernel"]:
         ours = tracelathe.run("report", trace)
         if trace.name in REFUSED:
             assert (ours.status, len(ours.lines)) == REFUSED[trace.name]
@@ -89,6 +93,21 @@ def test_conformance(corpus, babeltrace2, suite):
     print(f"\n{suite}: {len(cases)} cases, tracelathe {our_passes}, Babeltrace {their_passes}")
     assert (our_passes, len(cases)) == SUITES[suite]
     assert our_passes >= their_passes
+
+
+@pytest.mark.parametrize("to", ["ctf", "ctf2"])
+@pytest.mark.parametrize("suite", ["real", *SUITES])
+def test_babeltrace_reads_every_conversion(corpus, babeltrace2, tmp_path, suite, to):
+    """The tests above tie our text of the originals to Babeltrace's, where it reads them."""
+    cases = real_traces(corpus) if suite == "real" else (corpus / "public" / suite).iterdir()
+    for case in cases:
+        original = tracelathe.run("report", "--clock-cycles", "--no-delta", case)
+        if original.status and not original.out:
+            continue
+        out = tmp_path / case.name
+        assert tracelathe.run("convert", case, "--to", to, "-o", out).status == original.status
+        converted = babeltrace2("--clock-cycles", "--no-delta", out)
+        assert_same_values(original.lines, converted.lines)
 
 
 @pytest.mark.parametrize("ctf2", [False, True])

@@ -4,6 +4,7 @@
  */
 #include <stdio.h>
 
+#include "formats/ctf/adapt.h"
 #include "formats/ctf/encode.h"
 #include "formats/ctf/index.h"
 #include "formats/ctf/metadata.h"
@@ -11,7 +12,7 @@
 #include "formats/ctf/streams.h"
 #include "formats/perf/perf.h"
 #include "output/ctf_describe.h"
-#include "output/ctf_fields.h"
+#include "output/ctf_values.h"
 #include "output/cut.h"
 #include "output/targets.h"
 
@@ -86,11 +87,13 @@ static struct tl_error *find_stream_plan(struct ctf_job *job, struct written_tra
 	(*plan)->id = id;
 	TRY(describe_clock(&job->time, event->stream->instance, &job->arena, &trace->blueprint,
 			   &(*plan)->clock));
-	if (!class)
-		return translate_contexts(&job->arena, event->stream->instance->trace, !id, *plan);
-	(*plan)->packet_context = class->packet_context;
-	(*plan)->common_context = class->common_context;
-	return NULL;
+	if (class) {
+		(*plan)->packet_context = class->packet_context;
+		(*plan)->common_context = class->common_context;
+	} else {
+		TRY(translate_contexts(&job->arena, event->stream->instance->trace, !id, *plan));
+	}
+	return ctf_adapt_stream(&trace->blueprint, &job->arena, *plan);
 }
 
 static uint32_t copied_size(const struct ctf_event_class *class)
@@ -122,7 +125,7 @@ static NO_INLINE struct tl_error *add_class(struct ctf_job *job, struct written_
 	}
 	class->plan.id = stream->event_count++;
 	class->plan.stream = stream;
-	return NULL;
+	return ctf_adapt_event(&trace->blueprint, &job->arena, &class->plan);
 }
 
 static const char *last_name(const char *path)
@@ -359,19 +362,30 @@ static struct tl_error *write_batch(const struct job *base, const struct batch *
 
 static void notice_compromises(struct trace *trace, unsigned compromises)
 {
-	if (compromises & CTF_RENAMED)
-		findings_notice(&trace->findings, "names in CTF 1.8 have only letters, digits and "
-						  "'_', so other characters became their codes");
-	if (compromises & CTF_AS_INTEGERS)
-		findings_notice(&trace->findings,
-				"CTF 1.8 has no booleans and bit maps, so they became integers");
-	if (compromises & CTF_SUFFIXED)
-		findings_notice(&trace->findings, "CTF 1.8 reserves some names in a packet's "
-						  "context, so such fields end in '_own'");
-	if (compromises & CTF_TAGGED)
-		findings_notice(&trace->findings,
-				"CTF 1.8 chooses only by labels, so optional fields and some "
-				"variants became structures with a tag of their own");
+	static const struct {
+		enum ctf_compromise compromise;
+		const char *text;
+	} notices[] = {
+		{ CTF_RENAMED, "names in CTF 1.8 have only letters, digits and '_', so other "
+			       "characters became their codes" },
+		{ CTF_NUMBERED, "names that would repeat end in '_dupl_' and a number" },
+		{ CTF_SUFFIXED, "CTF reserves some names in a packet's context, so such fields "
+				"end in '_own'" },
+		{ CTF_LABELLED,
+		  "Babeltrace reads no empty label in CTF 2, so it became '(empty)'" },
+		{ CTF_MOVED, "Babeltrace reads no sequence or variant in an event's own context in "
+			     "CTF 1.8, so such a context became the field 'event_context'" },
+		{ CTF_AS_INTEGERS,
+		  "CTF 1.8 has no booleans, bit maps and BLOBs, so they became integers" },
+		{ CTF_TAGGED,
+		  "variants, optional fields and sequences that could not refer to their "
+		  "tag or length became structures with one of their own" },
+	};
+
+	array_each(notice, notices) {
+		if (compromises & notice->compromise)
+			findings_notice(&trace->findings, "%s", notice->text);
+	}
 }
 
 static struct tl_error *write_metadata(struct ctf_job *job, struct trace *trace)
@@ -386,12 +400,10 @@ static struct tl_error *write_metadata(struct ctf_job *job, struct trace *trace)
 	    (!blueprint->streams.count && !vector_push(&blueprint->streams, none)))
 		return error_no_memory();
 	TRY(describe_environment(trace, &job->arena, blueprint));
+	TRY(ctf_adapt_globals(blueprint, &job->arena));
 	job->scratch.size = 0;
-	struct tl_error *error = blueprint->is_ctf2 ? ctf_print_json(blueprint, &job->scratch) :
-						      ctf_print_tsdl(blueprint, &job->scratch);
-
-	if (error)
-		return error_wrap(error, "cannot write %s", trace->input.path);
+	(blueprint->is_ctf2 ? ctf_print_json : ctf_print_tsdl)(blueprint, &job->scratch);
+	TRY(text_error(&job->scratch));
 	notice_compromises(trace, blueprint->compromises);
 	return ctf_append_file(job->export->destination, path, &job->scratch);
 }
@@ -411,7 +423,6 @@ static struct tl_error *add_trace(struct ctf_job *job, struct trace *trace, enum
 				   ctf_trace_of(trace)->subfolder :
 				   trace_short_name(trace);
 
-	written->blueprint.is_from_ctf2 = is_from_ctf2;
 	written->blueprint.is_ctf2 =
 		version == VERSION_OF_INPUT ? is_from_ctf2 : version == VERSION_2;
 	written->folder = "";

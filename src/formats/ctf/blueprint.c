@@ -20,65 +20,38 @@ void ctf_blueprint_free(struct ctf_blueprint *blueprint)
 	vector_free(&blueprint->clocks);
 	vector_free(&blueprint->streams);
 	vector_free(&blueprint->events);
+	map_free(&blueprint->sources);
 }
 
-bool ctf_is_identifier(const char *name)
+enum ctf_scope ctf_source_scope(const struct ctf_node *const roots[CTF_SCOPES],
+				const struct ctf_node *node)
 {
-	static const char *const keywords[] = {
-		"align",   "callsite", "char",      "clock",      "const",          "double",
-		"enum",    "env",      "event",     "float",      "floating_point", "int",
-		"integer", "long",     "short",     "signed",     "stream",         "string",
-		"struct",  "trace",    "typealias", "typedef",    "unsigned",       "variant",
-		"void",    "_Bool",    "_Complex",  "_Imaginary",
-	};
-	const char *end = name;
+	enum ctf_scope scope = CTF_PACKET_CONTEXT;
 
-	array_each(keyword, keywords) {
-		if (!strcmp(name, *keyword))
-			return false;
-	}
-	while (is_word(*end))
-		end++;
-	return *name && !*end && !is_digit(*name);
+	while (scope < CTF_PAYLOAD && !ctf_node_encloses(roots[scope], node->source))
+		scope++;
+	return scope;
 }
 
-const char *ctf_option_label(const struct ctf_node *variant, const struct ctf_range *choice)
+bool ctf_has_child_written(const struct ctf_node *node, uint32_t index)
 {
-	const char *name = variant->children[choice->option].name;
-
-	vector_each(range, &variant->source->type->ranges) {
-		if (name && range->low == choice->low && range->high == choice->high &&
-		    ctf_is_identifier(range->label) &&
-		    !strcmp(range->label + (range->label[0] == '_'), name))
-			return range->label;
-	}
-	return NULL;
-}
-
-bool ctf_needs_own_tag(const struct ctf_blueprint *blueprint, const struct ctf_node *node)
-{
-	if (blueprint->is_ctf2 || !blueprint->is_from_ctf2)
-		return false;
-	if (node->kind == CTF_OPTIONAL || node->choices.count != node->source->type->ranges.count)
-		return true;
 	vector_each(choice, &node->choices) {
-		if (!ctf_option_label(node, choice))
+		if (choice->option == index)
 			return true;
 	}
-	return false;
+	return node->kind != CTF_VARIANT;
 }
 
-struct tl_error *ctf_source_scope(const struct ctf_node *const roots[CTF_SCOPES],
-				  const struct ctf_node *node, enum ctf_scope *scope)
+bool ctf_is_shadowed(const struct ctf_node *node, const struct ctf_node *first)
 {
-	const struct ctf_node *root = node->source;
+	for (const struct ctf_node *outer = node->parent; outer != first->parent;
+	     outer = outer->parent) {
+		for (uint32_t i = 0; i < outer->child_count; i++) {
+			const char *name = outer->children[i].declared;
 
-	while (root->parent)
-		root = root->parent;
-	for (*scope = 0; *scope < CTF_SCOPES; ++*scope) {
-		if (roots[*scope] == root && !ctf_node_is_hidden(node->source))
-			return NULL;
+			if (name && !strcmp(name, first->declared))
+				return true;
+		}
 	}
-	return error_failed("a field depends on '%s' in a header, and headers are written anew",
-			    node->source->name);
+	return false;
 }

@@ -1,6 +1,7 @@
 /*
  * The metadata of a trace that is being written. Its fields are trees of nodes, as a reader's are,
- * but every field starts on a byte, so an event's bytes do not depend on where they lie.
+ * but every field starts on a byte, so an event's bytes do not depend on where they lie. They
+ * have been through adapt.h.
  */
 #pragma once
 
@@ -34,39 +35,48 @@ struct ctf_event_plan {
 	const struct ctf_node *context, *payload; /* or NULL */
 };
 
-/* What CTF 1.8 has no words for. */
+/* What the version of CTF has no words for. */
 enum ctf_compromise {
 	CTF_RENAMED = 1 << 0,
 	CTF_AS_INTEGERS = 1 << 1,
 	CTF_TAGGED = 1 << 2,
 	CTF_SUFFIXED = 1 << 3,
+	CTF_NUMBERED = 1 << 4,
+	CTF_LABELLED = 1 << 5,
+	CTF_MOVED = 1 << 6,
 };
 
 struct ctf_blueprint {
 	bool is_ctf2;
-	bool is_from_ctf2; /* the nodes are */
 	VECTOR(struct ctf_setting) environment;
 	/* Their `identity` is a UUID or NULL, and their `offset_cycles` less than a second. */
-	VECTOR(const struct ctf_clock *) clocks;
+	VECTOR(struct ctf_clock *) clocks;
 	VECTOR(struct ctf_stream_plan *) streams;
 	VECTOR(const struct ctf_event_plan *) events;
-	unsigned compromises; /* set when it is printed */
+	struct map sources; /* from a field that others depend on to its adapted copy */
+	unsigned compromises;
+	unsigned repeats; /* of names, so far */
 };
 
 void ctf_blueprint_free(struct ctf_blueprint *blueprint);
 
-struct tl_error *ctf_print_tsdl(struct ctf_blueprint *blueprint, struct text *out);
-struct tl_error *ctf_print_json(const struct ctf_blueprint *blueprint, struct text *out);
+void ctf_print_tsdl(const struct ctf_blueprint *blueprint, struct text *out);
+void ctf_print_json(const struct ctf_blueprint *blueprint, struct text *out);
 
-/* Whether a variant or an optional is written as a structure of a u32 tag and a variant. */
-bool ctf_needs_own_tag(const struct ctf_blueprint *blueprint, const struct ctf_node *node);
-/* The label by which a CTF 1.8 reader would choose the option, or NULL. */
-const char *ctf_option_label(const struct ctf_node *variant, const struct ctf_range *choice);
-/* Whether the name can stand in TSDL as it is. */
-bool ctf_is_identifier(const char *name);
-/* The scope of the field that a node depends on. Fails if that field is not written. */
-struct tl_error *ctf_source_scope(const struct ctf_node *const roots[CTF_SCOPES],
-				  const struct ctf_node *node, enum ctf_scope *scope);
+/* The scope of the field that a node depends on. */
+enum ctf_scope ctf_source_scope(const struct ctf_node *const roots[CTF_SCOPES],
+				const struct ctf_node *node);
+/* Whether a reader of TSDL that looks outward from `node` meets the name of `first` before it. */
+bool ctf_is_shadowed(const struct ctf_node *node, const struct ctf_node *first);
+/* False for an option that nothing chooses, which readers refuse. */
+bool ctf_has_child_written(const struct ctf_node *node, uint32_t index);
+
+static inline bool ctf_node_encloses(const struct ctf_node *outer, const struct ctf_node *node)
+{
+	while (node && node != outer)
+		node = node->parent;
+	return node != NULL;
+}
 
 static inline unsigned ctf_written_bits(const struct ctf_node *number)
 {
@@ -76,12 +86,6 @@ static inline unsigned ctf_written_bits(const struct ctf_node *number)
 static inline bool ctf_is_written_big_endian(const struct ctf_node *number)
 {
 	return number->is_plain && number->is_big_endian;
-}
-
-/* Records hold all text as UTF-8, so the length of any other no longer fits. */
-static inline bool ctf_is_written_with_nul(const struct ctf_node *node)
-{
-	return node->kind == CTF_STRING || (node->kind == CTF_TEXT && node->type->unit != 1);
 }
 
 static inline void ctf_text_value(struct text *out, const struct ctf_node *number, uint64_t value)

@@ -2,7 +2,8 @@
 
 static void encode(struct ctf_encoder *encoder, const struct ctf_node *node, const char *at);
 
-bool ctf_is_its_own_encoding(const struct ctf_node *node)
+/* Whether its part of the record is its encoding. */
+static bool is_its_own_encoding(const struct ctf_node *node)
 {
 	return node->is_copied && node->alignment <= 8;
 }
@@ -25,12 +26,12 @@ static void encode_run(struct ctf_encoder *encoder, const struct ctf_node *node,
 	struct span content = ctf_node_content(node, encoder->record, at);
 	const struct ctf_node *element = node->children;
 
-	if (ctf_is_written_with_nul(node)) {
+	if (node->kind == CTF_STRING) {
 		text_span(encoder->out, span_to_nul(content));
 		text_char(encoder->out, '\0');
 	} else if (!element) {
 		text_span(encoder->out, content);
-	} else if (ctf_is_its_own_encoding(element)) {
+	} else if (is_its_own_encoding(element)) {
 		text_span(encoder->out,
 			  (struct span){ content.data, content.size * element->size });
 	} else {
@@ -48,7 +49,7 @@ static void encode_struct(struct ctf_encoder *encoder, const struct ctf_node *no
 			text_span(encoder->out,
 				  (struct span){ at + child->offset, child->run_size });
 			encoder->spare_bits = 0;
-		} else if (!ctf_node_is_hidden(child)) {
+		} else {
 			encode(encoder, child, at);
 		}
 		i += MAX(child->run_length, 1);
@@ -59,10 +60,6 @@ static void encode_option(struct ctf_encoder *encoder, const struct ctf_node *no
 {
 	ctf_option option = ctf_node_option(at);
 
-	if (ctf_needs_own_tag(encoder->blueprint, node)) {
-		text_span(encoder->out, (struct span){ at, sizeof(option) });
-		encoder->spare_bits = 0;
-	}
 	if (option != CTF_NO_OPTION)
 		encode(encoder, &node->children[option], at);
 }
@@ -72,7 +69,7 @@ static bool starts_on_a_byte(const struct ctf_blueprint *blueprint, const struct
 {
 	while (node->kind == CTF_ARRAY)
 		node = node->children;
-	return node->kind <= CTF_STRUCT || blueprint->is_ctf2 || ctf_needs_own_tag(blueprint, node);
+	return node->kind <= CTF_STRUCT || blueprint->is_ctf2;
 }
 
 /* `at` is the parent's part of the record. */

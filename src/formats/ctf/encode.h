@@ -12,5 +12,3 @@ struct ctf_encoder {
 
 /* Appends a scope, which may be NULL. */
 void ctf_encode(struct ctf_encoder *encoder, const struct ctf_node *root);
-/* Whether its part of the record is its encoding. */
-bool ctf_is_its_own_encoding(const struct ctf_node *node);

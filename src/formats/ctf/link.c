@@ -169,6 +169,13 @@ struct tl_error *ctf_link(struct ctf_expander *expander, struct ctf_node *node)
 					    "the field '%s' must be %s", name, wanted);
 		(*source)->slot = node->source->slot;
 	}
+	vector_each(range, &node->type->ranges) {
+		if (node->source->type->is_signed ? (int64_t)range->high < (int64_t)range->low :
+						    range->high < range->low)
+			return ctf_error_at(expander->schema, location->position,
+					    "a range does not fit the sign of the field '%s'",
+					    name);
+	}
 	node->choices = node->type->ranges;
 	return node->kind == CTF_VARIANT && !expander->schema->is_ctf2 ?
 		       match_labels(expander, node) :

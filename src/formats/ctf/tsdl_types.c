@@ -48,6 +48,15 @@ static bool is_keyword(struct span word, size_t first)
 	return false;
 }
 
+bool tsdl_is_identifier(const char *name)
+{
+	const char *end = name;
+
+	while (is_word(*end))
+		end++;
+	return *name && !*end && !is_digit(*name) && !is_keyword(span_of(name), 0);
+}
+
 static const struct ctf_type *look_up(const struct tsdl_parser *parser, enum namespace space,
 				      const char *name)
 {

@@ -3,6 +3,8 @@
 
 #include "formats/ctf/tsdl_parser.h"
 
+/* Whether the name can stand in TSDL as it is. */
+bool tsdl_is_identifier(const char *name);
 /* Whether a declaration that is no member comes next. */
 bool tsdl_at_declaration(const struct tsdl_parser *parser);
 /* Up to and with its ";". `members` is NULL outside structures and variants. */

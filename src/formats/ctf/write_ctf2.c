@@ -19,7 +19,7 @@ static const char *const scope_names[CTF_SCOPES] = {
 	"event-record-payload",
 };
 
-static struct tl_error *print_class(struct printer *printer, const struct ctf_node *node);
+static void print_class(struct printer *printer, const struct ctf_node *node);
 
 /* Starts an item of an array or an object. */
 static void separate(struct text *out)
@@ -110,19 +110,17 @@ static void print_path(struct text *out, const struct ctf_node *node)
 	}
 }
 
-static struct tl_error *print_source(struct printer *printer, const struct ctf_node *node)
+static void print_source(struct printer *printer, const struct ctf_node *node)
 {
-	enum ctf_scope scope;
+	enum ctf_scope scope = ctf_source_scope(printer->roots, node);
 
-	TRY(ctf_source_scope(printer->roots, node, &scope));
 	text_printf(printer->out, ", \"%s-field-location\": {\"origin\": \"%s\", \"path\": [",
 		    node->kind > CTF_STRUCT ? "selector" : "length", scope_names[scope]);
 	print_path(printer->out, node->source);
 	text_string(printer->out, "]}");
-	return NULL;
 }
 
-static struct tl_error *print_run(struct printer *printer, const struct ctf_node *node)
+static void print_run(struct printer *printer, const struct ctf_node *node)
 {
 	bool has_elements = node->kind == CTF_ARRAY && !node->type->is_blob;
 
@@ -133,23 +131,13 @@ static struct tl_error *print_run(struct printer *printer, const struct ctf_node
 	if (!node->source)
 		text_printf(printer->out, ", \"length\": %" PRIu64, node->type->length);
 	if (!has_elements)
-		return NULL;
+		return;
 	text_string(printer->out, ", \"minimum-alignment\": 8, \"element-field-class\": ");
-	return print_class(printer, node->children);
-}
-
-static bool is_ever_chosen(const struct ctf_node *variant, uint32_t option)
-{
-	vector_each(choice, &variant->choices) {
-		if (choice->option == option)
-			return true;
-	}
-	return false;
+	print_class(printer, node->children);
 }
 
 /* The properties of a member, an option or an optional's content. */
-static struct tl_error *print_child(struct printer *printer, const struct ctf_node *node,
-				    uint32_t index)
+static void print_child(struct printer *printer, const struct ctf_node *node, uint32_t index)
 {
 	struct text *out = printer->out;
 
@@ -165,71 +153,66 @@ static struct tl_error *print_child(struct printer *printer, const struct ctf_no
 		text_char(out, ']');
 	}
 	print_key(out, "field-class");
-	return print_class(printer, &node->children[index]);
+	print_class(printer, &node->children[index]);
 }
 
 /* Ends the array that holds them. */
-static struct tl_error *print_children(struct printer *printer, const struct ctf_node *node)
+static void print_children(struct printer *printer, const struct ctf_node *node)
 {
 	for (uint32_t i = 0; node && i < node->child_count; i++) {
-		if (ctf_node_is_hidden(&node->children[i]) ||
-		    (node->kind == CTF_VARIANT && !is_ever_chosen(node, i)))
+		if (!ctf_has_child_written(node, i))
 			continue;
 		separate(printer->out);
 		text_string(printer->out, "\n\t{");
-		TRY(print_child(printer, node, i));
+		print_child(printer, node, i);
 		text_char(printer->out, '}');
 	}
 	text_char(printer->out, ']');
-	return NULL;
 }
 
 #define STRUCTURE "\"type\": \"structure\", \"minimum-alignment\": 8, \"member-classes\": ["
 
-static struct tl_error *print_class(struct printer *printer, const struct ctf_node *node)
+static void print_class(struct printer *printer, const struct ctf_node *node)
 {
 	struct text *out = printer->out;
 
 	text_char(out, '{');
 	if (ctf_is_number(node->kind)) {
 		print_number(out, node);
-	} else if (ctf_is_written_with_nul(node)) {
+	} else if (node->kind == CTF_STRING) {
 		print_property(out, "type", "null-terminated-string");
 	} else if (node->kind <= CTF_ARRAY) {
-		TRY(print_run(printer, node));
+		print_run(printer, node);
 	} else if (node->kind == CTF_OPTIONAL) {
 		print_property(out, "type", "optional");
-		TRY(print_child(printer, node, 0));
+		print_child(printer, node, 0);
 	} else {
 		text_string(out, node->kind == CTF_STRUCT ?
 					 STRUCTURE :
 					 "\"type\": \"variant\", \"options\": [");
-		TRY(print_children(printer, node));
+		print_children(printer, node);
 	}
-	if (node->source && !ctf_is_written_with_nul(node))
-		TRY(print_source(printer, node));
+	if (node->source)
+		print_source(printer, node);
 	text_char(out, '}');
-	return NULL;
 }
 
 static bool has_member(const struct ctf_node *root, const char *name)
 {
 	for (uint32_t i = 0; root && i < root->child_count; i++) {
-		if (!ctf_node_is_hidden(&root->children[i]) &&
-		    !strcmp(root->children[i].name, name))
+		if (!strcmp(root->children[i].name, name))
 			return true;
 	}
 	return false;
 }
 
-static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scope,
-				    const struct ctf_node *root)
+static void print_scope(struct printer *printer, enum ctf_scope scope, const struct ctf_node *root)
 {
 	struct text *out = printer->out;
 
 	printer->roots[scope] = root;
 	if (!root && scope > CTF_EVENT_HEADER)
-		return NULL;
+		return;
 	text_printf(out, ", \"%s-field-class\": {" STRUCTURE,
 		    scope_names[scope] +
 			    (scope > CTF_COMMON_CONTEXT ? strlen("event-record-") : 0));
@@ -245,9 +228,8 @@ static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scop
 		print_fixed(out, "unsigned-integer", 8 * field->size, HOST_IS_BIG_ENDIAN);
 		text_printf(out, ", \"roles\": [\"%s\"]}}", names->role);
 	}
-	TRY(print_children(printer, root));
+	print_children(printer, root);
 	text_char(out, '}');
-	return NULL;
 }
 
 /* Ends the one before. */
@@ -269,19 +251,19 @@ static void print_clock(struct text *out, const struct ctf_clock *clock)
 		    clock->frequency, clock->offset_seconds, clock->offset_cycles.low);
 }
 
-static struct tl_error *print_stream(struct printer *printer, const struct ctf_stream_plan *stream)
+static void print_stream(struct printer *printer, const struct ctf_stream_plan *stream)
 {
 	printer->has_clock = stream->clock;
 	begin_fragment(printer->out, "data-stream-class");
 	text_printf(printer->out, ", \"id\": %" PRIu64, stream->id);
 	if (stream->clock)
 		print_property(printer->out, "default-clock-class-id", stream->clock->id);
-	TRY(print_scope(printer, CTF_PACKET_CONTEXT, stream->packet_context));
-	TRY(print_scope(printer, CTF_EVENT_HEADER, NULL));
-	return print_scope(printer, CTF_COMMON_CONTEXT, stream->common_context);
+	print_scope(printer, CTF_PACKET_CONTEXT, stream->packet_context);
+	print_scope(printer, CTF_EVENT_HEADER, NULL);
+	print_scope(printer, CTF_COMMON_CONTEXT, stream->common_context);
 }
 
-static struct tl_error *print_event(struct printer *printer, const struct ctf_event_plan *event)
+static void print_event(struct printer *printer, const struct ctf_event_plan *event)
 {
 	bool has_level = event->log_level >= 0 && event->log_level < CTF_LOG_LEVELS;
 	struct text *out = printer->out;
@@ -299,11 +281,11 @@ static struct tl_error *print_event(struct printer *printer, const struct ctf_ev
 		print_property(out, "emf-uri", event->emf_uri);
 		text_string(out, "}}");
 	}
-	TRY(print_scope(printer, CTF_SPECIFIC_CONTEXT, event->context));
-	return print_scope(printer, CTF_PAYLOAD, event->payload);
+	print_scope(printer, CTF_SPECIFIC_CONTEXT, event->context);
+	print_scope(printer, CTF_PAYLOAD, event->payload);
 }
 
-struct tl_error *ctf_print_json(const struct ctf_blueprint *blueprint, struct text *out)
+void ctf_print_json(const struct ctf_blueprint *blueprint, struct text *out)
 {
 	struct printer printer = { out };
 
@@ -318,13 +300,12 @@ struct tl_error *ctf_print_json(const struct ctf_blueprint *blueprint, struct te
 			text_signed(out, setting->number);
 	}
 	text_char(out, '}');
-	TRY(print_scope(&printer, CTF_PACKET_HEADER, NULL));
+	print_scope(&printer, CTF_PACKET_HEADER, NULL);
 	vector_each(clock, &blueprint->clocks)
 		print_clock(out, *clock);
 	vector_each(stream, &blueprint->streams)
-		TRY(print_stream(&printer, *stream));
+		print_stream(&printer, *stream);
 	vector_each(event, &blueprint->events)
-		TRY(print_event(&printer, *event));
+		print_event(&printer, *event);
 	text_string(out, "}\n");
-	return text_error(out);
 }

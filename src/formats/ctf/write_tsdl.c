@@ -4,7 +4,6 @@
 #include "formats/ctf/blueprint.h"
 
 struct printer {
-	struct ctf_blueprint *blueprint;
 	struct text *out;
 	const struct ctf_node *roots[CTF_SCOPES];
 	const struct ctf_clock *clock;
@@ -16,7 +15,7 @@ static const char *const scope_paths[CTF_SCOPES] = {
 	"stream.event.context", "event.context",         "event.fields",
 };
 
-static struct tl_error *print_declaration(struct printer *printer, const struct ctf_node *node);
+static void print_declaration(struct printer *printer, const struct ctf_node *node);
 
 static void new_line(struct printer *printer)
 {
@@ -36,131 +35,29 @@ static void print_quoted(struct text *out, const char *text)
 	text_char(out, '"');
 }
 
-/* Readers take one underscore off a field's name. Other characters become their codes. */
-static void print_identifier(struct printer *printer, const char *name, bool is_field)
-{
-	if (!ctf_is_identifier(name) || (is_field && name[0] == '_'))
-		text_char(printer->out, '_');
-	for (; *name; name++) {
-		if (is_word(*name)) {
-			text_char(printer->out, *name);
-			continue;
-		}
-		text_printf(printer->out, "_%02x", (unsigned char)*name);
-		printer->blueprint->compromises |= CTF_RENAMED;
-	}
-}
-
-static const char *label_of(const struct printer *printer, const struct ctf_node *option)
-{
-	const struct ctf_node *variant = option->parent;
-
-	if (ctf_needs_own_tag(printer->blueprint, variant))
-		return NULL;
-	vector_each(choice, &variant->choices) {
-		if (option == &variant->children[choice->option] &&
-		    printer->blueprint->is_from_ctf2)
-			return ctf_option_label(variant, choice);
-	}
-	return printer->blueprint->is_from_ctf2 ? NULL : option->declared;
-}
-
-/* CTF 1.8 gives a field of the packet's context its meaning by its name alone. */
-static bool has_reserved_name(const struct printer *printer, const struct ctf_node *node)
-{
-	array_each(field, ctf_frame) {
-		const struct ctf_meaning_name *names = &ctf_meaning_names[field->meaning];
-
-		if (names->scope == CTF_PACKET_CONTEXT &&
-		    node->parent == printer->roots[names->scope] &&
-		    !strcmp(node->name, names->field))
-			return true;
-	}
-	return false;
-}
-
-static void print_name(struct printer *printer, const struct ctf_node *node)
-{
-	const char *label;
-
-	if (has_reserved_name(printer, node)) {
-		text_printf(printer->out, "%s_own", node->name);
-		printer->blueprint->compromises |= CTF_SUFFIXED;
-	} else if (node->parent->kind == CTF_STRUCT) {
-		print_identifier(printer, node->name, true);
-	} else if ((label = label_of(printer, node))) {
-		text_string(printer->out, label);
-	} else {
-		text_printf(printer->out, "option_%td", node - node->parent->children);
-	}
-}
-
-static bool encloses(const struct ctf_node *outer, const struct ctf_node *node)
-{
-	while (node && node != outer)
-		node = node->parent;
-	return node != NULL;
-}
-
-/* Whether a reader that looks outward from `node` meets the name before it reaches `first`. */
-static bool is_shadowed(const struct ctf_node *node, const struct ctf_node *first)
-{
-	for (; node->parent != first->parent; node = node->parent) {
-		for (const struct ctf_node *other = node->parent->children; other <= node;
-		     other++) {
-			if (other->name && !strcmp(other->name, first->name))
-				return true;
-		}
-	}
-	return false;
-}
-
 /* The names from below `top` down to `node`, each after a dot but the first. */
-static void print_path(struct printer *printer, const struct ctf_node *top,
-		       const struct ctf_node *node)
+static void print_path(struct text *out, const struct ctf_node *top, const struct ctf_node *node)
 {
-	const struct ctf_node *parent = node->parent;
-
-	if (node == top || !parent)
+	if (node == top || !node->parent)
 		return;
-	print_path(printer, top, parent);
-	if (parent->kind == CTF_ARRAY)
-		return;
-	text_string(printer->out, parent != top ? "." : "");
-	if (parent->kind != CTF_STRUCT && ctf_needs_own_tag(printer->blueprint, parent))
-		text_string(printer->out, "value.");
-	print_name(printer, node);
+	print_path(out, top, node->parent);
+	if (node->parent->kind != CTF_ARRAY)
+		text_printf(out, "%s%s", node->parent != top ? "." : "", node->declared);
 }
 
-static size_t count_in_slot(const struct ctf_node *node, uint32_t slot)
+static void print_source(struct printer *printer, const struct ctf_node *node)
 {
-	size_t count = node->slot == slot;
-
-	for (uint32_t i = 0; i < node->child_count; i++)
-		count += count_in_slot(&node->children[i], slot);
-	return count;
-}
-
-static struct tl_error *print_source(struct printer *printer, const struct ctf_node *node)
-{
+	enum ctf_scope scope = ctf_source_scope(printer->roots, node);
 	const struct ctf_node *first = node->source;
-	enum ctf_scope scope;
 
-	TRY(ctf_source_scope(printer->roots, node, &scope));
-	for (; first->parent->parent && !encloses(first->parent, node); first = first->parent) {
-		if (first->parent->kind != CTF_STRUCT &&
-		    count_in_slot(first->parent, node->source->slot) > 1)
-			return error_failed("a field depends on '%s' in any option of a variant, "
-					    "which CTF 1.8 cannot say; write CTF 2",
-					    node->source->name);
-	}
-	if (encloses(first->parent, node) && !is_shadowed(node, first)) {
-		print_path(printer, first->parent, node->source);
+	while (first->parent && !ctf_node_encloses(first->parent, node))
+		first = first->parent;
+	if (first->parent && !ctf_is_shadowed(node, first)) {
+		print_path(printer->out, first->parent, node->source);
 	} else {
 		text_printf(printer->out, "%s.", scope_paths[scope]);
-		print_path(printer, printer->roots[scope], node->source);
+		print_path(printer->out, printer->roots[scope], node->source);
 	}
-	return NULL;
 }
 
 static void print_labels(struct text *out, const struct ctf_node *node)
@@ -192,8 +89,6 @@ static void print_number(struct printer *printer, const struct ctf_node *node)
 			    type->bits == 64 ? 11 : 8, type->bits == 64 ? 53 : 24, order);
 		return;
 	}
-	if (node->kind != CTF_INTEGER)
-		printer->blueprint->compromises |= CTF_AS_INTEGERS;
 	text_printf(out,
 		    "%sinteger { size = %u; align = 8; signed = %s; base = %d; byte_order = %s; }",
 		    is_enum ? "enum : " : "", ctf_written_bits(node),
@@ -206,13 +101,12 @@ static void print_number(struct printer *printer, const struct ctf_node *node)
 		print_labels(out, node);
 }
 
-static struct tl_error *print_members(struct printer *printer, const struct ctf_node *node)
+static void print_members(struct printer *printer, const struct ctf_node *node)
 {
 	for (uint32_t i = 0; node && i < node->child_count; i++) {
-		if (!ctf_node_is_hidden(&node->children[i]))
-			TRY(print_declaration(printer, &node->children[i]));
+		if (ctf_has_child_written(node, i))
+			print_declaration(printer, &node->children[i]);
 	}
-	return NULL;
 }
 
 static void open_block(struct printer *printer, const char *text)
@@ -228,63 +122,42 @@ static void close_block(struct printer *printer, const char *text)
 	text_string(printer->out, text);
 }
 
-static struct tl_error *print_tagged(struct printer *printer, const struct ctf_node *node)
+static void print_type(struct printer *printer, const struct ctf_node *node)
 {
-	struct text *out = printer->out;
-
-	printer->blueprint->compromises |= CTF_TAGGED;
-	open_block(printer, "struct { enum : integer { size = 32; align = 8; } { ");
-	for (uint32_t i = 0; i < node->child_count; i++)
-		text_printf(out, "option_%" PRIu32 ", ", i);
-	text_printf(out, "none = %" PRIu32 " } chosen; variant <chosen> {", CTF_NO_OPTION);
-	TRY(print_members(printer, node));
-	close_block(printer, "struct { } none; } value; } align(8)");
-	return NULL;
-}
-
-static struct tl_error *print_type(struct printer *printer, const struct ctf_node *node)
-{
-	if (node->kind == CTF_ARRAY)
-		return print_type(printer, node->children);
-	if (node->kind > CTF_STRUCT && ctf_needs_own_tag(printer->blueprint, node))
-		return print_tagged(printer, node);
+	while (node->kind == CTF_ARRAY)
+		node = node->children;
 	if (ctf_is_number(node->kind)) {
 		print_number(printer, node);
 	} else if (node->kind < CTF_ARRAY) {
 		text_string(printer->out,
-			    ctf_is_written_with_nul(node) ?
+			    node->kind == CTF_STRING ?
 				    "string" :
 				    "integer { size = 8; align = 8; encoding = UTF8; }");
 	} else {
 		if (node->kind == CTF_VARIANT) {
 			text_string(printer->out, "variant <");
-			TRY(print_source(printer, node));
+			print_source(printer, node);
 		}
 		open_block(printer, node->kind == CTF_STRUCT ? "struct {" : "> {");
-		TRY(print_members(printer, node));
+		print_members(printer, node);
 		close_block(printer, node->kind == CTF_STRUCT ? "} align(8)" : "}");
 	}
-	return NULL;
 }
 
-static struct tl_error *print_declaration(struct printer *printer, const struct ctf_node *node)
+static void print_declaration(struct printer *printer, const struct ctf_node *node)
 {
 	new_line(printer);
-	TRY(print_type(printer, node));
-	text_char(printer->out, ' ');
-	print_name(printer, node);
-	for (; node && (node->kind == CTF_ARRAY ||
-			(node->kind == CTF_TEXT && !ctf_is_written_with_nul(node)));
-	     node = node->children) {
+	print_type(printer, node);
+	text_printf(printer->out, " %s", node->declared);
+	for (; node && (node->kind == CTF_ARRAY || node->kind == CTF_TEXT); node = node->children) {
 		text_char(printer->out, '[');
 		if (node->source)
-			TRY(print_source(printer, node));
+			print_source(printer, node);
 		else
 			text_unsigned(printer->out, node->type->length);
 		text_char(printer->out, ']');
 	}
 	text_char(printer->out, ';');
-	return NULL;
 }
 
 static void print_frame_field(struct printer *printer, const struct ctf_frame_field *field)
@@ -295,20 +168,16 @@ static void print_frame_field(struct printer *printer, const struct ctf_frame_fi
 		return;
 	new_line(printer);
 	text_printf(printer->out, "integer { size = %d; align = 8; ", 8 * field->size);
-	if (clock) {
-		text_string(printer->out, "map = clock.");
-		print_identifier(printer, clock->id, false);
-		text_string(printer->out, ".value; ");
-	}
+	if (clock)
+		text_printf(printer->out, "map = clock.%s.value; ", clock->id);
 	text_printf(printer->out, "} %s;", ctf_meaning_names[field->meaning].field);
 }
 
-static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scope,
-				    const struct ctf_node *root)
+static void print_scope(struct printer *printer, enum ctf_scope scope, const struct ctf_node *root)
 {
 	printer->roots[scope] = root;
 	if (!root && scope > CTF_EVENT_HEADER)
-		return NULL;
+		return;
 	new_line(printer);
 	text_string(printer->out, strchr(scope_paths[scope], '.') + 1);
 	open_block(printer, " := struct {");
@@ -316,20 +185,18 @@ static struct tl_error *print_scope(struct printer *printer, enum ctf_scope scop
 		if (ctf_meaning_names[field->meaning].scope == scope)
 			print_frame_field(printer, field);
 	}
-	TRY(print_members(printer, root));
+	print_members(printer, root);
 	close_block(printer, "} align(8);");
-	return NULL;
 }
 
-static void print_environment(struct printer *printer)
+static void print_environment(struct printer *printer, const struct ctf_blueprint *blueprint)
 {
 	struct text *out = printer->out;
 
 	text_string(out, "\n};\n\nenv {");
-	vector_each(setting, &printer->blueprint->environment) {
+	vector_each(setting, &blueprint->environment) {
 		new_line(printer);
-		print_identifier(printer, setting->name, false);
-		text_string(out, " = ");
+		text_printf(out, "%s = ", setting->name);
 		if (setting->text)
 			print_quoted(out, setting->text);
 		else
@@ -340,8 +207,7 @@ static void print_environment(struct printer *printer)
 
 static void print_clock(struct printer *printer, const struct ctf_clock *clock)
 {
-	text_string(printer->out, "\n};\n\nclock {\n\tname = ");
-	print_identifier(printer, clock->id, false);
+	text_printf(printer->out, "\n};\n\nclock {\n\tname = %s", clock->id);
 	if (clock->identity)
 		text_printf(printer->out, ";\n\tuuid = \"%s\"", clock->identity);
 	text_printf(printer->out,
@@ -351,16 +217,16 @@ static void print_clock(struct printer *printer, const struct ctf_clock *clock)
 		    clock->origin ? "TRUE" : "FALSE");
 }
 
-static struct tl_error *print_stream(struct printer *printer, const struct ctf_stream_plan *stream)
+static void print_stream(struct printer *printer, const struct ctf_stream_plan *stream)
 {
 	printer->clock = stream->clock;
 	text_printf(printer->out, "\n};\n\nstream {\n\tid = %" PRIu64 ";", stream->id);
-	TRY(print_scope(printer, CTF_PACKET_CONTEXT, stream->packet_context));
-	TRY(print_scope(printer, CTF_EVENT_HEADER, NULL));
-	return print_scope(printer, CTF_COMMON_CONTEXT, stream->common_context);
+	print_scope(printer, CTF_PACKET_CONTEXT, stream->packet_context);
+	print_scope(printer, CTF_EVENT_HEADER, NULL);
+	print_scope(printer, CTF_COMMON_CONTEXT, stream->common_context);
 }
 
-static struct tl_error *print_event(struct printer *printer, const struct ctf_event_plan *event)
+static void print_event(struct printer *printer, const struct ctf_event_plan *event)
 {
 	struct text *out = printer->out;
 
@@ -376,26 +242,25 @@ static struct tl_error *print_event(struct printer *printer, const struct ctf_ev
 		print_quoted(out, event->emf_uri);
 		text_char(out, ';');
 	}
-	TRY(print_scope(printer, CTF_SPECIFIC_CONTEXT, event->context));
-	return print_scope(printer, CTF_PAYLOAD, event->payload);
+	print_scope(printer, CTF_SPECIFIC_CONTEXT, event->context);
+	print_scope(printer, CTF_PAYLOAD, event->payload);
 }
 
 /* Each block closes the one before. */
-struct tl_error *ctf_print_tsdl(struct ctf_blueprint *blueprint, struct text *out)
+void ctf_print_tsdl(const struct ctf_blueprint *blueprint, struct text *out)
 {
-	struct printer printer = { blueprint, out, .depth = 1 };
+	struct printer printer = { out, .depth = 1 };
 
 	text_printf(out, "/* CTF 1.8 */\n\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;",
 		    HOST_IS_BIG_ENDIAN ? "be" : "le");
-	TRY(print_scope(&printer, CTF_PACKET_HEADER, NULL));
+	print_scope(&printer, CTF_PACKET_HEADER, NULL);
 	if (blueprint->environment.count)
-		print_environment(&printer);
+		print_environment(&printer, blueprint);
 	vector_each(clock, &blueprint->clocks)
 		print_clock(&printer, *clock);
 	vector_each(stream, &blueprint->streams)
-		TRY(print_stream(&printer, *stream));
+		print_stream(&printer, *stream);
 	vector_each(event, &blueprint->events)
-		TRY(print_event(&printer, *event));
+		print_event(&printer, *event);
 	text_string(out, "\n};\n");
-	return text_error(out);
 }
