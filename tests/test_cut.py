@@ -83,6 +83,18 @@ def test_keeps_a_variable_that_a_format_names(dat, out):
     assert file.kallsyms == b"00000000ffff0100 T vmemmap_base\n"
 
 
+def test_keeps_the_functions_that_an_event_counts_from_the_start_of_the_text(dat, out):
+    """As the events of preemptirq do, whose %pS the kernel prints as name+offset."""
+    place = '"caller=%pS", (void *)((unsigned long)(_stext) + REC->offs)'
+    disable = EventFormat("demo", "disable", ["s32 offs"], place)
+    names = ["module", "gap", "_stext", "other", "spin", "last", "_etext"]
+    trace = Trace(symbols={0xFFFF0000 + 0x100 * n: name for n, name in enumerate(names)})
+    trace.cpu(0).add(SECOND, disable(offs=0x210))
+    trace.cpu(0).add(SECOND + 1, disable(offs=-0x1FF))
+    for path in (trace.write(dat), cut(dat, out)):
+        assert [entry.body for entry in report(path)] == ["caller=spin+0x10", "caller=module+0x1"]
+
+
 def test_loss_markers_stay_where_they_were(dat, out):
     trace = Trace()
     for n in range(6):

@@ -21,6 +21,9 @@ struct kernel_symbol {
 	struct span name, module;
 };
 
+/* Some events hold a place in the kernel's code as 32 bits, which their format adds to this. */
+#define TEXT_START "_stext"
+
 /* Which of several names for one address to take. */
 enum alias_rule {
 	ALIAS_FIRST,     /* as the kernel does */

@@ -199,10 +199,11 @@ static const struct expr *parse_name(struct print_parser *parser)
 	if (kernel_constant(name, parser->open_lists && parser->dialect & DIALECTS_TRACE_CMD,
 			    &value))
 		return expr_constant(parser->arena, value, TYPE_INT);
-	if (parser->guess_unknown)
-		return expr_constant(parser->arena,
-				     kallsyms_address_of(tracing_kallsyms(parser->tracing), name),
-				     address_type(parser));
+	if (parser->guess_unknown || span_is(name, TEXT_START)) {
+		value = kallsyms_address_of(tracing_kallsyms(parser->tracing), name);
+		if (value || parser->guess_unknown)
+			return expr_constant(parser->arena, value, address_type(parser));
+	}
 	return expr_new(parser->arena,
 			(struct expr){ .kind = EXPR_UNKNOWN, .type = TYPE_INT, .string = name });
 }

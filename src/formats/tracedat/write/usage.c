@@ -124,6 +124,8 @@ struct span usage_next_variable(const struct event_class *class, struct span *fo
 	for (struct span word; (word = take_word(format)).size;) {
 		if (span_is(word, "struct") || span_is(word, "enum"))
 			take_word(format);
+		if (span_is(word, TEXT_START))
+			return word;
 		if (word.data[0] >= 'a' && !span_starts(*format, "(") && !is_type_name(word) &&
 		    !class_field(class, word))
 			return word;
@@ -138,6 +140,11 @@ static bool add_variables(struct usage *usage, const struct event_class *class)
 
 	for (struct span name; (name = usage_next_variable(class, &text)).size;) {
 		if (!add_variable(usage, table, name))
+			return false;
+		if (!span_is(name, TEXT_START))
+			continue;
+		usage->text_start = kallsyms_address_of(table, name);
+		if (!map_put(&usage->relative, class->index, class))
 			return false;
 	}
 	return true;
@@ -168,6 +175,10 @@ static bool add_field(struct usage *usage, struct usage_cache *cache, const stru
 		if (*name && !map_put(&usage->names, tid, name))
 			return false;
 	}
+	if (usage->text_start && field->kind == FIELD_INTEGER &&
+	    map_get(&usage->relative, event->class->index))
+		return add_address(usage, cache, tracing,
+				   usage->text_start + field_integer(field, event));
 	return field->element_size < tracing->long_size ||
 	       add_addresses(usage, cache, tracing, field_bytes(field, event), tracing->long_size);
 }
@@ -190,6 +201,7 @@ struct tl_error *usage_add_event(struct usage *usage, struct usage_cache *cache,
 void usage_free(struct usage *usage)
 {
 	map_free(&usage->classes);
+	map_free(&usage->relative);
 	map_free(&usage->names);
 	map_free(&usage->symbols);
 	map_free(&usage->variables);

@@ -9,11 +9,13 @@
 /* Starts zeroed. */
 struct usage {
 	struct map classes;   /* by index */
+	struct map relative;  /* those whose numbers count from `text_start` */
 	struct map names;     /* by thread id; "" if it is unknown */
 	struct map symbols;   /* an address to its name in the text of kallsyms */
 	struct map variables; /* the same from its place in that text, as it may have aliases */
 	struct map strings;   /* an address to its struct printk_entry */
 	struct intern_table words; /* of formats, that were looked for among the symbols */
+	uint64_t text_start;
 	bool has_calls;
 };
 
