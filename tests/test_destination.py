@@ -1,6 +1,7 @@
 """Output appears under its name only when it is whole, and replaces only what it may."""
 
 import contextlib
+import gzip
 import os
 import pty
 import resource
@@ -94,6 +95,45 @@ def test_a_file_is_replaced_through_its_link_and_keeps_its_mode(tmp_path, trace)
     tracelathe("convert", trace, "-o", link)
     assert out.read_text() == tracelathe("convert", trace, "--to=json", "-o", "-").out
     assert (out.stat().st_mode & 0o777, sorted(tmp_path.iterdir())) == (0o600, [link, out])
+
+
+def modes(path):
+    files = [file for file in (path, *path.rglob("*")) if file.is_file()]
+    return {file.stat().st_mode & 0o777 for file in files}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644], ids=oct)
+@pytest.mark.parametrize(
+    "words",
+    ["cut -o out", "split -o out", "convert -o out.parquet", "convert -o out.ctf"],
+)
+def test_an_output_is_private_if_its_trace_is(tmp_path, trace, words, mode):
+    """A recording holds the kernel's addresses."""
+    copy = Path(shutil.copy(trace, tmp_path))
+    copy.chmod(mode)
+    tracelathe(*words.split(), "-i", copy, cwd=tmp_path, umask=0o022)
+    assert modes(tmp_path / words.split()[-1]) == {mode}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644], ids=oct)
+def test_the_mode_of_an_archive_counts_and_that_of_a_pipe_does_not(tmp_path, trace, mode):
+    packed, out = tmp_path / "trace.gz", tmp_path / "out.dat"
+    packed.write_bytes(gzip.compress(trace.read_bytes()))
+    packed.chmod(mode)
+    command = [TRACELATHE, "convert", "-o", out]
+    subprocess.run([*command, "-"], input=trace.read_bytes(), umask=0o022, check=True)
+    assert modes(out) == {0o644}
+    subprocess.run([*command, packed], umask=0o022, check=True)
+    assert modes(out) == {mode}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_private_output_belongs_to_who_ran_sudo(tmp_path, trace):
+    copy, out = Path(shutil.copy(trace, tmp_path)), tmp_path / "out.json"
+    copy.chmod(0o600)
+    sudo = os.environ | {"SUDO_UID": "1234", "SUDO_GID": "99"}
+    subprocess.run([TRACELATHE, "convert", copy, "-o", out], env=sudo, check=True)
+    assert (out.stat().st_uid, out.stat().st_gid, modes(out)) == (1234, 99, {0o600})
 
 
 def test_devices_and_pipes_are_written_in_place(tmp_path, trace):

@@ -11,6 +11,7 @@
 #include "base/folder_swap.h"
 #include "base/input.h"
 #include "base/path.h"
+#include "base/sudo.h"
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
@@ -27,6 +28,35 @@ static char *parent_of(const char *path)
 	return copy ? strdup(dirname(copy)) : NULL;
 }
 
+static bool stat_input(const char *name, struct stat *status)
+{
+	return !(strcmp(name, "-") != 0 ? stat(name, status) : fstat(STDIN_FILENO, status));
+}
+
+/* A trace holds the kernel's addresses, so what is made of it must be no easier to read. */
+static bool has_private_input(const struct destination_request *request)
+{
+	struct stat input;
+
+	vector_each(name, &request->inputs) {
+		if (stat_input(*name, &input) && !(input.st_mode & S_IROTH) &&
+		    (S_ISREG(input.st_mode) || S_ISDIR(input.st_mode)))
+			return true;
+	}
+	return false;
+}
+
+/* Opens a file of the output, which it may have to make. */
+static int create(const struct destination *destination, const char *path, int flags)
+{
+	int fd = open(path, flags | O_RDWR | O_CLOEXEC,
+		      destination->is_private ? S_IRUSR | S_IWUSR : FILE_MODE);
+
+	if (fd >= 0 && destination->is_private)
+		give_to_sudo_user(fd);
+	return fd;
+}
+
 /* `path` exists. It is an input, too, if it is a file in a folder that is one. */
 static struct tl_error *check_not_input(const struct destination_request *request, const char *path)
 {
@@ -38,7 +68,7 @@ static struct tl_error *check_not_input(const struct destination_request *reques
 	if (stat(path, &file) || stat(parent, &folder))
 		return error_system("cannot write to %s", request->path);
 	vector_each(name, &request->inputs) {
-		if (strcmp(*name, "-") != 0 ? stat(*name, &input) : fstat(STDIN_FILENO, &input))
+		if (!stat_input(*name, &input))
 			continue;
 		if (same_file(&input, &file) ||
 		    (S_ISREG(file.st_mode) && same_file(&input, &folder)))
@@ -86,7 +116,6 @@ static struct tl_error *open_file(struct destination *destination, const struct 
 {
 	const char *path = destination->request->path;
 	AUTO_FREE char *parent = parent_of(destination->place);
-	mode_t mode = destination->request->is_private ? S_IRUSR | S_IWUSR : FILE_MODE;
 	int fd = -1;
 
 	if (old && S_ISDIR(old->st_mode))
@@ -94,16 +123,16 @@ static struct tl_error *open_file(struct destination *destination, const struct 
 	if (old && access(destination->place, W_OK))
 		return error_system("cannot write to %s", path);
 	if (parent && !access("/proc/self/fd", X_OK))
-		fd = open(parent, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+		fd = create(destination, parent, O_TMPFILE);
 	destination->is_nameless = fd >= 0;
 	if (fd < 0) {
 		TRY(make_scratch(destination));
-		fd = open(destination->staged, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+		fd = create(destination, destination->staged, O_CREAT | O_EXCL);
 	}
 	if (fd < 0)
 		return error_system("cannot write to %s", path);
 	destination->sink = (struct sink){ fd, path };
-	if (old && !destination->request->is_private)
+	if (old && !destination->is_private)
 		fchmod(fd, old->st_mode & ACCESSPERMS);
 	return NULL;
 }
@@ -167,7 +196,9 @@ struct tl_error *destination_open(struct destination *destination,
 	struct stat old = { 0 }, out;
 	bool exists = !is_standard && !(follows_link(request) ? stat : lstat)(request->path, &old);
 
-	*destination = (struct destination){ .request = request };
+	*destination = (struct destination){
+		.request = request, .is_private = request->is_private || has_private_input(request)
+	};
 	if (!exists && !is_standard && (errno != ENOENT || !*request->path))
 		return error_system("cannot write to '%s'", request->path);
 	if (is_standard && request->owns)
@@ -204,7 +235,7 @@ struct tl_error *destination_file(const struct destination *destination, const c
 	if (!path)
 		return error_no_memory();
 	make_parent_folders(path, strlen(destination->staged));
-	file->fd = open(path, O_CREAT | O_RDWR | O_CLOEXEC, FILE_MODE);
+	file->fd = create(destination, path, O_CREAT);
 	if (file->fd < 0)
 		return error_system("cannot write %s in %s", relative, file->name);
 	lseek(file->fd, 0, SEEK_END);

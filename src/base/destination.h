@@ -32,6 +32,7 @@ struct destination {
 	struct scratch_folder scratch;
 	struct sink stream; /* where a temporary file is copied to in the end */
 	bool is_nameless, is_staged_inside;
+	bool is_private; /* as the request says, or as an input is */
 };
 
 /* `request` must outlive it. Call destination_close() whatever this returns. */

@@ -14,6 +14,7 @@
 #include "base/bytes.h"
 #include "base/destination.h"
 #include "base/pool.h"
+#include "base/sudo.h"
 #include "model/trace.h"
 #include "record/metadata.h"
 
@@ -46,29 +47,12 @@ struct spool {
 	struct arena arena;
 };
 
-static bool sudo_id(const char *variable, uint64_t *id)
-{
-	struct span text = span_of(getenv(variable) ?: "");
-
-	return span_take_u64(&text, 10, id) && !text.size && *id < UINT32_MAX;
-}
-
-/* Where that is refused, the file is still private. */
-static bool give_to_user(int fd)
-{
-	uint64_t user, group;
-
-	return !geteuid() && sudo_id("SUDO_UID", &user) &&
-	       !fchown(fd, (uid_t)user, sudo_id("SUDO_GID", &group) ? (gid_t)group : (gid_t)-1);
-}
-
 static bool is_strangers_pipe(const char *path)
 {
 	struct stat status;
-	uint64_t user;
 
 	return !lstat(path, &status) && S_ISFIFO(status.st_mode) && status.st_uid != geteuid() &&
-	       !(sudo_id("SUDO_UID", &user) && status.st_uid == user);
+	       !is_sudo_user(status.st_uid);
 }
 
 static struct tl_error *open_output(const char *output, struct spool **result)
@@ -82,10 +66,7 @@ static struct tl_error *open_output(const char *output, struct spool **result)
 		return error_failed("%s is another user's pipe; choose another name", output);
 	spool->request = (struct destination_request){ output, .needs_seek = true,
 						       .is_private = true, .keeps_old = true };
-	TRY(destination_open(&spool->destination, &spool->request));
-	if (spool->destination.place)
-		give_to_user(spool->destination.sink.fd);
-	return NULL;
+	return destination_open(&spool->destination, &spool->request);
 }
 
 /* -1 if it is no folder, or with EWOULDBLOCK, if a recorder is using it. */
@@ -124,7 +105,7 @@ static struct tl_error *make_folder(struct spool *spool, const char *stem)
 			spool->stem = stem;
 			if ((spool->folder = claim_folder(path)) < 0)
 				return error_system("cannot use %s", path);
-			give_to_user(spool->folder);
+			give_to_sudo_user(spool->folder);
 			return NULL;
 		}
 		if (errno != EEXIST)
@@ -178,7 +159,7 @@ static struct tl_error *create(const struct spool *spool, const char *name, int 
 	*fd = openat(spool->folder, name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	if (*fd < 0)
 		return error_system("cannot write %s in %s", name, spool->path);
-	give_to_user(*fd);
+	give_to_sudo_user(*fd);
 	return NULL;
 }
 
