@@ -71,6 +71,12 @@ CASES = {
         echo note 3 >trace_marker; t snapshot -s; echo note 4 >trace_marker; t set -e oom -b 1410
         t set -C mono; t set -C local; t snapshot -f; t start -e oom
         cd $TMPDIR; ls; markers *""",
+    "shrunk": """export TMPDIR=/tmp/shrunk; mkdir $TMPDIR
+        taskset 1 sh -c 'for n in $(seq 900); do echo note $n >trace_marker; done'
+        t set -b 8; t set -b 1410; markers $TMPDIR/* | wc -l""",
+    "new tracer": """export TMPDIR=/tmp/tracer; mkdir $TMPDIR
+        echo note >trace_marker; t snapshot -s; t set -p blk; t set -p nop; t snapshot -f
+        markers $TMPDIR/*""",
     "boot by distance": """persistent vfs_read
         printf 'text delta:\\t%d\\ndata delta:\\t0\\n' $moved >instances/old/last_boot_info
         t extract -B old -o /tmp/old.dat; markers /tmp/old.dat""",
@@ -111,7 +117,9 @@ CASES = {
         t start -e irq; kill -9 $!; wait; t start -B other -e task; rmdir instances/other
         t reset --killed; unchanged""",
     "reader": """echo task >set_event; exec 5<trace_pipe
-        t start -e irq; echo $?; echo >set_event""",
+        t start -e irq; echo $?; echo >set_event
+        t record -o /tmp/robbed.dat -e irq true; echo $?
+        t start -e oom; echo $?; echo >set_event""",
     "rights": "setpriv --reuid 1000 tracelathe start -e irq",
     "somebody else": SOMEBODY_ELSE,
     **{words: f"refused {words}" for words in REFUSALS},
@@ -129,6 +137,8 @@ def cases(tmp_path_factory):
 OUTPUTS = {
     "unread": "trace.dat.displaced trace.dat.displaced.2 trace.dat.displaced.3 "
     "trace.dat.displaced.4 " + " ".join(f"tracing_mark_write:note{n}" for n in (1, 2, 4, 3)),
+    "shrunk": "900",
+    "new tracer": "tracing_mark_write:note",
     "boot by distance": "vfs_read:note",
     "boot by address": "do_exit:note",
     "patterns": "irq:softirq_entry sched:sched_wakeup sched:sched_waking task:task_newtask "
@@ -181,8 +191,8 @@ def test_a_killed_recording_is_noticed_and_undone(cases):
 
 @pytest.mark.guest
 def test_a_trace_that_is_being_read_is_left_alone(cases):
-    assert cases["reader"].lines == ["1"]
-    assert "is reading a trace" in cases["reader"].err
+    assert cases["reader"].lines == ["1", "1", "0"]
+    assert cases["reader"].err.count("is reading a trace") == 2
 
 
 @pytest.mark.guest

@@ -104,8 +104,8 @@ const struct command set_command = {
 	.summary = "Change what the kernel traces, and keep the rest",
 	.description =
 		"Takes the flags of 'start', but keeps every setting that is not named. The\n"
-		"events stay too, or go to /tmp/trace.dat.displaced if a new tracer or clock\n"
-		"empties the buffers. '-v -B NAME' removes an instance.\n",
+		"events stay too, or go to /tmp/trace.dat.displaced if a new tracer, clock or\n"
+		"size would drop them. '-v -B NAME' removes an instance.\n",
 	.see_also = "start stat record.md",
 	.operands = "[COMMAND [ARGUMENT]...]",
 	.examples = "  tracelathe set -e irq -v -e sched_waking\n"

@@ -90,13 +90,15 @@ struct tl_error *occupy_instance(struct setup *setup, struct setup_instance *ins
 		return error_failed("another tracelathe is recording from %s; %s", dir->path,
 				    advice);
 	TRY(tracing_get(dir, "tracing_on", &setup->arena, &on));
-	if (!is_in_use(dir, &setup->arena))
-		return NULL;
-	uint64_t reader = find_reader(dir);
+	bool in_use = is_in_use(dir, &setup->arena);
+	/* One that waits at an idle instance may be there for 'start', but would rob a recording.
+	 */
+	bool minds_readers = in_use || (setup->drains && !instance->created);
+	uint64_t reader = minds_readers ? find_reader(dir) : 0;
 
 	if (reader)
 		return error_failed("process %llu is reading a trace from %s; %s",
 				    (unsigned long long)reader, dir->path, advice);
-	instance->was_running = !strcmp(on, "1");
+	instance->was_running = in_use && !strcmp(on, "1");
 	return NULL;
 }

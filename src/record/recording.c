@@ -42,6 +42,7 @@ struct tl_error *recording_set_up(struct recording *recording, struct plan *plan
 {
 	struct rlimit files;
 
+	recording->setup.drains = true;
 	recording->setup.least_names = SAVED_NAMES;
 	/* The place of the spool has room, and is no pipe. */
 	recording->setup.rescue_stem =

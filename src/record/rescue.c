@@ -86,15 +86,23 @@ struct tl_error *rescue_events(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
 	const struct tracing_dir *dir = change->dir;
-	const char *tracer, *clock;
+	const char *tracer, *clock, *size;
 
 	if (change->created)
 		return NULL;
 	TRY(tracing_get(dir, "current_tracer", &change->setup->arena, &tracer));
 	TRY(tracing_clock(dir, &change->setup->arena, &clock));
-	bool empties_both =
-		differs(plan->clock ?: change->usual_clock, clock) || plan->subbuffer_kb;
-	bool empties = empties_both || !change->amending || differs(plan->tracer, tracer);
+	TRY(tracing_get(dir, "buffer_size_kb", &change->setup->arena, &size));
+	/* The size is "X" if the CPUs differ. */
+	bool shrinks =
+		plan->buffer_kb && (*size == 'X' || plan->buffer_kb < strtoul(size, NULL, 10));
+	bool empties_both = shrinks || plan->subbuffer_kb ||
+			    differs(plan->clock ?: change->usual_clock, clock) ||
+			    differs(change->amending ? plan->tracer :
+				    plan->tracer     ?:
+						       "nop",
+				    tracer);
+	bool empties = empties_both || !change->amending;
 	/* A latency tracer keeps its result where the snapshot would be. */
 	bool has_text = is_latency_tracer(tracer);
 
@@ -103,8 +111,7 @@ struct tl_error *rescue_events(const struct change *change)
 		TRY(change_to_larger(change));
 		TRY(save(change, false));
 	}
-	if (!has_text && (empties_both || is_latency_tracer(plan->tracer ?: "")) &&
-	    shows_events(dir, "snapshot"))
+	if (!has_text && empties_both && shows_events(dir, "snapshot"))
 		TRY(save(change, true));
 	return NULL;
 }

@@ -19,11 +19,11 @@ struct setup_instance {
 	int lock; /* keeps other runs out, or is -1 */
 };
 
-/* Starts zeroed. A recorder sets the first two members. */
+/* Starts zeroed. A recorder sets the first three members. */
 struct setup {
-	uint64_t least_names; /* of tasks, that the kernel should keep */
-	const char
-		*rescue_stem; /* of the files for earlier traces; NULL for the temporary folder */
+	bool drains;
+	uint64_t least_names;    /* of tasks, that the kernel should keep */
+	const char *rescue_stem; /* of the files for earlier traces; NULL for TMPDIR */
 
 	bool has_more_names;
 	struct tracing_dir top;
