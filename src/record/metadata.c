@@ -1,40 +1,24 @@
 #include "record/metadata.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
-#include <sched.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/draft.h"
 #include "base/intern.h"
-#include "base/times.h"
-#include "base/wide.h"
-#include "formats/tracedat/last_boot.h"
 #include "tracepoint/format_list.h"
 
-#define DATE_TRIES 8
-#define KALLSYMS "/proc/kallsyms"
-#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
-/* To look through more pages takes longer than to read all symbols. */
-#define MOST_SEARCHED (64 * MIB)
-
-static void add_to_count(struct text *text, size_t position, uint32_t more)
+void metadata_add_to_count(struct text *text, size_t position, uint32_t more)
 {
 	if (!text->failed)
 		store_unsigned(text->data + position, load_u32(text->data + position, false) + more,
 			       sizeof(uint32_t), false);
 }
 
-/* Appends the file after its size, which takes `width` bytes. */
-static struct tl_error *append_file(const struct tracing_dir *dir, const char *file, unsigned width,
-				    struct text *out)
+struct tl_error *metadata_append_file(const struct tracing_dir *dir, const char *file,
+				      unsigned width, struct text *out)
 {
 	size_t start = out->size;
 
@@ -55,141 +39,9 @@ static struct tl_error *read_table(struct dat_assembly *assembly, enum option_id
 
 	table->size = 0;
 	if (tracing_has(top, file))
-		return append_file(top, file, width, table);
+		return metadata_append_file(top, file, width, table);
 	append_integer(table, 0, width, false);
 	return text_error(table);
-}
-
-void metadata_defer_symbols(struct dat_assembly *assembly)
-{
-	append_integer(assembly_table(assembly, OPTION_KALLSYMS), 0, sizeof(uint32_t), false);
-}
-
-bool metadata_lacks_symbols(const struct dat_assembly *assembly)
-{
-	return assembly->tables[OPTION_KALLSYMS - OPTION_HEADER_INFO].size <= sizeof(uint32_t);
-}
-
-bool metadata_hides_symbols(struct dat_assembly *assembly)
-{
-	struct span last = text_since(assembly_table(assembly, OPTION_KALLSYMS), sizeof(uint32_t));
-
-	last = span_from(last, last.size - MIN(last.size, KIB));
-	return span_contains(last, "\n00000000 ") || span_contains(last, "\n0000000000000000 ");
-}
-
-/*
- * The kernel's own symbols come first and in order. Those of modules have a tab, and on some
- * machines lie below the first.
- */
-static bool is_past(struct span lines, uint64_t highest)
-{
-	if (!lines.data || !span_ends(lines, "\n"))
-		return false;
-	const char *start = memrchr(lines.data, '\n', lines.size - 1);
-	struct span last = start ? span_between(start + 1, span_end(lines)) : SPAN("");
-	uint64_t lowest, address;
-
-	return span_take_u64(&lines, 16, &lowest) && lowest <= highest &&
-	       !span_contains(last, "\t") && span_take_u64(&last, 16, &address) &&
-	       address > highest;
-}
-
-/*
- * At 2, kptr_restrict hides addresses even from root. The kernel asks only at the opening, so for
- * that moment it is 1, which still hides them from all others.
- */
-static struct tl_error *open_symbols(const struct tracing_dir *top, int *fd)
-{
-	CLEANUP(text_free) struct text level = { 0 };
-
-	error_free(tracing_read(top, KPTR_RESTRICT, &level));
-	if (!span_starts(text_since(&level, 0), "2"))
-		return tracing_open(top, KALLSYMS, O_RDONLY, fd);
-	struct tl_error *refusal = tracing_write(top, KPTR_RESTRICT, "1");
-	struct tl_error *error = tracing_open(top, KALLSYMS, O_RDONLY, fd);
-
-	if (!refusal)
-		return error_first(tracing_write(top, KPTR_RESTRICT, "2"), error);
-	error_free(refusal);
-	return error;
-}
-
-static struct tl_error *read_symbols_up_to(struct dat_assembly *assembly,
-					   const struct tracing_dir *top, uint64_t highest)
-{
-	struct text *table = assembly_table(assembly, OPTION_KALLSYMS);
-	CLEANUP(close_if_open) int fd = -1;
-	char bytes[16 * KIB];
-
-	table->size = 0;
-	metadata_defer_symbols(assembly);
-	if (!highest || !tracing_has(top, KALLSYMS))
-		return text_error(table);
-	TRY(open_symbols(top, &fd));
-	for (ssize_t count = 1; count && !is_past(text_since(table, sizeof(uint32_t)), highest);) {
-		if ((count = TEMP_FAILURE_RETRY(read(fd, bytes, sizeof(bytes)))) < 0)
-			return error_system("cannot read " KALLSYMS);
-		text_span(table, (struct span){ bytes, (size_t)count });
-		add_to_count(table, 0, (uint32_t)count);
-	}
-	return text_error(table);
-}
-
-struct tl_error *metadata_read_symbols(struct dat_assembly *assembly, const struct tracing_dir *top)
-{
-	return read_symbols_up_to(assembly, top, UINT64_MAX);
-}
-
-struct tl_error *metadata_read_needed_symbols(struct dat_assembly *assembly,
-					      const struct tracing_dir *top)
-{
-	uint64_t size = 0, highest = UINT64_MAX;
-
-	vector_each(buffer, &assembly->buffers) {
-		vector_each(source, &(*buffer)->sources)
-			size += source->input.size;
-	}
-	struct tl_error *error =
-		size <= MOST_SEARCHED ? assembly_symbols_needed(assembly, &highest) : NULL;
-
-	highest = error ? UINT64_MAX : highest;
-	error_free(error);
-	return read_symbols_up_to(assembly, top, highest);
-}
-
-const char *metadata_earlier_boot(const struct tracing_dir *dir, struct arena *arena)
-{
-	const char *boot = NULL;
-
-	error_free(tracing_get(dir, "last_boot_info", arena, &boot));
-	return boot && last_boot_is_earlier(span_of(boot)) ? boot : NULL;
-}
-
-struct tl_error *metadata_read_earlier_symbols(struct dat_assembly *assembly,
-					       const struct tracing_dir *top, const char *boot)
-{
-	struct text *symbols = assembly_table(assembly, OPTION_KALLSYMS);
-	struct text *strings = assembly_table(assembly, OPTION_PRINTK);
-	CLEANUP(text_free) struct text modules = { 0 };
-
-	if (metadata_lacks_symbols(assembly))
-		TRY(metadata_read_symbols(assembly, top));
-	error_free(tracing_read(top, "/proc/modules", &modules));
-	struct last_boot move = { span_of(boot), text_since(&modules, 0) };
-
-	if (!last_boot_locate(&move, text_since(symbols, sizeof(uint32_t))))
-		return NULL;
-	last_boot_move(&move, symbols->data + sizeof(uint32_t), symbols->size - sizeof(uint32_t));
-	last_boot_move(&move, strings->data + sizeof(uint32_t), strings->size - sizeof(uint32_t));
-	return NULL;
-}
-
-struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path)
-{
-	assembly_table(assembly, OPTION_KALLSYMS)->size = 0;
-	return append_file(&(struct tracing_dir){ "", "." }, path, 4,
-			   assembly_table(assembly, OPTION_KALLSYMS));
 }
 
 struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top)
@@ -203,9 +55,9 @@ static struct tl_error *read_headers(struct dat_assembly *assembly, const struct
 	struct text *table = assembly_table(assembly, OPTION_HEADER_INFO);
 
 	text_span(table, SPAN("header_page\0"));
-	TRY(append_file(top, "events/header_page", 8, table));
+	TRY(metadata_append_file(top, "events/header_page", 8, table));
 	text_span(table, SPAN("header_event\0"));
-	return append_file(top, "events/header_event", 8, table);
+	return metadata_append_file(top, "events/header_event", 8, table);
 }
 
 /* False if it is not there: a module can take its events away at any time. */
@@ -217,7 +69,7 @@ static bool append_format(const struct tracing_dir *top, struct span system, str
 
 	snprintf(file, sizeof(file), "events/%.*s/%.*s/format", SPAN_ARGS(system),
 		 SPAN_ARGS(event));
-	struct tl_error *error = append_file(top, file, 8, out);
+	struct tl_error *error = metadata_append_file(top, file, 8, out);
 	bool is_there = !error;
 
 	if (error)
@@ -241,7 +93,7 @@ static struct tl_error *read_own_formats(struct dat_assembly *assembly,
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		if (*entry->d_name != '.' &&
 		    append_format(top, SPAN("ftrace"), span_of(entry->d_name), table))
-			add_to_count(table, 0, 1);
+			metadata_add_to_count(table, 0, 1);
 	}
 	closedir(folder);
 	return text_error(table);
@@ -281,14 +133,14 @@ static struct tl_error *add_formats(struct dat_assembly *assembly, const struct 
 		if (!system.size || intern_find(&saved, line))
 			continue;
 		if (!span_equal(system, open_system)) {
-			add_to_count(table, 0, 1);
+			metadata_add_to_count(table, 0, 1);
 			text_span(table, open_system = system);
 			text_char(table, '\0');
 			count_position = table->size;
 			append_integer(table, 0, 4, false);
 		}
 		if (append_format(top, system, event, table))
-			add_to_count(table, count_position, 1);
+			metadata_add_to_count(table, count_position, 1);
 	}
 	return text_error(table);
 }
@@ -339,8 +191,8 @@ static struct tl_error *add_all_formats(struct dat_assembly *assembly,
 	return add_formats(assembly, top, text_since(&events, 0));
 }
 
-static struct tl_error *add_text_option(struct dat_assembly *assembly, enum option_id id,
-					struct text *text)
+struct tl_error *metadata_add_text(struct dat_assembly *assembly, enum option_id id,
+				   struct text *text)
 {
 	text_char(text, '\0');
 	TRY(text_error(text));
@@ -361,9 +213,9 @@ static struct tl_error *describe_machine(struct dat_assembly *assembly)
 	uname(&names);
 	text_printf(&text, "%s %s %s %s", names.sysname, names.nodename, names.release,
 		    names.machine);
-	TRY(add_text_option(assembly, OPTION_UNAME, &text));
+	TRY(metadata_add_text(assembly, OPTION_UNAME, &text));
 	text_string(&text, "tracelathe " TRACELATHE_VERSION);
-	return add_text_option(assembly, OPTION_VERSION, &text);
+	return metadata_add_text(assembly, OPTION_VERSION, &text);
 }
 
 uint32_t metadata_cpu_count(void)
@@ -416,11 +268,11 @@ static struct tl_error *add_statistics(struct dat_assembly *assembly, const stru
 
 	if (*dir->name) {
 		text_printf(&text, "\nBuffer: %s\n\n", dir->name);
-		TRY(add_text_option(assembly, OPTION_CPUSTAT, &text));
+		TRY(metadata_add_text(assembly, OPTION_CPUSTAT, &text));
 	}
 	for (uint32_t cpu = 0; cpu < assembly->cpu_count; cpu++) {
 		TRY(metadata_read_statistics(dir, cpu, &text));
-		TRY(add_text_option(assembly, OPTION_CPUSTAT, &text));
+		TRY(metadata_add_text(assembly, OPTION_CPUSTAT, &text));
 	}
 	return NULL;
 }
@@ -458,89 +310,5 @@ struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct t
 	if (!has_processes)
 		return NULL;
 	TRY(tracing_read(top, "saved_tgids", &processes));
-	return add_text_option(assembly, OPTION_PROCESSES, &processes);
-}
-
-/* The page of any event tells, as long as the kernel's own clock runs on these cycles. */
-struct tl_error *metadata_cycle_scale(uint32_t *multiplier, uint32_t *shift)
-{
-	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY,
-					.exclude_kernel = true };
-	CLEANUP(close_if_open)
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	size_t size = (size_t)getpagesize();
-	struct perf_event_mmap_page *page =
-		fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
-
-	if (page == MAP_FAILED)
-		return error_system("cannot ask the kernel's perf interface about cycles");
-	*multiplier = page->cap_user_time ? page->time_mult : 0;
-	*shift = page->time_shift;
-	munmap(page, size);
-	/* trace-cmd's 64-bit arithmetic needs a shift below 32, and takes the multiplier as signed.
-	 */
-	for (; *shift >= 32 || (*shift && *multiplier > INT32_MAX); --*shift)
-		*multiplier >>= 1;
-	return *multiplier ? NULL :
-			     error_failed("the kernel does not trust this machine's cycle counter "
-					  "to tell the time; choose a clock such as -C mono_raw");
-}
-
-struct tl_error *metadata_add_cycle_scale(struct dat_assembly *assembly, uint32_t multiplier,
-					  uint32_t shift)
-{
-	char payload[16] = { 0 };
-
-	/* By this name trace-cmd knows that it may print seconds. */
-	vector_each(buffer, &assembly->buffers) {
-		if (!strcmp((*buffer)->clock, CYCLE_CLOCK))
-			(*buffer)->clock = SCALED_CYCLE_CLOCK;
-	}
-	store_unsigned(payload, multiplier, 4, assembly->swap);
-	store_unsigned(payload + 4, shift, 4, assembly->swap);
-	return assembly_add_option(assembly, OPTION_TSC2NSEC,
-				   (struct span){ payload, sizeof(payload) });
-}
-
-/* The statistics show the clock without a marker in the trace: seconds, or else a count. */
-static bool parse_clock(struct span text, uint32_t multiplier, uint32_t shift,
-			uint64_t *microseconds)
-{
-	uint64_t whole, fraction;
-
-	if (!span_seek(&text, "\nnow ts:"))
-		return false;
-	text = span_trim(text);
-	if (!span_take_u64(&text, 10, &whole))
-		return false;
-	if (span_skip(&text, ".") && span_take_u64(&text, 10, &fraction)) {
-		*microseconds = whole * 1000000 + fraction;
-		return true;
-	}
-	*microseconds = multiply_shift(whole, multiplier, shift) / 1000;
-	return multiplier != 0;
-}
-
-struct tl_error *metadata_add_date(struct dat_assembly *assembly, const struct tracing_dir *dir,
-				   uint32_t multiplier, uint32_t shift)
-{
-	CLEANUP(text_free) struct text text = { 0 };
-	int64_t shortest = INT64_MAX, offset = 0;
-
-	for (int try = 0; try < DATE_TRIES; try++, text.size = 0) {
-		int64_t before = now_us(CLOCK_REALTIME);
-		uint64_t clock;
-
-		TRY(metadata_read_statistics(dir, (uint32_t)MAX(sched_getcpu(), 0), &text));
-		int64_t took = now_us(CLOCK_REALTIME) - before;
-
-		if (!parse_clock(text_since(&text, 0), multiplier, shift, &clock))
-			return error_usage("--date needs a clock that counts nanoseconds, or "
-					   "--tsc2nsec");
-		if (took < shortest)
-			offset = before + took / 2 - (int64_t)clock;
-		shortest = MIN(shortest, took);
-	}
-	text_printf(&text, "%" PRId64, offset);
-	return add_text_option(assembly, OPTION_DATE, &text);
+	return metadata_add_text(assembly, OPTION_PROCESSES, &processes);
 }

@@ -17,8 +17,17 @@ struct tl_error *metadata_add_buffer(struct dat_assembly *assembly, const struct
  */
 struct tl_error *metadata_gather(struct dat_assembly *assembly, const struct tracing_dir *top,
 				 bool all_formats);
-/* Parts of that, to have them earlier or anew. The names are those of tasks, and constant strings.
- */
+/* Of those, only the names of tasks and the constant strings. */
+struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
+/* Appends those of one CPU, as the file holds them. */
+struct tl_error *metadata_read_statistics(const struct tracing_dir *dir, uint32_t cpu,
+					  struct text *out);
+/* Those names, and the formats of events that have been enabled since. */
+struct tl_error *metadata_refresh(struct dat_assembly *assembly, const struct tracing_dir *top);
+/* Once drained: the same, and process ids and the statistics. */
+struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
+
+/* metadata_symbols.c: reads them earlier than metadata_gather() would, or anew. */
 struct tl_error *metadata_read_symbols(struct dat_assembly *assembly,
 				       const struct tracing_dir *top);
 /* Only those that the assembly's pages need, if they are few enough to look through. */
@@ -35,16 +44,9 @@ bool metadata_lacks_symbols(const struct dat_assembly *assembly);
 /* Whether the kernel gave zeros for their addresses. */
 bool metadata_hides_symbols(struct dat_assembly *assembly);
 struct tl_error *metadata_load_symbols(struct dat_assembly *assembly, const char *path);
-struct tl_error *metadata_read_names(struct dat_assembly *assembly, const struct tracing_dir *top);
-/* Appends those of one CPU, as the file holds them. */
-struct tl_error *metadata_read_statistics(const struct tracing_dir *dir, uint32_t cpu,
-					  struct text *out);
-/* Those names, and the formats of events that have been enabled since. */
-struct tl_error *metadata_refresh(struct dat_assembly *assembly, const struct tracing_dir *top);
-/* Once drained: the same, and process ids and the statistics. */
-struct tl_error *metadata_conclude(struct dat_assembly *assembly, const struct tracing_dir *top);
 
-/* From the kernel's perf interface. Fails if that does not say how cycles become nanoseconds. */
+/* metadata_clocks.c: from the kernel's perf interface. Fails if that does not say how cycles become
+ * nanoseconds. */
 struct tl_error *metadata_cycle_scale(uint32_t *multiplier, uint32_t *shift);
 /* The option TSC2NSEC. */
 struct tl_error *metadata_add_cycle_scale(struct dat_assembly *assembly, uint32_t multiplier,
@@ -52,3 +54,12 @@ struct tl_error *metadata_add_cycle_scale(struct dat_assembly *assembly, uint32_
 /* The option DATE, for the instance's clock. `multiplier` is 0 unless that counts cycles. */
 struct tl_error *metadata_add_date(struct dat_assembly *assembly, const struct tracing_dir *dir,
 				   uint32_t multiplier, uint32_t shift);
+
+/* For those three files. The count is the 32 bits at `position`. */
+void metadata_add_to_count(struct text *text, size_t position, uint32_t more);
+/* Appends the file after its size, which takes `width` bytes. */
+struct tl_error *metadata_append_file(const struct tracing_dir *dir, const char *file,
+				      unsigned width, struct text *out);
+/* Makes an option of the text, and empties it. */
+struct tl_error *metadata_add_text(struct dat_assembly *assembly, enum option_id id,
+				   struct text *text);
