@@ -2,8 +2,6 @@
  * The target perfetto. What is interned and what is known of threads carries on from event to
  * event, so they are encoded in the pipeline's ordered step while other threads read ahead.
  */
-#include <linux/sched.h>
-
 #include "engine/switches.h"
 #include "engine/timeline.h"
 #include "formats/perf/perf.h"
@@ -30,22 +28,6 @@ enum {
 	UTSNAME_SYSTEM = 1,
 	UTSNAME_RELEASE = 3,
 	UTSNAME_MACHINE = 4,
-	TREE_PROCESS = 1,
-	TREE_THREAD = 2,
-	PROCESS_PID = 1,
-	PROCESS_PARENT = 2,
-	PROCESS_COMMAND = 3,
-	THREAD_TID = 1,
-	THREAD_NAME = 2,
-	THREAD_PID = 3,
-};
-
-struct thread {
-	int32_t tid, pid;
-	/* What Perfetto has concluded from task_newtask, and must not be told otherwise; or 0. */
-	int32_t cloned_in, forked_by;
-	int64_t since;
-	char name[COMM_LENGTH + 1];
 };
 
 struct bundle {
@@ -60,9 +42,6 @@ struct bundle {
 struct machine {
 	struct perfetto_machine base;
 	VECTOR(const struct trace *) traces;
-	struct map thread_by_tid;
-	VECTOR(struct thread *) threads;
-	bool has_seen_switch;
 	struct bundle bundles[MOST_CPUS];
 };
 
@@ -130,115 +109,25 @@ static void write_losses(struct perfetto_writer *writer, unsigned phase)
 	proto_end(out, packet);
 }
 
-static void write_thread(struct perfetto_writer *writer, const struct thread *thread, int32_t pid)
-{
-	struct text *out = &writer->out;
-	size_t packet = begin_packet(writer, FTRACE_SEQUENCE);
-
-	proto_number(out, PACKET_TIMESTAMP, (uint64_t)thread->since);
-	size_t tree = proto_begin(out, PACKET_PROCESS_TREE);
-	size_t mark = proto_begin(out, TREE_THREAD);
-
-	proto_number(out, THREAD_TID, (uint64_t)thread->tid);
-	if (*thread->name)
-		proto_bytes(out, THREAD_NAME, span_of(thread->name));
-	proto_number(out, THREAD_PID, (uint64_t)pid);
-	proto_end(out, mark);
-	if (thread->tid == pid && *thread->name) {
-		mark = proto_begin(out, TREE_PROCESS);
-		proto_number(out, PROCESS_PID, (uint64_t)pid);
-		if (thread->forked_by > 0)
-			proto_number(out, PROCESS_PARENT, (uint64_t)thread->forked_by);
-		proto_bytes(out, PROCESS_COMMAND, span_of(thread->name));
-		/* Perfetto ends the name at a space, unless an argument follows. */
-		if (strchr(thread->name, ' '))
-			proto_bytes(out, PROCESS_COMMAND, SPAN(""));
-		proto_end(out, mark);
-	}
-	proto_end(out, tree);
-	proto_end(out, packet);
-}
-
-/* NULL if there is no memory. */
-static struct thread *find_thread(struct perfetto_job *job, int32_t tid)
-{
-	struct machine *machine = machine_of(&job->writer);
-	struct thread *thread = map_get(&machine->thread_by_tid, (uint32_t)tid);
-
-	if (thread || !(thread = arena_new(&job->writer.arena, struct thread)))
-		return thread;
-	thread->tid = tid;
-	return map_put(&machine->thread_by_tid, (uint32_t)tid, thread) &&
-			       vector_push(&machine->threads, thread) ?
-		       thread :
-		       NULL;
-}
-
-/* Where the trace does not say, a thread that was not seen to be cloned is its own. */
-static int32_t process_of(const struct perfetto_job *job, int32_t tid, int32_t pid)
-{
-	if (pid > 0)
-		return pid;
-	const struct thread *thread =
-		map_get(&machine_of(&job->writer)->thread_by_tid, (uint32_t)tid);
-
-	return thread && thread->cloned_in > 0 ? thread->cloned_in : tid;
-}
-
-static NO_INLINE struct tl_error *learn_origin(struct perfetto_job *job, const struct event *event)
-{
-	const struct field *flags = class_find_field(event->class, SPAN("clone_flags"));
-	int32_t tid = (int32_t)event_part(event, PART_TID);
-	int32_t maker = process_of(job, event->tid, event->pid);
-
-	if (!flags || flags->kind != FIELD_INTEGER || tid <= 0)
-		return NULL;
-	struct thread *thread = find_thread(job, tid);
-	bool is_thread = field_integer(flags, event) & CLONE_THREAD;
-
-	if (!thread)
-		return error_no_memory();
-	*thread = (struct thread){ tid, .cloned_in = is_thread ? maker : 0,
-				   .forked_by = is_thread ? 0 : maker };
-	return NULL;
-}
-
-static NO_INLINE struct tl_error *learn_thread(struct perfetto_job *job, int32_t tid, int32_t pid,
-					       struct span name, int64_t time)
-{
-	if (tid <= 0)
-		return NULL;
-	struct thread *thread = find_thread(job, tid);
-
-	if (!thread)
-		return error_no_memory();
-	name = span_first(name, COMM_LENGTH);
-	if (thread->pid == pid && span_is(name, thread->name))
-		return NULL;
-	*thread = (struct thread){ tid, pid, thread->cloned_in, thread->forked_by, time };
-	memcpy(thread->name, name.data, name.size);
-	if (pid > 0)
-		write_thread(&job->writer, thread, pid);
-	return NULL;
-}
-
 static struct tl_error *follow_threads(struct perfetto_job *job, struct bundle *bundle,
 				       const struct event *event, const char *name)
 {
 	const struct event_class *class = event->class;
 
-	machine_of(&job->writer)->has_seen_switch |= class->role == ROLE_SWITCH;
+	job->writer.machine->has_seen_switch |= class->role == ROLE_SWITCH;
 	if (unlikely(class->role == ROLE_TASK_STATE) && class->parts[PART_NAME])
-		TRY(learn_thread(job, (int32_t)event_part(event, PART_TID),
-				 (int32_t)event_part(event, PART_PID),
-				 field_string(class->parts[PART_NAME], event), event->time));
+		TRY(perfetto_learn_thread(&job->writer, (int32_t)event_part(event, PART_TID),
+					  (int32_t)event_part(event, PART_PID),
+					  field_string(class->parts[PART_NAME], event),
+					  event->time));
 	if (unlikely(class->role == ROLE_FORK))
-		TRY(learn_origin(job, event));
+		TRY(perfetto_learn_origin(&job->writer, event));
 	if (likely(bundle->tid == event->tid && bundle->name == name))
 		return NULL;
 	bundle->tid = event->tid;
 	bundle->name = name;
-	return learn_thread(job, event->tid, event->pid, span_of(name ? name : ""), event->time);
+	return perfetto_learn_thread(&job->writer, event->tid, event->pid,
+				     span_of(name ? name : ""), event->time);
 }
 
 static struct tl_error *write_event(struct perfetto_job *job, const struct event *event,
@@ -269,8 +158,9 @@ static struct tl_error *write_event(struct perfetto_job *job, const struct event
 	TRY(follow_threads(job, bundle, event, note->name));
 	if (job->may_have_stack[class->number] || event->flags & EVENT_HAS_STACKS ||
 	    class->parts[PART_KERNEL_STACK] || class->parts[PART_USER_STACK])
-		TRY(perfetto_write_sample(&job->writer, event, note,
-					  process_of(job, event->tid, event->pid)));
+		TRY(perfetto_write_sample(
+			&job->writer, event, note,
+			perfetto_process_of(&job->writer, event->tid, event->pid)));
 	TRY(perfetto_write_event(&job->writer, event, note, &bundle->events));
 	if (unlikely(bundle->events.size >= BUNDLE_SIZE)) {
 		TRY(text_error(&bundle->events));
@@ -449,11 +339,7 @@ static struct tl_error *finish_machine(struct perfetto_job *job, struct machine 
 	}
 	for (unsigned phase = PHASE_START; has_lost && phase <= PHASE_END; phase++)
 		write_losses(writer, phase);
-	/* Without switches, the only way to name a thread is to give it a process. */
-	vector_each(thread, &machine->threads) {
-		if (!machine->has_seen_switch && (*thread)->pid <= 0 && *(*thread)->name)
-			write_thread(writer, *thread, process_of(job, (*thread)->tid, 0));
-	}
+	perfetto_finish_threads(writer);
 	return NULL;
 }
 
@@ -470,8 +356,8 @@ static void machine_free(struct machine *machine)
 {
 	array_each(bundle, machine->bundles)
 		text_free(&bundle->events);
-	map_free(&machine->thread_by_tid);
-	vector_free(&machine->threads);
+	map_free(&machine->base.thread_by_tid);
+	vector_free(&machine->base.threads);
 	vector_free(&machine->traces);
 }
 

@@ -41,12 +41,15 @@ enum interned_field {
 #define INTERNED_STRING 2
 
 struct event_plan;
+struct perfetto_thread;
 
 /* Perfetto keeps apart the CPUs, threads and sequences of each. */
 struct perfetto_machine {
 	uint32_t id;
 	uint64_t preempted; /* the task state that Perfetto takes for it */
-	bool has_seen_waking;
+	bool has_seen_waking, has_seen_switch;
+	struct map thread_by_tid;
+	VECTOR(struct perfetto_thread *) threads;
 };
 
 struct perfetto_writer {
@@ -89,3 +92,13 @@ void perfetto_notice_omissions(const struct perfetto_writer *writer,
 /* samples.c: appends a PerfSample, if the event is a sample or has a stack. */
 struct tl_error *perfetto_write_sample(struct perfetto_writer *writer, const struct event *event,
 				       const struct annotation *note, int32_t pid);
+
+/* threads.c: writes a thread anew if its name or its process has changed. */
+struct tl_error *perfetto_learn_thread(struct perfetto_writer *writer, int32_t tid, int32_t pid,
+				       struct span name, int64_t time);
+/* From an event of ROLE_FORK. */
+struct tl_error *perfetto_learn_origin(struct perfetto_writer *writer, const struct event *event);
+/* Where the trace does not say, a thread that was not seen to be cloned is its own. */
+int32_t perfetto_process_of(const struct perfetto_writer *writer, int32_t tid, int32_t pid);
+/* At the end of the present machine. */
+void perfetto_finish_threads(struct perfetto_writer *writer);
