@@ -99,22 +99,11 @@ static struct tl_error *add_switch(struct landmarks *landmarks, const struct eve
 	return NULL;
 }
 
-static struct tl_error *read_stream(struct landmarks *landmarks, const struct stream *stream,
-				    const bool *wanted)
+static struct tl_error *add_switches(void *landmarks, const struct chunk *chunk)
 {
-	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
-	CLEANUP(chunk_free) struct chunk chunk = { 0 };
-	CLEANUP(reader_free) struct reader *reader = reader_new(stream, CHUNK_SIZE, wanted);
-
-	if (!reader)
-		return error_no_memory();
-	while (!reader->finished) {
-		TRY(reader_read(reader, &scratch, &chunk));
-		vector_each(event, &chunk.events) {
-			if (event->class->role == ROLE_SWITCH && event->cpu >= 0 &&
-			    event->cpu < MAX_CPUS)
-				TRY(add_switch(landmarks, event));
-		}
+	vector_each(event, &chunk->events) {
+		if (event->class->role == ROLE_SWITCH && event->cpu >= 0 && event->cpu < MAX_CPUS)
+			TRY(add_switch(landmarks, event));
 	}
 	return NULL;
 }
@@ -132,7 +121,8 @@ static struct tl_error *find_landmarks(const struct trace *trace, struct landmar
 	for (size_t i = 0; any && i < trace->instances.count && !landmarks->found.count; i++) {
 		vector_each(stream, &trace->streams) {
 			if ((*stream)->instance == trace->instances.items[i])
-				TRY(read_stream(landmarks, *stream, wanted));
+				TRY(stream_read_all(*stream, CHUNK_SIZE, wanted, add_switches,
+						    landmarks));
 		}
 	}
 	condense(landmarks);

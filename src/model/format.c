@@ -52,6 +52,22 @@ struct tl_error *stream_tally(const struct stream *stream, struct tally *tally)
 	return NULL;
 }
 
+struct tl_error *stream_read_all(const struct stream *stream, size_t chunk_size, const bool *wanted,
+				 chunk_visitor *visit, void *context)
+{
+	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
+	CLEANUP(chunk_free) struct chunk chunk = { 0 };
+	CLEANUP(reader_free) struct reader *reader = reader_new(stream, chunk_size, wanted);
+
+	if (!reader)
+		return error_no_memory();
+	while (!reader->finished) {
+		TRY(reader_read(reader, &scratch, &chunk));
+		TRY(visit ? visit(context, &chunk) : NULL);
+	}
+	return NULL;
+}
+
 void reader_scratch_free(struct reader_scratch *scratch)
 {
 	decompressor_free(&scratch->decompressor);

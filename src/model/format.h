@@ -142,6 +142,11 @@ struct tl_error *reader_read(struct reader *reader, struct reader_scratch *scrat
 			     struct chunk *chunk);
 struct tl_error *stream_tally(const struct stream *stream, struct tally *tally);
 
+typedef struct tl_error *chunk_visitor(void *context, const struct chunk *chunk);
+/* Reads a whole stream by itself, on this thread. `wanted` and `visit` may be NULL. */
+struct tl_error *stream_read_all(const struct stream *stream, size_t chunk_size, const bool *wanted,
+				 chunk_visitor *visit, void *context);
+
 static inline uint64_t event_cycles(const struct event *event)
 {
 	const struct trace_format *format = event->class->trace->format;

@@ -56,19 +56,10 @@ void outcome_from_statistics(struct recording_outcome *outcome, const struct set
 	}
 }
 
-static struct tl_error *count_stream(const struct stream *stream, uint64_t *count)
+static struct tl_error *count_events(void *count, const struct chunk *chunk)
 {
-	CLEANUP(reader_free) struct reader *reader = reader_new(stream, 64 * KIB, NULL);
-	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
-	CLEANUP(chunk_free) struct chunk chunk = { 0 };
-
-	if (!reader)
-		return error_no_memory();
-	while (!reader->finished) {
-		TRY(reader_read(reader, &scratch, &chunk));
-		vector_each(event, &chunk.events)
-			*count += event->class->role != ROLE_LOSS;
-	}
+	vector_each(event, &chunk->events)
+		*(uint64_t *)count += event->class->role != ROLE_LOSS;
 	return NULL;
 }
 
@@ -80,7 +71,8 @@ void outcome_from_file(struct recording_outcome *outcome, int fd)
 	uint64_t count = 0;
 
 	for (size_t i = 0; !error && i < trace->streams.count; i++)
-		error = count_stream(trace->streams.items[i], &count);
+		error = stream_read_all(trace->streams.items[i], 64 * KIB, NULL, count_events,
+					&count);
 	if (!error) {
 		outcome->left_out = outcome->events - MIN(count, outcome->events);
 		outcome->events = count;

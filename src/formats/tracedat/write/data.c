@@ -153,15 +153,7 @@ static void carry_blocks(void *context, unsigned worker)
 /* Only a reader can tell what is damage, and where. */
 static struct tl_error *read_for_damage(const struct stream *stream)
 {
-	CLEANUP(reader_free) struct reader *reader = reader_new(stream, LARGE_BLOCK, NULL);
-	CLEANUP(reader_scratch_free) struct reader_scratch scratch = { 0 };
-	CLEANUP(chunk_free) struct chunk chunk = { 0 };
-
-	if (!reader)
-		return error_no_memory();
-	while (!reader->finished)
-		TRY(reader_read(reader, &scratch, &chunk));
-	return NULL;
+	return stream_read_all(stream, LARGE_BLOCK, NULL, NULL, NULL);
 }
 
 /* `cpu` is NULL for the latency text that `instance` has in its file. */
