@@ -28,7 +28,20 @@ class _Capsule:
         return self._stream
 
 
-class _Columns:
+class _Previewed:
+    """Shows itself as a small table, in a terminal or a notebook."""
+
+    def _preview(self) -> tuple[str, list[str], Rows]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(*self._preview())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._preview())
+
+
+class _Columns(_Previewed):
     """What pyarrow, Polars and DuckDB take as a table."""
 
     _table: _native.Table
@@ -63,15 +76,6 @@ class _Columns:
         from ._frames import flattened, to_frame
 
         return to_frame(flattened(self.to_arrow()))
-
-    def _preview(self) -> tuple[str, list[str], Rows]:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return as_text(*self._preview())
-
-    def _repr_html_(self) -> str:
-        return as_html(*self._preview())
 
 
 class Events(_Columns):
@@ -139,7 +143,7 @@ class _EventTable(Table):
         return super()._preview() if find_spec("pyarrow") else (self._title(), self.columns, [])
 
 
-class ByName(Mapping[str, T]):
+class ByName(_Previewed, Mapping[str, T]):
     """A dict whose keys are attributes too."""
 
     def __init__(self, items: dict[str, T]) -> None:
@@ -166,12 +170,6 @@ class ByName(Mapping[str, T]):
         tables: dict[str, Any] = self._items
         rows = [(name, len(table), " ".join(table.columns)) for name, table in tables.items()]
         return f"{len(self)} tables", ["table", "rows", "columns"], rows
-
-    def __repr__(self) -> str:
-        return as_text(*self._preview())
-
-    def _repr_html_(self) -> str:
-        return as_html(*self._preview())
 
 
 class Tables(ByName[Table]):
