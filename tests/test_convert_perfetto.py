@@ -215,7 +215,7 @@ def test_each_machine_has_its_own_cpus_and_release(convert, tmp_path):
             10**9 * (n + 1), switch(**tasks, prev_prio=1, next_prio=1, prev_state=state)
         )
         paths.append(trace.write(tmp_path / f"{n}.dat"))
-    packets = convert(*paths)[1]
+    packets = convert("--ts-offset=0", *paths)[1]
     releases = [(p[98], descend(p, 45, 1, 3)) for p in packets if p[45]]
     assert releases == [([], ["6.1.0"]), ([1], ["4.9.0"])]
     states = [(p[98], descend(p, 1, 2, 4, 4)) for p in packets if p[1]]
