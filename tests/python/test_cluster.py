@@ -21,7 +21,7 @@ from tests.support.programs import ROOT
 from tests.support.scheduling import Schedule, at
 from tests.support.synthetic import SECOND, Trace
 
-from .traces import HOG, damaged, ticks
+from .traces import DRIFTED_COLUMNS, DRIFTING_KERNELS, HOG, damaged, ticks
 
 EXAMPLES = str(ROOT / "examples/*.dat")
 
@@ -102,40 +102,16 @@ def test_a_task_has_its_name_of_that_moment(dat):
 
 
 def test_kernels_that_differ_give_one_schema(tmp_path):
-    old = [
-        "short wide",
-        "int sign",
-        "long huge",
-        "int gone",
-        "int text",
-        "u8 list[2]",
-        "int source",
-    ]
-    new = ["long wide", "u32 sign", "u64 huge", "u64 added", "char text[4]", "short list[2]"]
-    values = (
-        {"wide": -1, "sign": -1, "huge": -1, "gone": 4, "text": 12, "list": [255, 0], "source": 9},
-        {"wide": 2**40, "sign": 2**32 - 1, "huge": 2**64 - 1, "added": 2**64 - 2},
-    )
-    values[1].update(text="ab", list=[-1, 1])
-    for name, fields, own in zip("ab", (old, new), values, strict=True):
+    (old, first), second = DRIFTING_KERNELS
+    kernels = {"a": ([*old, "int source"], first | {"source": 9}), "b": second}
+    for name, (fields, own) in kernels.items():
         trace = Trace()
         trace.cpu(0).add(SECOND, EventFormat("demo", "drift", fields, '""')(**own))
         trace.write(tmp_path / f"{name}.dat")
     frame = tracelathe.dask.read_events(tmp_path / "*.dat", "drift")
     for number in range(2):
         assert frame.partitions[number].compute().dtypes.equals(frame.dtypes)
-    expected = {
-        "wide": [-1, 2**40],
-        "sign": [-1, 2**32 - 1],
-        "huge": [-1, None],
-        "huge_2": [None, 2**64 - 1],
-        "gone": [4, None],
-        "added": [None, 2**64 - 2],
-        "text": [12, None],
-        "text_2": [None, "ab"],
-        "list": [[255, 0], [-1, 1]],
-        "field_source": [9, None],
-    }
+    expected = DRIFTED_COLUMNS | {"field_source": [9, None]}
     found = rows(frame.compute())
     assert {name: [row[name] for row in found] for name in expected} == expected
     both = tracelathe.open([tmp_path / "a.dat", tmp_path / "b.dat"])

@@ -20,7 +20,7 @@ from tests.support.programs import Program
 from tests.support.programs import tracelathe as program
 from tests.support.synthetic import SECOND, Trace
 
-from .traces import HOG, tick_fields, ticks
+from .traces import DRIFTED_COLUMNS, DRIFTING_KERNELS, HOG, tick_fields, ticks
 
 # More than a batch holds.
 COUNT = 130_000
@@ -148,29 +148,13 @@ def test_a_result_is_its_first_table():
 @pytest.mark.filterwarnings("ignore::tracelathe.NoticeWarning")
 @pytest.mark.parametrize("threads", [1, 3])
 def test_kernels_that_differ_share_a_table(tmp_path, threads):
-    old = ["short wide", "int sign", "long huge", "int gone", "int text", "u8 list[2]"]
-    new = ["long wide", "u32 sign", "u64 huge", "u64 added", "char text[4]", "short list[2]"]
-    first = {"wide": -1, "sign": -1, "huge": -1, "gone": 4, "text": 12, "list": [255, 0]}
-    second = {"wide": 2**40, "sign": 2**32 - 1, "huge": 2**64 - 1, "added": 2**64 - 2}
-    second |= {"text": "ab", "list": [-1, 1]}
     paths = []
-    for number, (fields, values) in enumerate([(old, first), (new, second)]):
+    for number, (fields, values) in enumerate(DRIFTING_KERNELS):
         written, drift = Trace(), EventFormat("demo", "drift", fields, '""')
         for step in (0, 2):
             written.cpu(0).add(SECOND + step + number, drift(**values))
         paths.append(written.write(tmp_path / f"{number}.dat"))
-    expected = {
-        "wide": [-1, 2**40],
-        "sign": [-1, 2**32 - 1],
-        "huge": [-1, None],
-        "huge_2": [None, 2**64 - 1],
-        "gone": [4, None],
-        "added": [None, 2**64 - 2],
-        "text": [12, None],
-        "text_2": [None, "ab"],
-        "list": [[255, 0], [-1, 1]],
-        "trace": ["0.dat", "1.dat"],
-    }
+    expected = DRIFTED_COLUMNS | {"trace": ["0.dat", "1.dat"]}
     trace = tracelathe.open(paths, event="drift", threads=threads)
     assert list(trace.tables()) == ["drift"]
     for table in (trace.events("drift"), trace.tables().drift, trace.events()):

@@ -1,6 +1,7 @@
 """Traces whose content the tests know."""
 
 from pathlib import Path
+from typing import Any
 
 from tests.support.events import EventFormat
 from tests.support.programs import ROOT
@@ -15,6 +16,29 @@ TICK = EventFormat(
     '"%d", REC->n',
 )
 TOCK = EventFormat("demo", "tock", ["int n"], '"%d", REC->n')
+# The fields and values of one event on two kernels, and the columns that they share.
+DRIFTING_KERNELS: list[tuple[list[str], dict[str, Any]]] = [
+    (
+        ["short wide", "int sign", "long huge", "int gone", "int text", "u8 list[2]"],
+        {"wide": -1, "sign": -1, "huge": -1, "gone": 4, "text": 12, "list": [255, 0]},
+    ),
+    (
+        ["long wide", "u32 sign", "u64 huge", "u64 added", "char text[4]", "short list[2]"],
+        {"wide": 2**40, "sign": 2**32 - 1, "huge": 2**64 - 1, "added": 2**64 - 2}
+        | {"text": "ab", "list": [-1, 1]},
+    ),
+]
+DRIFTED_COLUMNS: dict[str, list[Any]] = {
+    "wide": [-1, 2**40],
+    "sign": [-1, 2**32 - 1],
+    "huge": [-1, None],
+    "huge_2": [None, 2**64 - 1],
+    "gone": [4, None],
+    "added": [None, 2**64 - 2],
+    "text": [12, None],
+    "text_2": [None, "ab"],
+    "list": [[255, 0], [-1, 1]],
+}
 
 
 def ticks(path: Path, count: int = 6, lost: int = 0) -> Path:
