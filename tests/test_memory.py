@@ -20,9 +20,9 @@ unsanitized = pytest.mark.skipif(
 )
 
 
-def peak_while_printing(*args):
+def peak_while_printing(*args, verb="report"):
     """wait4() would count this process's memory too, so ask while the output holds it back."""
-    peak, command = 0, [TRACELATHE, "report", "--threads", "2", *args]
+    peak, command = 0, [TRACELATHE, verb, "--threads", "2", *args]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         while process.stdout and process.stdout.read(1 << 20):
             _, _, after = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")
@@ -85,3 +85,11 @@ def test_five_thousand_ctf_streams(tmp_path):
     count = 5000
     write_trace(tmp_path, (packets_of(range(cpu, 40 * count, count), 40) for cpu in range(count)))
     assert peak_while_printing(tmp_path) < LIMIT
+
+
+@unsanitized
+@pytest.mark.parametrize("form", ["text", "csv", "json"])
+def test_a_large_answer_of_sql(dat, form):
+    sql = "SELECT printf('%3000d', ts_ns), NULL, 0.5 FROM events"
+    ticks([SECOND + n for n in range(20_000)]).write(dat)
+    assert peak_while_printing(dat, sql, "--format", form, verb="sql") < LIMIT

@@ -155,3 +155,16 @@ def test_a_silence_is_told_although_the_query_skips_it(dat):
     result = tracelathe("sql", ticks(times).write(dat), sql, "--format", "json")
     assert json.loads(result.out)["quality"][0]["unvouched_ns"] == 2 * SECOND
     assert "cannot be vouched for" in result.err
+
+
+def test_a_large_answer_is_whole(dat):
+    times = [SECOND + n for n in range(8000)]
+    sql = "SELECT ts_ns, printf('%.900c', 'x') || ts_ns, NULL, ts_ns + 0.5 FROM events"
+    expected = [(time, f"{'x' * 900}{time}", None, time + 0.5) for time in times]
+    assert query(ticks(times).write(dat), sql) == expected
+    lines = tracelathe("sql", dat, sql).lines
+    assert [line.split() for line in lines[1:]] == [
+        [str(time), text, "-", str(real)] for time, text, _, real in expected
+    ]
+    (_, last) = tracelathe("sql", dat, sql, "--sort", "ts_ns", "--top", 1, "--format", "csv").lines
+    assert last.startswith(str(times[-1]))

@@ -4,18 +4,20 @@
 
 #include "analysis/distribution.h"
 #include "analysis/worst.h"
-#include "base/intern.h"
 
 static const struct column distribution_columns[] = { DISTRIBUTION_COLUMNS };
 
 struct group {
-	struct cell cells[MAX_FACETS];
+	struct cell *cells; /* its row of the table */
+	struct group *older;
 	struct distribution durations;
 };
 
 struct grouping {
 	const struct breakdown *breakdown;
 	size_t facet_count;
+	struct table *table;
+	struct group *newest;
 	struct map groups; /* by the hash of their keys, or the next free number */
 };
 
@@ -27,7 +29,6 @@ struct summing {
 	size_t grouping_count;
 	struct distribution durations;
 	struct worst worst;
-	struct intern_table texts;
 	struct arena arena;
 };
 
@@ -47,7 +48,7 @@ static bool keep_cell(struct summing *summing, struct cell *kept, struct cell ce
 	if (cell.kind != CELL_TEXT)
 		*kept = cell;
 	else if (cell_compare(*kept, cell))
-		*kept = cell_text(intern(&summing->texts, span_of(cell.text)));
+		*kept = cell_text(intern(&summing->result->texts, span_of(cell.text)));
 	return kept->kind == cell.kind;
 }
 
@@ -80,8 +81,11 @@ static struct group *group_of(struct summing *summing, struct grouping *grouping
 			return group;
 	}
 	if (!(group = arena_new(&summing->arena, struct group)) ||
+	    !(group->cells = table_add_row(grouping->table)) ||
 	    !map_put(&grouping->groups, hash, group))
 		return NULL;
+	group->older = grouping->newest;
+	grouping->newest = group;
 	for (size_t i = 0; i < grouping->facet_count; i++) {
 		if (!keep_cell(summing, &group->cells[i],
 			       facets[i].use < FACET_SUM ? row[facets[i].column] : cell_integer(0)))
@@ -139,34 +143,31 @@ static struct column column_of(const struct interval_source *source, struct face
 				facet.use == FACET_KEY ? COLUMN_KEY : 0 };
 }
 
-static struct tl_error *add_table(struct summing *summing, const struct grouping *grouping)
+static struct tl_error *add_table(struct summing *summing, struct grouping *grouping)
 {
 	const struct breakdown *breakdown = grouping->breakdown;
 	size_t facets = grouping->facet_count, count = facets + ARRAY_SIZE(distribution_columns);
 	struct column *columns = arena_array(&summing->result->arena, struct column, count);
-	struct cell row[MAX_FACETS + ARRAY_SIZE(distribution_columns)];
 
 	if (!columns)
 		return error_no_memory();
 	for (size_t i = 0; i < facets; i++)
 		columns[i] = column_of(summing->source, breakdown->facets[i]);
 	memcpy(columns + facets, distribution_columns, sizeof(distribution_columns));
-	struct table *table = result_add_table(summing->result, breakdown->name, breakdown->title,
-					       columns, count);
+	grouping->table = result_add_table(summing->result, breakdown->name, breakdown->title,
+					   columns, count);
+	return result_error(summing->result);
+}
 
-	for (size_t i = 0; i < grouping->groups.capacity; i++) {
-		struct group *group = (struct group *)grouping->groups.slots[i].value;
-
-		if (!group)
-			continue;
+static void complete_table(const struct grouping *grouping)
+{
+	for (struct group *group = grouping->newest; group; group = group->older) {
 		const struct cell durations[] = { DISTRIBUTION_CELLS(&group->durations) };
 
-		memcpy(row, group->cells, sizeof(group->cells));
-		memcpy(row + facets, durations, sizeof(durations));
-		table_add_cells(table, row, count);
+		memcpy(group->cells + grouping->facet_count, durations, sizeof(durations));
 	}
-	table_sort(table, "total_ns");
-	return NULL;
+	if (!grouping->breakdown->is_unsorted)
+		table_sort(grouping->table, "total_ns");
 }
 
 static void add_unpaired(struct unpaired unpaired, struct result *result)
@@ -188,34 +189,28 @@ static void add_unpaired(struct unpaired unpaired, struct result *result)
 			    unpaired.starts, unpaired.stops, unpaired.across_losses);
 }
 
-static struct tl_error *add_tables(struct summing *summing)
+static void complete_tables(struct summing *summing)
 {
 	struct result *result = summing->result;
 
 	for (size_t i = 0; i < summing->grouping_count; i++)
-		TRY(add_table(summing, &summing->groupings[i]));
+		complete_table(&summing->groupings[i]);
 	distribution_histogram(&summing->durations, result, "histogram", "Durations");
 	worst_to_table(&summing->worst,
 		       result_add_table(result, "worst", "The longest", summing->source->columns,
 					summing->source->column_count));
 	add_unpaired(summing->sink.unpaired, result);
-	return NULL;
 }
 
 static void summing_free(struct summing *summing)
 {
 	array_each(grouping, summing->groupings) {
-		for (size_t i = 0; i < grouping->groups.capacity; i++) {
-			struct group *group = (struct group *)grouping->groups.slots[i].value;
-
-			if (group)
-				distribution_free(&group->durations);
-		}
+		for (struct group *group = grouping->newest; group; group = group->older)
+			distribution_free(&group->durations);
 		map_free(&grouping->groups);
 	}
 	distribution_free(&summing->durations);
 	worst_free(&summing->worst);
-	intern_free(&summing->texts);
 	arena_free(&summing->arena);
 }
 
@@ -234,9 +229,12 @@ struct tl_error *break_down(const struct interval_source *source, const void *se
 		while (grouping.facet_count < MAX_FACETS &&
 		       breakdowns[i].facets[grouping.facet_count].use)
 			grouping.facet_count++;
-		if (breakdowns[i].name)
-			summing.groupings[summing.grouping_count++] = grouping;
+		if (!breakdowns[i].name)
+			continue;
+		TRY(add_table(&summing, &grouping));
+		summing.groupings[summing.grouping_count++] = grouping;
 	}
 	TRY(source->run(scan, settings, &summing.sink));
-	return add_tables(&summing);
+	complete_tables(&summing);
+	return NULL;
 }

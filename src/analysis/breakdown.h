@@ -31,6 +31,7 @@ struct breakdown {
 	struct facet facets[MAX_FACETS];
 	unsigned measured; /* the column of the duration; 0 for the span's own */
 	unsigned needed;   /* unless 0, spans in which this column is null are left out */
+	bool is_unsorted;  /* or else the largest total comes first */
 };
 
 /* Adds the tables of those breakdowns that have a name, and "histogram", "worst" and "unpaired". */

@@ -1,5 +1,7 @@
 #include "analysis/distribution.h"
 
+#include "base/sort.h"
+
 /* Octave 0 has a bucket for each value below BUCKETS; each later one splits a power of two. */
 #define BUCKET_BITS 7
 #define BUCKETS (1U << BUCKET_BITS)
@@ -74,9 +76,12 @@ struct cell distribution_max(const struct distribution *distribution)
 	return distribution->count ? cell_unsigned(distribution->max) : NO_CELL;
 }
 
-static int compare_values(const void *left, const void *right)
+static void sort_values(struct distribution *distribution)
 {
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+	uint64_t room[EXACT_VALUES];
+	byte_vector spare = { .items = (char *)room, .capacity = sizeof(room) };
+
+	sort_by_key(distribution->values.items, distribution->values.count, sizeof(*room), &spare);
 }
 
 /* The middle of the bucket that holds the value of that rank, from 1. */
@@ -106,7 +111,7 @@ struct cell distribution_percentile(struct distribution *distribution, unsigned 
 		return cell_unsigned(MIN(MAX(value, distribution->min), distribution->max));
 	}
 	if (!distribution->is_sorted)
-		vector_sort(&distribution->values, compare_values);
+		sort_values(distribution);
 	distribution->is_sorted = true;
 	return cell_unsigned(distribution->values.items[rank - 1]);
 }

@@ -73,11 +73,13 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 	static const struct interval_source source = { "profile", columns, ARRAY_SIZE(columns),
 						       find_intervals };
 	static const struct breakdown by_thread[MAX_BREAKDOWNS] = {
-		{ "profile", "Time by task", { TASK_FACETS, SPAN_FACETS } }
+		{ "profile", "Time by task", { TASK_FACETS, SPAN_FACETS }, .is_unsorted = true }
 	};
-	static const struct breakdown by_comm[MAX_BREAKDOWNS] = {
-		{ "profile", "Time by task", { { FACET_KEY, INTERVAL_COMM }, SPAN_FACETS } }
-	};
+	static const struct breakdown by_comm[MAX_BREAKDOWNS] = { { "profile",
+								    "Time by task",
+								    { { FACET_KEY, INTERVAL_COMM },
+								      SPAN_FACETS },
+								    .is_unsorted = true } };
 	const struct profile_options *options = request->context;
 
 	TRY(break_down(&source, options, options->by_comm ? by_comm : by_thread, scan, request,

@@ -38,8 +38,12 @@ struct tl_error *analyse_and_print(struct reading *reading, const struct analysi
 	request.wants_tables = options->format != TABLES_TEXT || options->table;
 	TRY(analysis_run(analysis, request, &reading->selection, reading->resources, &result,
 			 &quality));
-	TRY(tables_print(&result, options, &out));
-	TRY(request.output ? save_drawing(reading, request.output, &out) : sink_flush(sink, &out));
+	if (request.output) {
+		TRY(tables_print(&result, options, &out));
+		TRY(save_drawing(reading, request.output, &out));
+	} else {
+		TRY(tables_write(&result, options, sink));
+	}
 	reading->losses = quality.losses;
 	reading->counted_losses = true;
 	/* Where the output has no place for it. */

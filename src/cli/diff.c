@@ -127,8 +127,7 @@ static struct tl_error *show(struct trial trials[SIDES], const struct sink *sink
 				     trials[BEFORE].result.tables.items[0], &out));
 		TRY(save_drawing(&after->reading, after->request.output, &out));
 	} else {
-		TRY(tables_print(&diff, &after->output, &out));
-		TRY(sink_flush(sink, &out));
+		TRY(tables_write(&diff, &after->output, sink));
 	}
 	say_quality(&trials[BEFORE]);
 	say_quality(after);

@@ -23,6 +23,7 @@ static struct tl_error *answer(struct settings *settings, const struct sink *sin
 	CLEANUP(text_free) struct text out = { 0 };
 	struct reading *reading = &settings->reading;
 	struct quality quality = { 0 };
+	struct sql_limits limits = NO_SQL_LIMITS;
 
 	if (!settings->lists_tables && !settings->operands.count)
 		return error_usage("sql needs a query, or --tables");
@@ -32,16 +33,17 @@ static struct tl_error *answer(struct settings *settings, const struct sink *sin
 
 	vector_each(path, &settings->operands)
 		TRY(take_operand_input(reading, *path));
+	limits.may_spool = !settings->output.sort;
 	TRY(reading_open(reading));
 	TRY(reading_select(reading));
 	TRY(selection_check_window(&reading->selection));
-	TRY(query ? sql_query(query, &reading->selection, reading->resources, &result) :
+	TRY(query ? sql_query_within(&limits, query, &reading->selection, reading->resources,
+				     &result) :
 		    sql_list_tables(&reading->selection, reading->resources, &result));
 	TRY(sql_add_quality(&reading->selection, reading->resources, &result, &quality));
 	/* The query says how many rows it wants. */
 	settings->output.top = settings->output.top ? settings->output.top : UINT64_MAX;
-	TRY(tables_print(&result, &settings->output, &out));
-	TRY(sink_flush(sink, &out));
+	TRY(tables_write(&result, &settings->output, sink));
 	reading->losses = quality.losses;
 	reading->counted_losses = true;
 	if (!quality_is_full(&quality) && !reading->quiet) {

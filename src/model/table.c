@@ -1,5 +1,7 @@
 #include "model/table.h"
 
+#include "model/row_spool.h"
+
 double cell_number(struct cell cell)
 {
 	return cell.kind == CELL_INTEGER ? (double)cell.integer :
@@ -49,8 +51,11 @@ struct tl_error *result_error(const struct result *result)
 
 void result_free(struct result *result)
 {
-	vector_each(table, &result->tables)
+	vector_each(table, &result->tables) {
 		vector_free(&(*table)->rows);
+		row_spool_free((*table)->spool);
+	}
+	intern_free(&result->texts);
 	vector_free(&result->tables);
 	text_free(&result->text);
 	text_free(&result->advice);
@@ -58,19 +63,28 @@ void result_free(struct result *result)
 	*result = (struct result){ 0 };
 }
 
-void table_add_cells(struct table *table, const struct cell *cells, size_t count)
+struct cell *table_add_row(struct table *table)
 {
 	struct result *result = table->result;
 	struct cell *row = arena_array(&result->arena, struct cell, table->column_count);
 
-	result->failed |= !row;
-	for (size_t i = 0; !result->failed && i < MIN(count, table->column_count); i++) {
+	result->failed = result->failed || !row || !vector_push(&table->rows, row);
+	return result->failed ? NULL : row;
+}
+
+void table_add_cells(struct table *table, const struct cell *cells, size_t count)
+{
+	struct result *result = table->result;
+	struct cell *row = table_add_row(table);
+
+	for (size_t i = 0; row && !result->failed && i < MIN(count, table->column_count); i++) {
 		row[i] = cells[i];
 		if (row[i].kind == CELL_TEXT &&
-		    !(row[i].text = arena_string(&result->arena, span_of(row[i].text))))
+		    !(row[i].text = arena_string(&result->arena, span_of(row[i].text)))) {
 			result->failed = true;
+			table->rows.count--;
+		}
 	}
-	result->failed = result->failed || !vector_push(&table->rows, row);
 }
 
 int table_column(const struct table *table, const char *name)

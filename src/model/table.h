@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "base/intern.h"
 #include "base/vector.h"
 #include "model/clock.h"
 
@@ -90,6 +90,7 @@ struct table {
 	const struct column *columns;
 	size_t column_count;
 	VECTOR(struct cell *) rows;
+	struct row_spool *spool; /* unless NULL, more rows, which can only be printed as they are */
 	size_t text_rows; /* how many text shows, unless --top says; 0 for the usual number */
 	bool is_whole;    /* its rows make one picture: --sort and --top leave it alone */
 	bool is_detail;   /* text leaves it out, unless it is asked for by name */
@@ -104,6 +105,7 @@ struct result {
 	struct text advice; /* what text shows after the tables */
 	enum clock_unit unit;
 	struct arena arena;
+	struct intern_table texts; /* for those that many cells have */
 	bool failed;
 	struct table spare; /* stands for a table for which there was no memory */
 };
@@ -118,6 +120,9 @@ struct table *result_find(const struct result *result, const char *name);
 struct tl_error *result_error(const struct result *result);
 void result_free(struct result *result);
 
+/* A row of nulls, to fill with texts that last as long as the result. NULL if there is no memory.
+ */
+struct cell *table_add_row(struct table *table);
 /* Columns beyond `count` are null. */
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 #define table_add(table, ...)                                        \

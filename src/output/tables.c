@@ -3,16 +3,55 @@
 #include <math.h>
 
 #include "base/suggest.h"
+#include "model/row_spool.h"
 
 #define USUAL_TEXT_ROWS 20
 #define BAR_WIDTH 30
 #define GAP 2
+#define WRITE_SIZE (128 * KIB)
+
+struct printing {
+	const struct table_options *options;
+	struct text *out;
+	const struct sink *sink; /* or NULL, to keep all text */
+};
+
+static struct tl_error *end_row(const struct printing *printing)
+{
+	return printing->sink && printing->out->size >= WRITE_SIZE ?
+		       sink_flush(printing->sink, printing->out) :
+		       NULL;
+}
+
+static size_t count_rows(const struct table *table)
+{
+	return table->rows.count + (table->spool ? row_spool_count(table->spool) : 0);
+}
+
+/* Ask for them in order. */
+static struct tl_error *get_row(const struct table *table, size_t index, const struct cell **row)
+{
+	if (index >= table->rows.count)
+		return row_spool_read(table->spool, index - table->rows.count, row);
+	*row = table->rows.items[index];
+	return NULL;
+}
 
 static void text_scaled(struct text *text, double value, const char *unit)
 {
 	double size = fabs(value);
+	uint64_t scale = size < 9.995 ? 100 : size < 99.95 ? 10 : 1;
+	uint64_t digits = (uint64_t)llrintl((long double)size * scale);
 
-	text_printf(text, "%.*f %s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
+	if (value < 0)
+		text_char(text, '-');
+	text_unsigned(text, digits / scale);
+	if (scale > 1)
+		text_char(text, '.');
+	for (uint64_t place = scale / 10; place; place /= 10)
+		text_char(text, (char)('0' + digits / place % 10));
+	text_char(text, ' ');
+	text_string(text, unit);
 }
 
 void text_duration(struct text *text, int64_t duration, enum clock_unit unit)
@@ -91,12 +130,13 @@ static void put_entry(struct text *text, const struct table *table, const struct
 		      size_t index)
 {
 	const struct column *column = &table->columns[index];
-	bool is_time = column->type == COLUMN_TIME || column->type == COLUMN_DURATION;
 
 	if (row) {
 		text_cell(text, row[index], column->type, table->result->unit);
 		return;
 	}
+	bool is_time = column->type == COLUMN_TIME || column->type == COLUMN_DURATION;
+
 	text_on_one_line(text, column->name);
 	if (is_time && span_ends(span_of(column->name), "_ns"))
 		text_truncate(text, text->size - strlen("_ns"));
@@ -163,53 +203,70 @@ static void put_line(struct text *text, const struct layout *layout, const struc
 	text_char(text, '\n');
 }
 
-static void put_text(struct text *text, const struct table *table, size_t top, bool with_details)
+static struct tl_error *put_text(const struct printing *printing, const struct table *table,
+				 size_t top, bool with_details)
 {
 	AUTO_FREE size_t *widths = calloc(table->column_count + 1, sizeof(*widths));
 	struct layout layout = { table, widths, .bar = -1 };
-	size_t count = table->is_whole ? table->rows.count : MIN(top, table->rows.count);
+	size_t all = count_rows(table), count = table->is_whole ? all : MIN(top, all);
+	struct text *text = printing->out;
+	const struct cell *row;
 
-	if (!widths) {
-		text->failed = true;
-		return;
-	}
+	if (!widths)
+		return error_no_memory();
 	if (table->title)
 		text_printf(text, "%s\n", table->title);
 	measure(&layout, NULL, with_details, text);
-	for (size_t i = 0; i < count; i++)
-		measure(&layout, table->rows.items[i], with_details, text);
+	for (size_t i = 0; i < count; i++) {
+		TRY(get_row(table, i, &row));
+		measure(&layout, row, with_details, text);
+	}
 	put_line(text, &layout, NULL);
-	for (size_t i = 0; i < count; i++)
-		put_line(text, &layout, table->rows.items[i]);
-	if (count < table->rows.count)
-		text_printf(text, "  (%zu more; --top shows them)\n", table->rows.count - count);
+	for (size_t i = 0; i < count; i++) {
+		TRY(get_row(table, i, &row));
+		put_line(text, &layout, row);
+		TRY(end_row(printing));
+	}
+	if (count < all)
+		text_printf(text, "  (%zu more; --top shows them)\n", all - count);
+	return NULL;
 }
 
 void text_table(struct text *text, const struct table *table, size_t top)
 {
-	put_text(text, table, top, false);
+	struct tl_error *error = put_text(&(struct printing){ .out = text }, table, top, false);
+
+	text->failed |= error != NULL;
+	error_free(error);
 }
 
-static void print_text(const struct result *result, const struct table_options *options,
-		       struct text *out)
+static struct tl_error *print_text(const struct printing *printing, const struct result *result)
 {
-	size_t mark = out->size;
+	uint64_t top = printing->options->top;
+	struct text *out = printing->out;
 
-	text_span(out, text_since(&result->text, 0));
+	if (printing->sink)
+		TRY(sink_write(printing->sink, text_since(&result->text, 0)));
+	else
+		text_span(out, text_since(&result->text, 0));
+	bool has_printed = false;
+
 	vector_each(table, &result->tables) {
 		if (result->text.size || (*table)->is_detail ||
 		    (!(*table)->rows.count && table != result->tables.items))
 			continue;
-		if (out->size > mark)
+		if (has_printed)
 			text_char(out, '\n');
 		size_t rows = (*table)->text_rows ? (*table)->text_rows : USUAL_TEXT_ROWS;
 
-		text_table(out, *table, options->top ? MIN(options->top, SIZE_MAX) : rows);
+		TRY(put_text(printing, *table, top ? MIN(top, SIZE_MAX) : rows, false));
+		has_printed = true;
 	}
 	if (result->advice.size && !result->text_is_data) {
 		text_char(out, '\n');
 		text_span(out, text_since(&result->advice, 0));
 	}
+	return NULL;
 }
 
 static void put_value(struct text *out, struct cell cell, enum table_format format)
@@ -228,56 +285,68 @@ static void put_value(struct text *out, struct cell cell, enum table_format form
 
 size_t table_rows_to_print(const struct table *table, const struct table_options *options)
 {
-	return options->top && !table->is_whole ? MIN(options->top, table->rows.count) :
-						  table->rows.count;
+	size_t all = count_rows(table);
+
+	return options->top && !table->is_whole ? MIN(options->top, all) : all;
 }
 
-static void print_csv(const struct table *table, const struct table_options *options,
-		      struct text *out)
+static struct tl_error *print_csv(const struct printing *printing, const struct table *table)
 {
-	for (size_t row = 0; row <= table_rows_to_print(table, options); row++) {
+	size_t count = table_rows_to_print(table, printing->options);
+	const struct cell *row = NULL;
+
+	for (size_t line = 0; line <= count; line++) {
+		if (line)
+			TRY(get_row(table, line - 1, &row));
 		for (size_t i = 0; i < table->column_count; i++) {
-			put_value(out,
-				  row ? table->rows.items[row - 1][i] :
-					cell_text(table->columns[i].name),
+			put_value(printing->out, line ? row[i] : cell_text(table->columns[i].name),
 				  TABLES_CSV);
-			text_char(out, i + 1 < table->column_count ? ',' : '\n');
+			text_char(printing->out, i + 1 < table->column_count ? ',' : '\n');
 		}
+		TRY(end_row(printing));
 	}
+	return NULL;
 }
 
-static void print_json_table(const struct table *table, const struct table_options *options,
-			     struct text *out)
+static struct tl_error *print_json_table(const struct printing *printing, const struct table *table)
 {
+	size_t count = table_rows_to_print(table, printing->options);
+	struct text *out = printing->out;
+	const struct cell *row;
+
 	text_json_string(out, span_of(table->name));
 	text_string(out, ": [");
-	for (size_t row = 0; row < table_rows_to_print(table, options); row++) {
-		text_string(out, row ? ",\n    {" : "\n    {");
+	for (size_t index = 0; index < count; index++) {
+		TRY(get_row(table, index, &row));
+		text_string(out, index ? ",\n    {" : "\n    {");
 		for (size_t i = 0; i < table->column_count; i++) {
 			text_string(out, i ? ", " : "");
 			text_json_string(out, span_of(table->columns[i].name));
 			text_string(out, ": ");
-			put_value(out, table->rows.items[row][i], TABLES_JSON);
+			put_value(out, row[i], TABLES_JSON);
 		}
 		text_char(out, '}');
+		TRY(end_row(printing));
 	}
-	text_string(out, table->rows.count ? "\n  ]" : "]");
+	text_string(out, count ? "\n  ]" : "]");
+	return NULL;
 }
 
-static void print_json(const struct result *result, const struct table *only,
-		       const struct table_options *options, struct text *out)
+static struct tl_error *print_json(const struct printing *printing, const struct result *result,
+				   const struct table *only)
 {
 	const char *separator = "\n  ";
 
-	text_char(out, '{');
+	text_char(printing->out, '{');
 	vector_each(table, &result->tables) {
 		if (only && *table != only)
 			continue;
-		text_string(out, separator);
-		print_json_table(*table, options, out);
+		text_string(printing->out, separator);
+		TRY(print_json_table(printing, *table));
 		separator = ",\n  ";
 	}
-	text_string(out, "\n}\n");
+	text_string(printing->out, "\n}\n");
+	return NULL;
 }
 
 static struct tl_error *refuse_table(const struct result *result, const char *name)
@@ -318,21 +387,34 @@ struct tl_error *tables_arrange(struct result *result, const struct table_option
 	return options->sort ? sort_tables(result, *only, options->sort) : NULL;
 }
 
-struct tl_error *tables_print(struct result *result, const struct table_options *options,
-			      struct text *out)
+static struct tl_error *print_tables(const struct printing *printing, struct result *result)
 {
+	const struct table_options *options = printing->options;
 	const struct table *only;
 
 	TRY(tables_arrange(result, options, &only));
 	if (options->format == TABLES_JSON)
-		print_json(result, only, options, out);
-	else if (options->format == TABLES_CSV && result->tables.count)
-		print_csv(only ? only : result->tables.items[0], options, out);
-	else if (only)
-		put_text(out, only, MIN(options->top ?: SIZE_MAX, SIZE_MAX), true);
-	else
-		print_text(result, options, out);
+		return print_json(printing, result, only);
+	if (options->format == TABLES_CSV && result->tables.count)
+		return print_csv(printing, only ? only : result->tables.items[0]);
+	return only ? put_text(printing, only, MIN(options->top ?: SIZE_MAX, SIZE_MAX), true) :
+		      print_text(printing, result);
+}
+
+struct tl_error *tables_print(struct result *result, const struct table_options *options,
+			      struct text *out)
+{
+	TRY(print_tables(&(struct printing){ options, out }, result));
 	return text_error(out);
+}
+
+struct tl_error *tables_write(struct result *result, const struct table_options *options,
+			      const struct sink *sink)
+{
+	CLEANUP(text_free) struct text out = { 0 };
+
+	TRY(print_tables(&(struct printing){ options, &out, sink }, result));
+	return sink_flush(sink, &out);
 }
 
 static struct tl_error *take_format(void *target, const char *argument)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "base/sink.h"
 #include "model/table.h"
 
 enum table_format {
@@ -29,6 +30,9 @@ size_t table_rows_to_print(const struct table *table, const struct table_options
 /* Arranges them first. */
 struct tl_error *tables_print(struct result *result, const struct table_options *options,
 			      struct text *out);
+/* The same, holding little of the text at a time. */
+struct tl_error *tables_write(struct result *result, const struct table_options *options,
+			      const struct sink *sink);
 
 /* With three or four digits and a unit, such as "12.3 ms". */
 void text_duration(struct text *text, int64_t duration, enum clock_unit unit);

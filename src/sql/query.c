@@ -4,11 +4,14 @@
 
 #include "analysis/info.h"
 #include "base/suggest.h"
+#include "model/row_spool.h"
 #include "sql/database.h"
 #include "tracepoint/tracing_data.h"
 
 /* Of SQLite's virtual machine: about 0.1 ms. */
 #define STEPS_BETWEEN_CHECKS 5000
+/* Further rows are not printed at once but spooled, as a query may fail or start again. */
+#define MOST_HELD (4 * MIB)
 
 static void database_free(struct database *database)
 {
@@ -188,6 +191,17 @@ static struct cell cell_of(struct sql_value value)
 					   NO_CELL;
 }
 
+static struct tl_error *add_row(struct table *table, const struct cell *row, bool is_full)
+{
+	if (!is_full || !table->rows.count) {
+		table_add_cells(table, row, table->column_count);
+		return result_error(table->result);
+	}
+	if (!table->spool)
+		TRY(row_spool_new(table->column_count, &table->spool));
+	return row_spool_add(table->spool, row);
+}
+
 static struct tl_error *add_rows(struct database *database, sqlite3_stmt *statement,
 				 struct result *result)
 {
@@ -214,8 +228,7 @@ static struct tl_error *add_rows(struct database *database, sqlite3_stmt *statem
 			bytes +=
 				sizeof(*row) + (row[i].kind == CELL_TEXT ? strlen(row[i].text) : 0);
 		}
-		table_add_cells(table, row, table->column_count);
-		TRY(result_error(result));
+		TRY(add_row(table, row, limits->may_spool && bytes > MOST_HELD));
 	}
 	/* Without a value, only its declaration tells that a column is text. */
 	for (size_t i = 0; !table->rows.count && i < table->column_count; i++) {
@@ -244,8 +257,7 @@ static struct tl_error *attempt(struct database *database, const char *query, st
 struct tl_error *sql_query(const char *query, const struct selection *selection,
 			   struct resources resources, struct result *result)
 {
-	return sql_query_within(&(struct sql_limits){ UINT64_MAX, UINT64_MAX, UINT64_MAX }, query,
-				selection, resources, result);
+	return sql_query_within(&NO_SQL_LIMITS, query, selection, resources, result);
 }
 
 struct tl_error *sql_query_within(struct sql_limits *limits, const char *query,
