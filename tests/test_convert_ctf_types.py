@@ -7,17 +7,12 @@ import pytest
 from tests.support.ctf_packets import BARE_TRACE, write_bare
 from tests.support.ctf_types import fragments
 from tests.support.programs import tracelathe
-from tests.test_ctf_types import BYTE, ctf2_event, tsdl_event
+from tests.test_ctf_types import BYTE, ctf2_event, structure, tsdl_event
 
 STRING = {"type": "null-terminated-string"}
 SIGNED = BYTE | {"type": "fixed-length-signed-integer"}
 BOOLEAN = BYTE | {"type": "fixed-length-boolean"}
 TAG = BYTE | {"mappings": {"a": [[0, 0]], "b": [[1, 1]]}}
-
-
-def structure(**members):
-    classes = [{"name": name, "field-class": member} for name, member in members.items()]
-    return {"type": "structure", "member-classes": classes}
 
 
 def variant(path, *options):

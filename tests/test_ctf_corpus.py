@@ -21,7 +21,7 @@ SUITES = {
     "ctf/ctf-testsuite": (57, 57),
     "ctf/yactfr-ctf1": (28, 33),
     "ctf/yactfr-ctf2": (41, 47),
-    "ctf/yactfr-metadata-ctf1": (96, 97),
+    "ctf/yactfr-metadata-ctf1": (97, 97),
     "ctf/yactfr-metadata-ctf2": (86, 104),
     "ctf-invalid/babeltrace-ctf1": (13, 13),
     "ctf-invalid/babeltrace-ctf2": (3, 3),

@@ -1,19 +1,32 @@
 """Field types, in both languages of metadata, and what metadata is refused."""
 
+import ctypes
 import struct
 
 import pytest
 
-from tests.support.ctf_packets import BARE_TRACE, write_bare
+from tests.support.ctf_packets import (
+    BARE_TRACE,
+    Packet,
+    metadata,
+    report_seconds,
+    times_in,
+    write_bare,
+    write_trace,
+)
 from tests.support.ctf_types import fragments, write_random_trace
 from tests.support.programs import tracelathe
 
 BYTE = {"type": "fixed-length-unsigned-integer", "length": 8, "byte-order": "little-endian"}
 
 
-def ctf2_event(**members):
+def structure(**members):
     classes = [{"name": name, "field-class": member} for name, member in members.items()]
-    payload = {"type": "structure", "member-classes": classes}
+    return {"type": "structure", "member-classes": classes}
+
+
+def ctf2_event(**members):
+    payload = structure(**members)
     event = {"type": "event-record-class", "name": "e", "payload-field-class": payload}
     return fragments({"type": "data-stream-class"}, event)
 
@@ -122,6 +135,76 @@ def test_comments_typedefs_and_lengths_from_elsewhere(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("declarations", "fields", "stream", "shown"),
+    [
+        ("struct s { u8 x; };", "u8 a; struct s align(16) b;", b"\1\0\2", "a = 1, b = { x = 2 }"),
+        ("typealias u8 := struct page *;", "struct page *a;", b"\1", "a = 1"),
+        ("", "const u8 a; const struct { u8 x; } b;", b"\1\2", "a = 1, b = { x = 2 }"),
+        ("typealias u16 := const u8;", "const u8 a;", b"\1\1", "a = 257"),
+        ("", "integer { size = ((8)); } a[(1)];", b"\1", "a = [ [0] = 1 ]"),
+        (
+            "",
+            r"""enum : u8 { L"\u00e9\U0001F600\\u00e9" = L'a' } a;""",
+            b"a",
+            r'a = ( "é😀\\u00e9" : container = 97 )',
+        ),
+        ("", "enum : u8 { x } a; variant <a> { u8 y; };", b"\0", 'a = ( "x" : container = 0 )'),
+    ],
+)
+def test_corners_of_the_grammar(tmp_path, declarations, fields, stream, shown):
+    write_bare(tmp_path, tsdl_event(fields).replace("event {", declarations + "event {"), stream)
+    assert tracelathe("report", tmp_path).lines == [f"e: {{ {shown} }}"]
+
+
+@pytest.mark.parametrize(
+    ("order", "base"), [("le", ctypes.LittleEndianStructure), ("be", ctypes.BigEndianStructure)]
+)
+def test_bit_fields_are_laid_out_as_in_c(tmp_path, order, base):
+    widths, values = {"a": 12, "b": 5, "c": 8, "d": 8}, (-2000, 9, 100, -7)
+
+    class Example(base):
+        _fields_ = tuple((name, ctypes.c_int16, width) for name, width in widths.items())
+
+    short = f"integer {{ size = 16; align = 16; signed = true; byte_order = {order}; }}"
+    members = ", ".join(f"{name}:{width}" for name, width in widths.items())
+    text = tsdl_event(f"u8 first; struct {{ {short} {members}; }} s; u8 last;")
+    write_bare(tmp_path, text, b"\1\0" + bytes(Example(*values))[:5] + b"\2")
+    assert tracelathe("report", tmp_path).lines == [
+        "e: { first = 1, s = { a = -2000, b = 9, c = 100, d = -7 }, last = 2 }"
+    ]
+
+
+def test_a_packets_times_need_only_the_usual_endings(tmp_path):
+    text = metadata().replace("timestamp_begin, timestamp_end", "ccnt_begin, ccnt_end")
+    times = [1 << 40, (1 << 40) + 5]
+    assert times_in(report_seconds(write_trace(tmp_path, [[Packet(times, 0)]], text))) == times
+
+
+def test_roles_of_options_without_names(tmp_path):
+    time = {"roles": ["default-clock-timestamp"]}
+    options = [
+        {"selector-field-ranges": [[size, size]], "field-class": BYTE | time | {"length": size}}
+        for size in (8, 16)
+    ]
+    either = {"type": "variant", "selector-field-location": {"path": ["size"]}, "options": options}
+    stream = {
+        "type": "data-stream-class",
+        "default-clock-class-id": "c",
+        "event-record-header-field-class": structure(size=BYTE, time=either),
+    }
+    clock = {"type": "clock-class", "id": "c", "frequency": 10**9}
+    text = fragments(clock, stream, {"type": "event-record-class"})
+    assert times_in(report_seconds(write_bare(tmp_path, text, b"\x10\1\1\x08\5"))) == [257, 261]
+
+
+def test_length_in_an_option_that_is_not_chosen(tmp_path):
+    fields = "enum : u8 { a, b } t; variant <t> { struct { u8 n; } a; u8 b; } v; u8 s[v.a.n];"
+    result = tracelathe.run("report", write_bare(tmp_path, tsdl_event(fields), b"\0\1\7\1\1\7"))
+    assert (result.status, len(result.lines)) == (3, 1)
+    assert "at byte 3: an event lacks a field that gives a length" in result.err
+
+
 def test_slip_is_read_with_a_notice(tmp_path):
     write_bare(tmp_path, tsdl_event("\n integer { size = 8; colour = red; } n;"), b"\7")
     result = tracelathe("report", tmp_path)
@@ -141,6 +224,19 @@ REFUSED = {
     "nest more than 64 deep": tsdl_event("struct {" * 100_000),
     "more than 500000 fields": tsdl_event(DOUBLING + "struct s50 x;"),
     "fields take more than 16 MiB": tsdl_event("u8 a[10000000], b[10000000];"),
+    "aligned on its size": tsdl_event("u16 a:3;"),
+    "'wide' must be rising pairs": ctf2_event(
+        x=BYTE | {"type": "fixed-length-signed-integer", "mappings": {"wide": [[0, 2**64 - 1]]}}
+    ),
+    "does not fit the sign of the field 't'": ctf2_event(
+        t=BYTE,
+        x={
+            "type": "optional",
+            "selector-field-location": {"path": ["t"]},
+            "selector-field-ranges": [[-1, 1]],
+            "field-class": BYTE,
+        },
+    ),
     "there is no trace block": "/* CTF 1.8 */",
     "it is empty": "",
     "line 3, column 2: this fragment lacks the property 'length'": ctf2_event(

@@ -236,3 +236,13 @@ void text_csv_cell(struct text *text, struct span raw)
 	}
 	text_char(text, '"');
 }
+
+char *put_utf8(char *at, uint32_t code)
+{
+	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	*at++ = (char)(more ? 0xff80 >> more | code >> 6 * more : code);
+	while (more--)
+		*at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return at;
+}

@@ -135,6 +135,8 @@ PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 
 /* Of the UTF-8 character that `raw` starts with; 0 if it starts with none. */
 size_t utf8_size(struct span raw);
+/* Writes up to four bytes, and returns their end. */
+char *put_utf8(char *at, uint32_t code);
 /* Appends `raw` with \xNN for each byte that could drive a terminal. Newlines and tabs stay. */
 void text_harmless(struct text *text, struct span raw);
 /* Appends `raw` with U+FFFD for each byte that is not UTF-8. False if there was one. */

@@ -108,7 +108,7 @@ static struct tl_error *name_children(const struct adapter *adapter, struct ctf_
 	for (struct ctf_node *child = node->children; child < end; child++) {
 		child->declared = child->name;
 		/* Readers of CTF 1.8 take one underscore off. */
-		if (adapter->blueprint->is_ctf2 ||
+		if (adapter->blueprint->is_ctf2 || !child->name ||
 		    (tsdl_is_identifier(child->name) && child->name[0] != '_'))
 			continue;
 		if (!(child->declared = arena_printf(adapter->arena, "_%s", child->name)))

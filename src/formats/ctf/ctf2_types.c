@@ -82,8 +82,12 @@ static struct tl_error *read_labels(struct ctf2_parser *parser, json_object *obj
 	}
 	bool fits = ranges.count;
 
-	vector_each(range, &ranges)
+	vector_each(range, &ranges) {
+		if (type->is_signed && (int64_t)range->high < (int64_t)range->low)
+			return ctf2_wrong(parser, range->label,
+					  "rising pairs of values of its field");
 		fits &= range->high < type->bits;
+	}
 	if (type->kind == CTF_BITS && !fits)
 		return ctf2_wrong(parser, key, "ranges of the bits that its field has");
 	return ctf_keep_ranges(parser->schema, &ranges, &type->ranges);

@@ -1,5 +1,7 @@
 #include "formats/ctf/decode.h"
 
+#include "base/text.h"
+
 #define VARINT_BITS 7
 #define VARINT_MORE 0x80
 #define REPLACEMENT_CHARACTER 0xfffd
@@ -93,9 +95,13 @@ static uint64_t reversed(uint64_t value, unsigned bits)
 static enum ctf_outcome read_fixed(struct ctf_decoder *decoder, const struct ctf_node *node,
 				   uint64_t *value)
 {
-	unsigned bits = node->type->bits, skip = decoder->at % 8;
+	unsigned bits = node->type->bits, container = node->type->container_bits;
 
-	if (bits > bits_left(decoder))
+	if (unlikely(container) && decoder->at % container + bits > container)
+		decoder->at = align_up(decoder->at, container);
+	unsigned skip = decoder->at % 8;
+
+	if (decoder->at + bits > decoder->limit)
 		return CTF_PAST_LIMIT;
 	if (skip && node->is_big_endian != decoder->was_big_endian)
 		return CTF_ORDER_CHANGES;
@@ -136,16 +142,6 @@ static enum ctf_outcome decode_number(struct ctf_decoder *decoder, const struct 
 	return CTF_DECODED;
 }
 
-static char *put_utf8(char *at, uint32_t code)
-{
-	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*at++ = (char)(more ? 0xff80 >> more | code >> 6 * more : code);
-	while (more--)
-		*at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return at;
-}
-
 /* From UTF-16 or UTF-32. */
 static char *put_as_utf8(char *at, struct span text, unsigned unit, bool swap)
 {
@@ -176,6 +172,37 @@ static uint64_t terminated_size(struct span rest, unsigned unit)
 	return size + unit;
 }
 
+static ALWAYS_INLINE ctf_option chosen_option(const struct ctf_decoder *decoder,
+					      const struct ctf_node *node)
+{
+	uint64_t value = decoder->slots[node->source->slot];
+
+	vector_each(choice, &node->choices) {
+		if (ctf_range_holds(choice, value))
+			return choice->option;
+	}
+	return !node->choices.count && value ? 0 : CTF_NO_OPTION;
+}
+
+static NO_INLINE bool was_decoded(const struct ctf_decoder *decoder, const struct ctf_node *node)
+{
+	for (const struct ctf_node *outer; (outer = node->parent); node = outer) {
+		if (outer->kind > CTF_STRUCT &&
+		    chosen_option(decoder, outer) != (ctf_option)(node - outer->children))
+			return false;
+	}
+	return true;
+}
+
+/* Otherwise its slot still holds the value of some earlier event. */
+static ALWAYS_INLINE enum ctf_outcome check_source(const struct ctf_decoder *decoder,
+						   const struct ctf_node *node)
+{
+	return unlikely(node->may_lack_source) && !was_decoded(decoder, node->source) ?
+		       CTF_NO_SOURCE :
+		       CTF_DECODED;
+}
+
 static uint64_t length_of(const struct ctf_decoder *decoder, const struct ctf_node *node)
 {
 	return node->source ? decoder->slots[node->source->slot] : node->type->length;
@@ -189,6 +216,7 @@ static NO_INLINE enum ctf_outcome decode_text(struct ctf_decoder *decoder,
 	uint64_t size =
 		node->kind == CTF_STRING ? terminated_size(rest, unit) : length_of(decoder, node);
 
+	CTF_DECODE(check_source(decoder, node));
 	if (size > rest.size)
 		return CTF_PAST_LIMIT;
 	char *text = take_slice(decoder, into, size, unit == 1 ? size : UTF8_GROWTH * size);
@@ -212,6 +240,7 @@ static NO_INLINE enum ctf_outcome decode_array(struct ctf_decoder *decoder,
 	const struct ctf_node *element = node->children;
 	uint64_t count = length_of(decoder, node);
 
+	CTF_DECODE(check_source(decoder, node));
 	if (element->is_plain && element->size && count > bits_left(decoder) / 8)
 		return CTF_PAST_LIMIT;
 	if (!node->is_plain && (count > CTF_MAX_EVENT ||
@@ -233,15 +262,9 @@ static NO_INLINE enum ctf_outcome decode_array(struct ctf_decoder *decoder,
 static NO_INLINE enum ctf_outcome decode_option(struct ctf_decoder *decoder,
 						const struct ctf_node *node, char *into)
 {
-	uint64_t value = decoder->slots[node->source->slot];
-	ctf_option option = !node->choices.count && value ? 0 : CTF_NO_OPTION;
+	ctf_option option = chosen_option(decoder, node);
 
-	vector_each(choice, &node->choices) {
-		if (ctf_range_holds(choice, value)) {
-			option = choice->option;
-			break;
-		}
-	}
+	CTF_DECODE(check_source(decoder, node));
 	memcpy(into, &option, sizeof(option));
 	if (option != CTF_NO_OPTION)
 		return decode(decoder, &node->children[option], into);
@@ -302,6 +325,7 @@ const char *ctf_outcome_text(enum ctf_outcome outcome)
 		[CTF_PAST_LIMIT] = "runs past the end of the packet",
 		[CTF_OUT_OF_ROOM] = "is larger than 16 MiB",
 		[CTF_NO_SUCH_OPTION] = "has a variant whose tag chooses no option",
+		[CTF_NO_SOURCE] = "lacks a field that gives a length or a tag",
 		[CTF_ORDER_CHANGES] = "changes its byte order inside a byte",
 		[CTF_NUMBER_TOO_LONG] = "has an integer of more than 64 bits",
 		[CTF_NO_SUCH_EVENT] = "has an id that the metadata does not declare",

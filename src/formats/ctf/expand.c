@@ -22,17 +22,45 @@ static bool is_in_array(const struct ctf_node *node)
 	return node != NULL;
 }
 
-static uint32_t meanings_of(const struct ctf_expander *expander, const struct ctf_node *node)
+/* The linker limits the steps, before the next field. */
+static bool has_sibling(struct ctf_expander *expander, const struct ctf_node *node,
+			const char *name)
+{
+	const struct ctf_type *parent = node->parent->type;
+
+	for (size_t i = 0; i < parent->member_count; i++, expander->steps++) {
+		const char *other = parent->members[i].name;
+
+		if (!strcmp(other + (other[0] == '_'), name))
+			return true;
+	}
+	return false;
+}
+
+/* Where the usual name is missing, a packet's time may have any that ends as that does. */
+static bool has_name_for(struct ctf_expander *expander, const struct ctf_node *node,
+			 enum ctf_meaning meaning)
+{
+	const char *usual = ctf_meaning_names[meaning].field;
+
+	if (!node->name || !strcmp(node->name, usual))
+		return node->name != NULL;
+	return (meaning == CTF_BEGIN_TIME || meaning == CTF_END_TIME) && node->type->clock &&
+	       span_ends(span_of(node->name), strchr(usual, '_')) &&
+	       !has_sibling(expander, node, usual);
+}
+
+static uint32_t meanings_of(struct ctf_expander *expander, const struct ctf_node *node)
 {
 	bool by_name = !expander->schema->is_ctf2;
 	const struct ctf_type *type = node->type;
 	uint32_t meanings = 0;
 
-	if (expander->scope > CTF_EVENT_HEADER || !node->name || is_in_array(node->parent))
+	if (expander->scope > CTF_EVENT_HEADER || is_in_array(node->parent))
 		return 0;
 	for (enum ctf_meaning meaning = 0; meaning < CTF_MEANINGS; meaning++) {
 		const struct ctf_meaning_name *known = &ctf_meaning_names[meaning];
-		bool is_named = (by_name || !known->role) && !strcmp(node->name, known->field);
+		bool is_named = (by_name || !known->role) && has_name_for(expander, node, meaning);
 
 		if (known->scope == expander->scope && can_mean(type, meaning) &&
 		    (is_named || type->meanings & CTF_MEANS(meaning) ||

@@ -21,7 +21,8 @@ static void lay_out_number(struct ctf_node *node)
 {
 	unsigned bits = node->type->bits;
 
-	node->is_plain = bits >= 8 && is_power_of_two(bits) && !node->type->is_reversed;
+	node->is_plain = bits >= 8 && is_power_of_two(bits) && !node->type->is_reversed &&
+			 !node->type->container_bits;
 	node->size = node->is_plain ? bits / 8 : sizeof(uint64_t);
 	node->swap = node->is_plain && node->is_big_endian != HOST_IS_BIG_ENDIAN;
 }

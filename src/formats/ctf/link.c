@@ -159,6 +159,9 @@ struct tl_error *ctf_link(struct ctf_expander *expander, struct ctf_node *node)
 					      ctf_error_at(expander->schema, location->position,
 							   "no field '%s' is decoded before", name);
 	node->source = search.found.items[0];
+	for (const struct ctf_node *outer = node->source->parent; outer && !outer->is_open;
+	     outer = outer->parent)
+		node->may_lack_source |= outer->kind > CTF_STRUCT && search.found.count == 1;
 	if (!node->source->slot)
 		node->source->slot = ++expander->slot_count;
 	vector_each(source, &search.found) {

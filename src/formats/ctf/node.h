@@ -43,6 +43,7 @@ struct ctf_node {
 	bool is_big_endian;
 	bool swap;               /* in the record */
 	bool is_open;            /* while its children are being made */
+	bool may_lack_source;    /* which lies in an option that need not be chosen */
 	struct ctf_node *source; /* gives the length or chooses the option */
 	struct ctf_ranges choices;
 };

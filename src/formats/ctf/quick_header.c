@@ -13,7 +13,7 @@ static bool add_number(struct walk *walk, const struct ctf_node *node)
 	struct ctf_quick_header *header = &walk->header;
 	unsigned bits = node->type->bits, skip = header->size % 8;
 
-	if (!bits || skip + bits > 64 || node->type->is_reversed ||
+	if (!bits || skip + bits > 64 || node->type->is_reversed || node->type->container_bits ||
 	    (walk->previous && walk->previous->is_big_endian != node->is_big_endian))
 		return false;
 	struct ctf_bit_field field = { (uint32_t)(header->size / 8),

@@ -113,8 +113,9 @@ typedef VECTOR(struct ctf_member) ctf_member_vector;
 struct ctf_type {
 	enum ctf_kind kind;
 	enum ctf_order order;
-	uint32_t alignment; /* in bits; for a compound, the least that it asks for itself */
-	uint8_t bits;       /* of a number; 0 for an integer of variable length */
+	uint32_t alignment;     /* in bits; for a compound, the least that it asks for itself */
+	uint8_t bits;           /* of a number; 0 for an integer of variable length */
+	uint8_t container_bits; /* C's bit fields do not cross a multiple of it; else 0 */
 	uint8_t base;
 	uint8_t unit; /* bytes in a code unit of text; 0 for an integer that is no character */
 	bool is_signed;

@@ -1,5 +1,6 @@
 #include "formats/ctf/tsdl_parser.h"
 
+#include "base/text.h"
 #include "formats/ctf/tsdl_types.h"
 
 #define MAX_SLIPS 5
@@ -39,12 +40,38 @@ static struct tl_error *parse_number(struct tsdl_parser *parser, struct tsdl_att
 	return NULL;
 }
 
-/* In TSDL, unlike in print formats, a hexadecimal escape may have a third digit: a leading 0. */
+/* Moves past a universal character name and gives its code; else 0. C has none for ASCII. */
+static uint32_t take_universal(const char **at)
+{
+	unsigned digits = !strncmp(*at, "\\u", 2) ? 4 : !strncmp(*at, "\\U", 2) ? 8 : 0;
+	uint32_t code = 0;
+
+	for (unsigned i = 0; i < digits; i++) {
+		if (digit_value((*at)[2 + i]) >= 16)
+			return 0;
+		code = code << 4 | digit_value((*at)[2 + i]);
+	}
+	if (code < 0x80 || code > 0x10ffff)
+		return 0;
+	*at += 2 + digits;
+	return code;
+}
+
+/*
+ * Removes what TSDL has beyond print formats: universal character names, and a leading 0 as the
+ * third digit of a hexadecimal escape.
+ */
 static struct span shorten_escapes(char *text, size_t size)
 {
 	char *kept = text;
 
 	for (const char *at = text; at < text + size;) {
+		uint32_t code = take_universal(&at);
+
+		if (code) {
+			kept = put_utf8(kept, code);
+			continue;
+		}
 		bool is_long = !strncmp(at, "\\x0", 3) && digit_value(at[3]) < 16 &&
 			       digit_value(at[4]) < 16;
 
@@ -82,10 +109,14 @@ static struct tl_error *parse_words(struct tsdl_parser *parser, struct span *wor
 	return NULL;
 }
 
-struct tl_error *tsdl_value(struct tsdl_parser *parser, struct tsdl_attribute *value)
+static struct tl_error *parse_bare_value(struct tsdl_parser *parser, struct tsdl_attribute *value)
 {
 	struct lexer *lexer = &parser->lexer;
 
+	/* Wide text is read as any other. */
+	if (lexer_at(lexer, "L") &&
+	    (span_starts(lexer->rest, "\"") || span_starts(lexer->rest, "'")))
+		lexer_take(lexer);
 	if (lexer->kind == TOKEN_STRING)
 		return parse_string(parser, value);
 	if (lexer->kind == TOKEN_NAME) {
@@ -101,6 +132,18 @@ struct tl_error *tsdl_value(struct tsdl_parser *parser, struct tsdl_attribute *v
 	if (!lexer_accept(lexer, "+"))
 		value->is_negative = lexer_accept(lexer, "-");
 	return parse_number(parser, value);
+}
+
+struct tl_error *tsdl_value(struct tsdl_parser *parser, struct tsdl_attribute *value)
+{
+	size_t depth = 0;
+
+	while (lexer_accept(&parser->lexer, "("))
+		depth++;
+	TRY(parse_bare_value(parser, value));
+	while (depth--)
+		TRY(tsdl_expect(parser, ")"));
+	return NULL;
 }
 
 struct tl_error *tsdl_enter(struct tsdl_parser *parser, struct tsdl_scope *scope)

@@ -148,11 +148,11 @@ struct tl_error *tsdl_text(struct tsdl_parser *parser, struct ctf_type *type)
 
 static struct tl_error *parse_label_value(struct tsdl_parser *parser, struct wide *number)
 {
-	struct tsdl_attribute value = { 0 };
+	struct tsdl_attribute value = { parser->lexer.token };
 
-	if (parser->lexer.kind == TOKEN_NAME || parser->lexer.kind == TOKEN_STRING)
-		return tsdl_expected(parser, "a number");
 	TRY(tsdl_value(parser, &value));
+	if (value.kind != TSDL_NUMBER)
+		return tsdl_wrong(parser, &value, "a number");
 	*number = tsdl_wide_number(&value);
 	return NULL;
 }

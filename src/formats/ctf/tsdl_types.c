@@ -91,6 +91,23 @@ static struct tl_error *parse_identifier(struct tsdl_parser *parser, const char 
 	return ctf_intern(parser->schema, lexer_take(&parser->lexer), name);
 }
 
+static bool at_tagged(const struct lexer *lexer)
+{
+	return lexer_at(lexer, "struct") || lexer_at(lexer, "variant") || lexer_at(lexer, "enum");
+}
+
+/* As "struct page *", which can only be an alias. */
+static bool at_tagged_pointer(struct lexer lexer)
+{
+	if (!at_tagged(&lexer))
+		return false;
+	lexer_take(&lexer);
+	if (lexer.kind != TOKEN_NAME)
+		return false;
+	lexer_take(&lexer);
+	return lexer_at(&lexer, "*");
+}
+
 /* One word or several, such as "unsigned long". With `name_follows`, the last word is left. */
 static struct tl_error *parse_alias(struct tsdl_parser *parser, bool name_follows,
 				    const char **alias)
@@ -104,7 +121,8 @@ static struct tl_error *parse_alias(struct tsdl_parser *parser, bool name_follow
 
 		if (size && name_follows && next.kind != TOKEN_NAME && !lexer_at(&next, "*"))
 			break;
-		if (is_keyword(word, C_KEYWORDS) || word.size >= sizeof(words) - size)
+		if ((is_keyword(word, C_KEYWORDS) && !at_tagged_pointer(parser->lexer)) ||
+		    word.size >= sizeof(words) - size)
 			return tsdl_expected(parser, "the name of a type");
 		memcpy(words + size, word.data, word.size);
 		size += word.size;
@@ -207,18 +225,41 @@ static struct tl_error *parse_members(struct tsdl_parser *parser, struct ctf_typ
 	return error ? error : ctf_keep_members(parser->schema, members.items, members.count, type);
 }
 
-static struct tl_error *parse_struct(struct tsdl_parser *parser, struct ctf_type *type)
+/* Raises the structure's alignment, if "align(...)" comes next. */
+static struct tl_error *parse_align(struct tsdl_parser *parser, struct ctf_type *type)
 {
-	*type = (struct ctf_type){ CTF_STRUCT, .alignment = 1 };
-	TRY(parse_members(parser, type));
 	struct tsdl_attribute value = { parser->lexer.token };
+	uint32_t alignment;
 
 	if (!lexer_accept(&parser->lexer, "align"))
 		return NULL;
 	TRY(tsdl_expect(parser, "("));
 	TRY(tsdl_value(parser, &value));
-	TRY(tsdl_alignment(parser, &value, &type->alignment));
+	TRY(tsdl_alignment(parser, &value, &alignment));
+	type->alignment = MAX(type->alignment, alignment);
 	return tsdl_expect(parser, ")");
+}
+
+static struct tl_error *parse_struct(struct tsdl_parser *parser, struct ctf_type *type)
+{
+	*type = (struct ctf_type){ CTF_STRUCT, .alignment = 1 };
+	TRY(parse_members(parser, type));
+	for (size_t i = 0; i < type->member_count; i++)
+		type->alignment = MAX(type->alignment, type->members[i].type->container_bits);
+	return parse_align(parser, type);
+}
+
+/* The use of a structure or an enumeration that was declared before. */
+static struct tl_error *parse_reference(struct tsdl_parser *parser, enum namespace space,
+					const char *name, const struct ctf_type **type)
+{
+	TRY(find_type(parser, space, name, type));
+	if (!*type || space != NAMES_STRUCT || !lexer_at(&parser->lexer, "align"))
+		return NULL;
+	struct ctf_type aligned = **type;
+
+	TRY(parse_align(parser, &aligned));
+	return ctf_keep_type(parser->schema, aligned, type);
 }
 
 static bool labels_an_option(const struct ctf_type *tag, const struct ctf_type *variant)
@@ -233,6 +274,18 @@ static bool labels_an_option(const struct ctf_type *tag, const struct ctf_type *
 		}
 	}
 	return false;
+}
+
+static struct tl_error *check_variant(struct tsdl_parser *parser, struct ctf_member member)
+{
+	const struct ctf_location *tag = member.type->location;
+
+	if (!tag)
+		return tsdl_error(parser, "the variant '%s' has no tag", member.name);
+	if (tag->seen && tag->length == 1 && !labels_an_option(tag->seen, member.type))
+		return ctf_error_at(parser->schema, tag->position,
+				    "the tag must be an enumeration whose labels name the options");
+	return NULL;
 }
 
 /* Sets `*defines` if a body follows; else `name` is that of an earlier variant. */
@@ -260,9 +313,6 @@ static struct tl_error *parse_variant(struct tsdl_parser *parser, const char *na
 		type->member_count = earlier->member_count;
 		type->location = has_tag ? type->location : earlier->location;
 	}
-	if (has_tag && type->location->seen && type->location->length == 1 &&
-	    !labels_an_option(type->location->seen, type))
-		return tsdl_wrong(parser, &tag, "an enumeration whose labels name the options");
 	return NULL;
 }
 
@@ -298,7 +348,7 @@ static struct tl_error *parse_tagged(struct tsdl_parser *parser, enum namespace 
 		TRY(parse_variant(parser, name, &model, &defines));
 	else if (name && !lexer_at(&parser->lexer, "{") &&
 		 (!lexer_at(&parser->lexer, ":") || span_starts(parser->lexer.rest, "=")))
-		return find_type(parser, space, name, type);
+		return parse_reference(parser, space, name, type);
 	else
 		TRY(space == NAMES_ENUM ? parse_enum(parser, &model) :
 					  parse_struct(parser, &model));
@@ -306,13 +356,29 @@ static struct tl_error *parse_tagged(struct tsdl_parser *parser, enum namespace 
 	return name && defines ? declare(parser, space, name, *type) : NULL;
 }
 
+/* A leading "const" means nothing, unless an alias has it in its name. */
+static struct tl_error *parse_aliased(struct tsdl_parser *parser, bool name_follows,
+				      const struct ctf_type **type)
+{
+	struct lexer start = parser->lexer;
+	const char *alias = NULL;
+	struct tl_error *error = parse_alias(parser, name_follows, &alias);
+
+	if (!lexer_accept(&start, "const") || (!error && look_up(parser, NAMES_ALIAS, alias)))
+		return error ? error : find_type(parser, NAMES_ALIAS, alias, type);
+	error_free(error);
+	parser->lexer = start;
+	return parse_specifier(parser, name_follows, type);
+}
+
 static struct tl_error *parse_any_specifier(struct tsdl_parser *parser, bool name_follows,
 					    const struct ctf_type **type)
 {
 	struct lexer *lexer = &parser->lexer;
 	struct ctf_type model;
-	const char *alias = NULL;
 
+	if (at_tagged_pointer(*lexer))
+		return parse_aliased(parser, name_follows, type);
 	if (lexer_accept(lexer, "struct"))
 		return parse_tagged(parser, NAMES_STRUCT, type);
 	if (lexer_accept(lexer, "variant"))
@@ -326,8 +392,7 @@ static struct tl_error *parse_any_specifier(struct tsdl_parser *parser, bool nam
 	} else if (lexer_accept(lexer, "string")) {
 		TRY(tsdl_text(parser, &model));
 	} else {
-		TRY(parse_alias(parser, name_follows, &alias));
-		return find_type(parser, NAMES_ALIAS, alias, type);
+		return parse_aliased(parser, name_follows, type);
 	}
 	return ctf_keep_type(parser->schema, model, type);
 }
@@ -361,6 +426,25 @@ static struct tl_error *parse_typealias(struct tsdl_parser *parser)
 	return tsdl_expect(parser, ";");
 }
 
+/* Makes `*type` a bit field of C's. */
+static struct tl_error *parse_width(struct tsdl_parser *parser, const struct ctf_type **type)
+{
+	struct tsdl_attribute value = { parser->lexer.token };
+	struct ctf_type field = **type;
+	uint64_t width;
+
+	TRY(tsdl_value(parser, &value));
+	TRY(tsdl_unsigned(parser, &value, &width));
+	if (field.kind != CTF_INTEGER || field.alignment != field.bits || !width ||
+	    width > field.bits)
+		return tsdl_wrong(parser, &value,
+				  "a count of the bits of an integer that is aligned on its size");
+	field.container_bits = field.bits;
+	field.bits = (uint8_t)width;
+	field.alignment = 1;
+	return ctf_keep_type(parser->schema, field, type);
+}
+
 /* The names after a type: new members, or without `members`, aliases. */
 static struct tl_error *parse_declarators(struct tsdl_parser *parser, const struct ctf_type *type,
 					  ctf_member_vector *members)
@@ -374,18 +458,15 @@ static struct tl_error *parse_declarators(struct tsdl_parser *parser, const stru
 
 		TRY(parse_identifier(parser, &member.name));
 		TRY(parse_dimensions(parser, 1, &member.type));
+		if (space == NAMES_MEMBER && lexer_accept(&parser->lexer, ":"))
+			TRY(parse_width(parser, &member.type));
 		TRY(declare(parser, space, member.name, member.type));
-		if (members && member.type->kind == CTF_VARIANT && !member.type->location)
-			return tsdl_error(parser, "the variant '%s' has no tag", member.name);
+		if (members && member.type->kind == CTF_VARIANT)
+			TRY(check_variant(parser, member));
 		if (members && !vector_push(members, member))
 			return error_no_memory();
 	} while (lexer_accept(&parser->lexer, ","));
 	return tsdl_expect(parser, ";");
-}
-
-static bool at_tagged(const struct lexer *lexer)
-{
-	return lexer_at(lexer, "struct") || lexer_at(lexer, "variant") || lexer_at(lexer, "enum");
 }
 
 bool tsdl_at_declaration(const struct tsdl_parser *parser)
