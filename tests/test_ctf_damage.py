@@ -1,6 +1,7 @@
 """Damage costs no more than its packet, and is reported with its place."""
 
 import shutil
+import struct
 from random import Random
 
 import pytest
@@ -27,11 +28,21 @@ FIFTH_EVENT = THIRD + HEAD.size + 4 * EVENT_SIZE
 ALL = range(100)
 
 
+def first_of_two(folder, environment):
+    """Of two streams, each of five packets with ten events."""
+    streams = [packets_of(ALL[:50], 10), packets_of(ALL[50:], 10)]
+    return write_trace(folder, streams, metadata(environment=environment)) / "cpu0"
+
+
 @pytest.fixture
 def stream(tmp_path):
-    """The first of two, each of five packets with ten events."""
-    streams = [packets_of(ALL[:50], 10), packets_of(ALL[50:], 10)]
-    return write_trace(tmp_path, streams, metadata(environment=LTTNG)) / "cpu0"
+    return first_of_two(tmp_path, LTTNG)
+
+
+def overwrite(stream, at, raw):
+    with stream.open("r+b") as file:
+        file.seek(at)
+        file.write(raw)
 
 
 def assert_loses(stream, lost, offset):
@@ -54,9 +65,7 @@ def assert_loses(stream, lost, offset):
     ],
 )
 def test_overwritten(stream, at, raw, lost, offset):
-    with stream.open("r+b") as file:
-        file.seek(at)
-        file.write(raw)
+    overwrite(stream, at, raw)
     assert_loses(stream, lost, offset)
 
 
@@ -78,16 +87,40 @@ event {{ name = cut; id = 1; fields := struct {{ u{rest}"""
 
 def test_zeroed_events_of_any_tracer(tmp_path):
     stream = write_trace(tmp_path, [packets_of(ALL, 50)]) / "cpu0"
-    with stream.open("r+b") as file:
-        file.seek(HEAD.size + 20 * EVENT_SIZE)
-        file.write(bytes(10 * EVENT_SIZE))
+    overwrite(stream, HEAD.size + 20 * EVENT_SIZE, bytes(10 * EVENT_SIZE))
     assert_loses(stream, range(20, 50), HEAD.size + 20 * EVENT_SIZE)
 
 
-def test_packet_that_ends_before_it_begins(stream):
-    with stream.open("r+b") as file:
-        file.seek(THIRD + 22)
-        file.write(b"\1")
+@pytest.mark.parametrize("environment", ["", LTTNG.replace("13", "10")])
+@pytest.mark.parametrize("late", [[24], [24, 25], [29], range(20, 30)])
+def test_time_after_the_packets_end_costs_its_event(tmp_path, environment, late):
+    stream = first_of_two(tmp_path, environment)
+    offsets = [FIFTH_EVENT + (time - 24) * EVENT_SIZE for time in late]
+    for offset in offsets:
+        overwrite(stream, offset + 3, b"\7")
+    assert_loses(stream, late, offsets[0])
+
+
+def test_late_event_that_is_larger_than_a_window(tmp_path):
+    text = f"""{BARE_TRACE}stream {{ packet.context := struct {{ u64 timestamp_end; }};
+        event.header := struct {{ u64 timestamp; }}; }};
+        event {{ name = e; fields := struct {{ string s; }}; }};"""
+    events = (struct.pack("<Q", time) + b"a" * 300_000 + b"\0" for time in (1, 1 << 40, 3))
+    result = report_seconds(write_bare(tmp_path, text, struct.pack("<Q", 9) + b"".join(events)))
+    assert (result.status, times_in(result)) == (3, [1, 3])
+
+
+def test_a_narrow_end_may_have_wrapped(tmp_path):
+    text = f"""{BARE_TRACE}stream {{ packet.context := struct {{ u8 timestamp_end; }};
+        event.header := struct {{ u8 timestamp; }}; }}; event {{ name = e; }};"""
+    result = report_seconds(write_bare(tmp_path, text, bytes([50, 200, 40])))
+    assert (result.status, times_in(result)) == (0, [200, 296])
+
+
+@pytest.mark.parametrize("environment", ["", LTTNG])
+def test_packet_that_ends_before_it_begins(tmp_path, environment):
+    stream = first_of_two(tmp_path, environment)
+    overwrite(stream, THIRD + 22, b"\1")
     assert_loses(stream, range(20, 30), THIRD)
 
 

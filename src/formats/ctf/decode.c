@@ -331,6 +331,7 @@ const char *ctf_outcome_text(enum ctf_outcome outcome)
 		[CTF_NO_SUCH_EVENT] = "has an id that the metadata does not declare",
 		[CTF_EMPTY_EVENT] = "takes no room at all",
 		[CTF_TIME_OUTSIDE] = "has a time that is out of order",
+		[CTF_TIME_AHEAD] = "is dated after the end of its packet",
 		[CTF_ZEROED] = "is nothing but zeros",
 	};
 

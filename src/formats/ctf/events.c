@@ -109,7 +109,7 @@ static NO_INLINE enum ctf_outcome check_time(const struct ctf_event_run *run,
 	const struct ctf_decoder *decoder = &run->decoder;
 	uint64_t end = before.at + 8 * sizeof(zeros);
 
-	if (run->latest_clock != UINT64_MAX && decoder->clock < before.clock)
+	if (run->keeps_order && run->latest_clock != UINT64_MAX && decoder->clock < before.clock)
 		return CTF_TIME_OUTSIDE;
 	if (decoder->clock == before.clock || decoder->facts.values[CTF_EVENT_TIME] ||
 	    end > run->end)
@@ -200,13 +200,39 @@ static ALWAYS_INLINE enum ctf_outcome decode_events(struct ctf_event_run *run, b
 	return outcome;
 }
 
+/* Moves past the events that are dated after their packet. They leave the clock as it is. */
+static NO_INLINE enum ctf_outcome pass_late_events(struct ctf_event_run *run)
+{
+	const struct ctf_stream_class *stream = ctf_stream_of(run->model.stream)->class;
+	struct ctf_event_run trial = *run;
+	enum ctf_outcome outcome = CTF_DECODED;
+	struct ctf_decoder *decoder = &run->decoder;
+
+	trial.latest_clock = UINT64_MAX;
+	run->late_at = decoder->at;
+	while (decoder->at < run->end) {
+		struct position next = { decoder->at, decoder->clock };
+		struct event event;
+
+		trial.decoder.room = decoder->room;
+		outcome = decode_event(&trial, stream, &next, &event, false);
+		if (outcome || next.clock <= run->latest_clock)
+			break;
+		decoder->at = next.at;
+		decoder->was_big_endian = trial.decoder.was_big_endian;
+	}
+	if (decoder->at != run->late_at)
+		return CTF_TIME_AHEAD;
+	return outcome ? outcome : CTF_TIME_OUTSIDE;
+}
+
 enum ctf_outcome ctf_decode_events(struct ctf_event_run *run)
 {
 	const struct stream *stream = run->model.stream;
-
+	bool is_usual = !ctf_stream_of(stream)->class->quick_header.swap &&
+			ctf_counts_nanoseconds(ctf_timeline_of(stream));
 	/* Two copies of the loop, so that the usual one has less to ask. */
-	if (!ctf_stream_of(stream)->class->quick_header.swap &&
-	    ctf_counts_nanoseconds(ctf_timeline_of(stream)))
-		return decode_events(run, true);
-	return decode_events(run, false);
+	enum ctf_outcome outcome = is_usual ? decode_events(run, true) : decode_events(run, false);
+
+	return outcome == CTF_TIME_OUTSIDE && !run->keeps_order ? pass_late_events(run) : outcome;
 }

@@ -36,6 +36,11 @@ static struct ctf_trace *trace_of(const struct ctf_reader *reader)
 	return ctf_trace_of(reader->reader.stream->instance->trace);
 }
 
+static const struct ctf_packet *packet_at_hand(const struct ctf_reader *reader)
+{
+	return &stream_of(reader)->packets.items[reader->next_packet - 1];
+}
+
 static void close_file(struct ctf_reader *reader)
 {
 	if (reader->is_open)
@@ -70,7 +75,11 @@ static struct tl_error *read_head(struct ctf_reader *reader, const struct ctf_pa
 		return error_damaged("a packet is of another stream than its file");
 	uint64_t begin = ctf_head_begin(head, packet->begin), end = ctf_head_end(head, begin);
 
-	if (trace_of(reader)->keeps_order && end && end < begin)
+	/* Not every tracer sets the end properly, but the next packet can show that it did. */
+	bool trusts_end = trace_of(reader)->keeps_order ||
+			  (packet != vector_last(&stream->packets) && packet[1].begin < begin);
+
+	if (trusts_end && end && end < begin)
 		return error_damaged("a packet ends before it begins");
 	return NULL;
 }
@@ -117,6 +126,21 @@ static size_t find_losses(const struct ctf_reader *reader, const struct ctf_head
 	return count;
 }
 
+/* The last time that an event of the packet at hand can have; UINT64_MAX if nothing tells. */
+static uint64_t latest_clock(const struct ctf_reader *reader, const struct ctf_packet *packet)
+{
+	const struct ctf_trace *trace = trace_of(reader);
+	uint64_t end = ctf_head_end(&reader->head, reader->clock);
+
+	if (trace->keeps_order)
+		return end ? end : UINT64_MAX;
+	if (trace->ends_early)
+		end = packet == vector_last(&stream_of(reader)->packets) ? 0 : packet[1].end;
+	/* A narrower field may have wrapped any number of times. */
+	return end > reader->clock && reader->head.facts.bits[CTF_END_TIME] == 64 ? end :
+										    UINT64_MAX;
+}
+
 static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
 		  const struct ctf_head *head)
 {
@@ -128,10 +152,7 @@ static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
 	reader->end = MAX(MIN(head->content_size, 8 * packet->size), head->size);
 	reader->was_big_endian = head->ends_big_endian;
 	reader->clock = ctf_head_begin(head, has_begin ? packet->begin : reader->clock);
-	reader->latest_clock =
-		trace_of(reader)->keeps_order ? ctf_head_end(head, reader->clock) : 0;
-	if (!reader->latest_clock)
-		reader->latest_clock = UINT64_MAX;
+	reader->latest_clock = latest_clock(reader, packet);
 	reader->flags |= EVENT_STARTS_PAGE;
 }
 
@@ -182,8 +203,7 @@ static void restore_head(struct ctf_reader *reader, struct preface *preface,
 static struct tl_error *load_window(struct ctf_reader *reader, size_t size, struct chunk *chunk,
 				    struct ctf_decoder *decoder)
 {
-	const struct ctf_packet *packet =
-		&stream_of(reader)->packets.items[reader->next_packet - 1];
+	const struct ctf_packet *packet = packet_at_hand(reader);
 	size_t front = sizeof(struct preface) + reader->head.record_size, got;
 	uint64_t first = reader->at / 8, left = (reader->end + 7) / 8 - first;
 
@@ -218,8 +238,7 @@ static struct event model_event(const struct ctf_reader *reader, const struct ch
 
 static void abandon_packet(struct ctf_reader *reader, enum ctf_outcome outcome)
 {
-	const struct ctf_packet *packet =
-		&stream_of(reader)->packets.items[reader->next_packet - 1];
+	const struct ctf_packet *packet = packet_at_hand(reader);
 	bool is_padding = outcome == CTF_PAST_LIMIT && reader->at % 8 &&
 			  reader->end - reader->at < 8 &&
 			  !ctf_knows(&reader->head.facts, CTF_CONTENT_SIZE);
@@ -233,11 +252,21 @@ static void abandon_packet(struct ctf_reader *reader, enum ctf_outcome outcome)
 	reader->at = reader->end;
 }
 
+static void report_late_events(struct ctf_reader *reader, uint64_t at)
+{
+	const struct ctf_packet *packet = packet_at_hand(reader);
+
+	reader->reader.ends_in_gap = true;
+	findings_damage_in(&trace_of(reader)->trace.findings, reader->file.path,
+			   packet->offset + at / 8, "an event %s, so it is left out",
+			   ctf_outcome_text(CTF_TIME_AHEAD));
+}
+
 /* Whether the index had to skip what follows the packet in its file. */
 static bool precedes_damage(const struct ctf_reader *reader)
 {
 	const struct ctf_stream *stream = stream_of(reader);
-	const struct ctf_packet *packet = &stream->packets.items[reader->next_packet - 1];
+	const struct ctf_packet *packet = packet_at_hand(reader);
 	bool has_next =
 		reader->next_packet < stream->packets.count && packet[1].file == packet->file;
 
@@ -259,7 +288,8 @@ static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chu
 	size_t places = chunk->events.count + size / BYTES_PER_EVENT;
 	struct ctf_event_run run = { .wanted = reader->reader.wanted,
 				     .end = reader->end,
-				     .latest_clock = reader->latest_clock };
+				     .latest_clock = reader->latest_clock,
+				     .keeps_order = trace_of(reader)->keeps_order };
 	enum ctf_outcome outcome;
 	bool wants_more;
 
@@ -282,7 +312,9 @@ static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chu
 	reader->clock = run.decoder.clock;
 	reader->was_big_endian = run.decoder.was_big_endian;
 	reader->flags = run.model.flags;
-	if (is_stuck)
+	if (outcome == CTF_TIME_AHEAD)
+		report_late_events(reader, run.late_at);
+	else if (is_stuck)
 		abandon_packet(reader, wants_more ? CTF_OUT_OF_ROOM : outcome);
 	reader->in_packet = reader->at < reader->end;
 	reader->reader.ends_in_gap |= !reader->in_packet && precedes_damage(reader);
@@ -432,7 +464,7 @@ struct tl_error *ctf_reader_restore(struct reader *base, const void *saved)
 	if (!reader->in_packet)
 		return NULL;
 	/* Each window decodes the packet's head anew, from the buffer. */
-	TRY(read_head(reader, &stream_of(reader)->packets.items[reader->next_packet - 1], &head));
+	TRY(read_head(reader, packet_at_hand(reader), &head));
 	if (!reader->stays_open)
 		close_file(reader);
 	return head.size == reader->head.size && head.record_size == reader->head.record_size ?

@@ -67,6 +67,7 @@ struct ctf_trace {
 	const char *subfolder; /* its path below the folder that the user named */
 	const char *name;      /* as Babeltrace shows it */
 	bool keeps_order; /* its tracer does, so an event dated outside its packet is damaged */
+	bool ends_early;  /* its tracer may date an event after the end of its packet */
 	int64_t first_time, last_time; /* of the events that are delivered */
 	int32_t pid; /* of all events, where the tracer kept buffers for each process */
 

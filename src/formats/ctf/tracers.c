@@ -40,6 +40,7 @@ static bool describe_tracer(struct ctf_trace *trace)
 		version_part(schema, "tracer_patchlevel") | version_part(schema, "tracer_patch");
 
 	trace->keeps_order = keeps_order(tracer, VERSION(major, minor, patch));
+	trace->ends_early = !trace->keeps_order && span_starts(span_of(tracer), "lttng");
 	if (!*tracer)
 		return true;
 	trace->trace.recorder = major || minor ? arena_printf(&trace->trace.arena,
