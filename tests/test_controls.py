@@ -99,6 +99,8 @@ CASES = {
         cat current_tracer options/func_stack_trace set_ftrace_notrace; sort set_ftrace_filter
         grep -m1 -o 'vfs_read <-ksys_read' trace""",
     "old stacks": "t clear; t start -p nop; cat options/func_stack_trace",
+    "set stacks": """t set --func-stack; echo $?; t set -l vfs_read; t set --func-stack
+        cat options/func_stack_trace; t start -p nop""",
     "settings": """t clear
         t start -e sched_switch -f 'prev_pid==1' -f 'next_pid==2' -R stacktrace:5 \
         -e irq -C mono -M 2 -b 100 -P 1 -T -g vfs_read --max-graph-depth 3 -l schedule:traceon \
@@ -148,6 +150,7 @@ OUTPUTS = {
     "follow": "filename=/usr/bin/sh filename=/bin/true filename=/bin/true",
     "functions": "function 1 vfs_writev vfs_read vfs_write vfs_writev vfs_read <-ksys_read",
     "old stacks": "0",
+    "set stacks": "2 1",
     "settings": "(prev_pid==1)&&(next_pid==2) stacktrace:count=5 2 1 1 vfs_read 3 "
     "[mono] [mono] [boot]",
     "instances": "1 0 0 two 1",

@@ -29,6 +29,22 @@ static struct tl_error *check_word(const struct change *change, const char *file
 	return error_unknown(kind, word, &known, listing);
 }
 
+/* For `set`, which may rely on an earlier -l. */
+static struct tl_error *check_function_stacks(const struct change *change)
+{
+	CLEANUP(string_vector_free) string_vector chosen = { 0 };
+
+	if (!change->plan->function_stacks || change->plan->functions.count)
+		return NULL;
+	TRY(tracing_lines(change->dir, "set_ftrace_filter", &change->setup->arena, &chosen));
+	vector_each(line, &chosen) {
+		/* The others are probes, such as "schedule:traceoff". */
+		if (!strchr(*line, ':'))
+			return NULL;
+	}
+	return error_stacks_everywhere();
+}
+
 struct tl_error *check_settings(const struct change *change)
 {
 	const struct instance_plan *plan = change->plan;
@@ -38,7 +54,7 @@ struct tl_error *check_settings(const struct change *change)
 		       plan->clock ? plan->clock : change->usual_clock, "list -C"));
 	if (plan->subbuffer_kb && !tracing_has(change->dir, "buffer_subbuf_size_kb"))
 		return error_failed("--subbuf-size needs Linux 6.8 or later");
-	return NULL;
+	return check_function_stacks(change);
 }
 
 static struct tl_error *change_option(const struct change *change, const char *option)

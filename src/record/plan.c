@@ -89,14 +89,19 @@ bool instance_plan_traces(const struct instance_plan *instance)
 	return instance->events.count || instance->tracer;
 }
 
+struct tl_error *error_stacks_everywhere(void)
+{
+	return error_usage(
+		"--func-stack on every function can hang the machine; choose some with -l");
+}
+
 static struct tl_error *check_instance(const struct plan *plan,
 				       const struct instance_plan *instance)
 {
 	if (instance->children && !instance->pids.count && !plan->follow_command)
 		return error_usage("-c needs -F or -P, to say whose children");
 	if (instance->function_stacks && !instance->functions.count)
-		return error_usage("--func-stack on every function can hang the machine; choose "
-				   "some with -l");
+		return error_stacks_everywhere();
 	return NULL;
 }
 

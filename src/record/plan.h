@@ -58,6 +58,7 @@ struct tl_error *plan_add_preset(struct plan *plan, const char *name);
 bool instance_plan_traces(const struct instance_plan *instance);
 /* Refuses what makes no sense on any kernel. Only `amending` may trace nothing. */
 struct tl_error *plan_check(const struct plan *plan, bool amending);
+struct tl_error *error_stacks_everywhere(void);
 /* Appends the options that ask trace-cmd's agent or ours for `instance`. The plan owns the words.
  */
 struct tl_error *plan_words(struct plan *plan, const struct instance_plan *instance,
