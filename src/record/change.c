@@ -90,7 +90,7 @@ struct change change_owner(const struct change *change, const char *file)
 
 struct tl_error *setup_notice(struct setup *setup, const char *format, ...)
 {
-	char notice[1024];
+	char notice[2 * PATH_MAX + 256];
 	va_list arguments;
 
 	va_start(arguments, format);

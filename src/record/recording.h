@@ -58,10 +58,15 @@ void recording_free(struct recording *recording);
 
 /* For the files of this folder: applies the plan, and readies the command. */
 struct tl_error *recording_set_up(struct recording *recording, struct plan *plan);
-/* Reads what a file needs besides pages; and again, what may have changed since. */
-struct tl_error *recording_gather(struct recording *recording);
-struct tl_error *recording_refresh(struct recording *recording);
 /* Moves what the instances of `setup` hold into the file of the open spool. */
 struct tl_error *recording_take(struct recording *recording);
 /* Leaves the recorder's threads out of the trace, where that does no harm. */
 struct tl_error *recording_hide(struct recording *recording, const struct plan *plan);
+
+/* recording_metadata.c: reads what a file needs besides pages; and again, what may have changed
+ * since. */
+struct tl_error *recording_gather(struct recording *recording);
+struct tl_error *recording_refresh(struct recording *recording);
+/* Before the set-up and after the last event: each reads the symbols if that is their moment. */
+struct tl_error *recording_plan_symbols(struct recording *recording, const struct plan *plan);
+struct tl_error *recording_complete_symbols(struct recording *recording);
