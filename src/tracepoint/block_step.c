@@ -17,7 +17,8 @@ const char *block_operation_name(enum block_operation operation)
 	return names[operation];
 }
 
-enum block_operation block_operation_in(struct span letters)
+/* From the kernel's letters, such as "FWS". */
+static enum block_operation block_operation_in(struct span letters)
 {
 	/* An F in front asks for a flush first, or is all that there is to do. */
 	bool flushes = span_skip(&letters, "F");

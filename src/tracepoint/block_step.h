@@ -26,7 +26,5 @@ struct block_step {
 struct block_step block_step_of(const struct event *event);
 const char *block_operation_name(enum block_operation operation);
 
-/* From the kernel's letters, such as "FWS". */
-enum block_operation block_operation_in(struct span letters);
 /* From the blk tracer's letter for a step. */
 enum role block_role_of(char letter);

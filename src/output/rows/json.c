@@ -122,7 +122,9 @@ void row_json_value(struct row_reader *reader, const struct row_column *column,
 	}
 }
 
-void row_json_object(struct row_reader *reader, const struct row_column *column, struct text *out)
+/* A structure at the top. */
+static void row_json_object(struct row_reader *reader, const struct row_column *column,
+			    struct text *out)
 {
 	row_json_value(reader, column, &(struct datum){ 0 }, out);
 }

@@ -12,5 +12,3 @@ struct row_job {
 /* A value that is there. */
 void row_json_value(struct row_reader *reader, const struct row_column *column,
 		    const struct datum *datum, struct text *out);
-/* A structure at the top. */
-void row_json_object(struct row_reader *reader, const struct row_column *column, struct text *out);

@@ -1,6 +1,7 @@
 #include "tracepoint/print/values.h"
 
-void print_constant_string(struct print_context *context, uint64_t address)
+/* The kernel's constant string at that address, or else the address. */
+static void print_constant_string(struct print_context *context, uint64_t address)
 {
 	size_t mark = context->out->size;
 	struct span text;

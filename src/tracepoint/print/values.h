@@ -7,8 +7,6 @@
 void print_piece(struct print_context *context, const struct piece *piece);
 /* What %s makes of an expression. */
 void print_text(struct print_context *context, const struct expr *expr);
-/* The kernel's constant string at that address, or else the address. */
-void print_constant_string(struct print_context *context, uint64_t address);
 
 /* %p and those of its extensions that print the pointer's value. */
 void print_pointer(struct print_context *context, const struct conversion *conversion,

@@ -54,7 +54,8 @@ const char *clock_name_of(const struct dat_writer *writer, const struct instance
 	return "local";
 }
 
-bool names_clocks(const struct dat_writer *writer)
+/* Whether version 6 states the clock after each table of CPUs. */
+static bool names_clocks(const struct dat_writer *writer)
 {
 	const struct instance *top = top_instance(writer);
 

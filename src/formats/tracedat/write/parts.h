@@ -92,8 +92,6 @@ void append_option(const struct dat_writer *writer, enum option_id id, struct sp
 const char *clock_name_of(const struct dat_writer *writer, const struct instance *instance);
 /* The instance that becomes the top one; or NULL. */
 const struct instance *top_instance(const struct dat_writer *writer);
-/* Whether version 6 states the clock after each table of CPUs. */
-bool names_clocks(const struct dat_writer *writer);
 /* Whether the option holds the offset of a section with a copy of one of the kernel's files. */
 bool points_at_attachment(const struct dat_writer *writer, const struct option_record *option);
 
