@@ -76,9 +76,9 @@ def grid(
                 if times := work(timer):
                     cells.append(Cell(f"{work}, {column.heading}, {interface}", column, times))
                 row.append(f"{figure(cells[-1]):.0f}" if times else "")
-    table = {interface: [c.heading for c in across], **{w: r for w, r in rows.items() if any(r)}}
-    for title, row in table.items():
-        yield f"{title!s:32}" + "".join(f"{text:>8}" for text in row)
+    filled = ((str(work), row) for work, row in rows.items() if any(row))
+    for title, row in ((interface, [column.heading for column in across]), *filled):
+        yield f"{title:32}" + "".join(f"{text:>8}" for text in row)
     yield ""
 
 

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -169,7 +169,7 @@ def _by_process(timer: Callable[[Path, Work], Times | None], trace: Path) -> Ite
     yield partial(timer, trace)
 
 
-INTERFACES = {
+INTERFACES: dict[str, Callable[[Path], AbstractContextManager[Timer]]] = {
     "command": partial(_by_process, _by_command),
     "C": partial(_by_process, _by_c),
     "Python": partial(_by_process, _by_python),
