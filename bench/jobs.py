@@ -36,7 +36,7 @@ class Job:
 REPORT = ("report", "-i")
 FILTERED = ("report", "-F", "sched_switch: prev_state == 2", "-i")
 TRACE_CMD = ("trace-cmd", *REPORT)
-PROFILE, STAT, CHECK = (("report", f"--{o}", "-i") for o in ("profile", "stat", "check-events"))
+PROFILE, STAT = ("report", "--profile", "-i"), ("report", "--stat", "-i")
 ONE_CPU = ("report", "--cpu", "1", "-i")
 SCRIPT = ("script", "--force", "-i")
 WITH_KALLSYMS = ("script", "--force", "--kallsyms", "{stem}.kallsyms", "-i")
@@ -72,10 +72,9 @@ JOBS = (
     Job("report --profile", "mixed.dat", PROFILE, ("trace-cmd", *PROFILE), (2, 2), memory=64),
     Job("report --cpu 1", "mixed.dat", ONE_CPU, ("trace-cmd", *ONE_CPU), (2, 2)),
     Job("report --stat", "mixed.dat", STAT, ("trace-cmd", *STAT), (2, 2)),
-    Job("--check-events", "mixed.dat", CHECK, ("trace-cmd", *CHECK), (2, 2)),
     Job("hist", "graph.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6), memory=64),
     Job("hist", "mixed.dat", ("hist", "-i"), ("trace-cmd", "hist", "-i"), (None, 6)),
-    Job("funcs", "graph.dat", ("funcs",), TRACE_CMD, (None, 25)),
+    Job("funcs", "graph.dat", ("funcs",), TRACE_CMD),
     Job("flame", "stacks.perf", FLAME, ("perf", *WITH_KALLSYMS), (None, 15), memory=64),
     Job("irq", "mixed.dat", ("irq",), TRACE_CMD, (25, 25)),
     Job("syscalls", "mixed.dat", ("syscalls",), TRACE_CMD, (25, 25)),

@@ -58,7 +58,9 @@ def fuzz(name: str, arguments: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tests.fuzz", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TARGET", help=f"of {', '.join(TARGETS)}")
-    parser.add_argument("--seconds", type=int, default=600, help="for each target (600)")
+    parser.add_argument(
+        "--seconds", type=int, default=600, help="for each (600); 0: only its seeds"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at a time")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="run this one input")
     args = parser.parse_args()
@@ -70,7 +72,8 @@ def main() -> int:
             plant(TARGETS[name], FOLDER / "corpus" / name)
 
     def run(name: str) -> bool:
-        search = [*SEARCH, f"-max_total_time={args.seconds}", str(FOLDER / "corpus" / name)]
+        end = f"-max_total_time={args.seconds}" if args.seconds else "-runs=0"
+        search = [*SEARCH, end, str(FOLDER / "corpus" / name)]
         return fuzz(name, [str(args.replay.resolve())] if args.replay else search)
 
     with ThreadPoolExecutor(args.jobs) as pool:

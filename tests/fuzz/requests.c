@@ -49,10 +49,9 @@ static void require_json(struct span body)
 	json_tokener_free(tokener);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void answer(struct span rest)
 {
 	CLEANUP(exchange_free) struct exchange exchange;
-	struct span rest = { (const char *)data, size };
 	struct request_head head = { "GET" };
 
 	exchange_init(&exchange, &viewer, -1);
@@ -67,5 +66,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	router_answer(&gate, &head, &exchange);
 	if (exchange.file < 0 && exchange.body.size && !strcmp(exchange.type, "application/json"))
 		require_json(text_since(&exchange.body, 0));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	answer((struct span){ (const char *)data, size });
+	/* A filter's thread would run on into the check for leaks, and into later inputs. */
+	row_lists_free(viewer.row_lists);
+	require_success(row_lists_new(viewer.index, viewer.row_printer, &viewer.row_lists));
 	return 0;
 }
