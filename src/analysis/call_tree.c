@@ -175,15 +175,26 @@ static struct label *label_of(struct call_tree *tree, const struct stack_frame *
 	return call_tree_label(tree, span_of(room), kind);
 }
 
+static uint64_t mix(uint64_t hash, const void *pointer)
+{
+	hash = hash_integer(hash ^ (uintptr_t)pointer);
+	return hash ^ hash >> 32;
+}
+
+/* Its label is NULL until the caller sets it. */
+static ALWAYS_INLINE struct known_label *claim(struct known_label *slot, uint64_t hash)
+{
+	if (unlikely(slot->hash != hash))
+		*slot = (struct known_label){ hash };
+	return slot;
+}
+
 /* Texts last as long as the run, so their addresses tell which labels they were given before. */
 static struct known_label *slot_for_text(struct label_cache *cache, const char *text, unsigned how)
 {
-	struct known_label *known =
-		&cache->texts[hash_integer((uintptr_t)text) >> (64 - KNOWN_TEXT_BITS)];
+	uint64_t hash = hash_integer((uint64_t)(uintptr_t)text << 3 | how);
 
-	if (known->place != text || known->how != how)
-		*known = (struct known_label){ text, .how = how };
-	return known;
+	return claim(&cache->texts[hash >> (64 - KNOWN_TEXT_BITS)], hash);
 }
 
 static struct label *recall_task(struct call_tree *tree, struct label_cache *cache,
@@ -223,31 +234,16 @@ struct naming {
 	bool is_profile;
 };
 
-static ALWAYS_INLINE struct known_label key_of(const struct naming *naming,
-					       struct stack_entry entry)
+static ALWAYS_INLINE uint64_t hash_of_kind(const struct naming *naming, enum address_kind kind)
 {
-	return (struct known_label){ (const void *)address_space_for(naming->note, entry.kind) ?:
-					     naming->trace,
-				     entry.address, .how = entry.kind << 1 | naming->is_profile };
+	const void *place = (const void *)address_space_for(naming->note, kind) ?: naming->trace;
+
+	return mix(hash_integer(kind << 1 | naming->is_profile), place);
 }
 
-static ALWAYS_INLINE struct known_label *slot_of(const struct naming *naming,
-						 struct known_label key)
+static ALWAYS_INLINE struct known_label *slot_for_address(struct label_cache *cache, uint64_t hash)
 {
-	return &naming->cache->addresses[hash_integer(key.address + (uintptr_t)key.place * 1021) >>
-					 (64 - KNOWN_ADDRESS_BITS)];
-}
-
-/* Its label is NULL until the caller sets it. */
-static ALWAYS_INLINE struct known_label *slot_for_address(const struct naming *naming,
-							  struct stack_entry entry)
-{
-	struct known_label key = key_of(naming, entry), *known = slot_of(naming, key);
-
-	if (unlikely(known->address != key.address || known->place != key.place ||
-		     known->how != key.how))
-		*known = key;
-	return known;
+	return &cache->addresses[hash >> (64 - KNOWN_ADDRESS_BITS)];
 }
 
 /* Stores a label for each function that the address stands for, the innermost first. */
@@ -272,18 +268,13 @@ struct label *call_tree_function(struct call_tree *tree, const struct event *eve
 	struct stack_entry entry = { { event_part(event, part) },
 				     is_user ? ADDRESS_USER : ADDRESS_KERNEL };
 	struct naming naming = { tree, &tree->caches->labels, event->class->trace, note };
-	struct known_label *known = slot_for_address(&naming, entry);
+	uint64_t hash = hash_integer(hash_of_kind(&naming, entry.kind) ^ entry.address);
+	struct known_label *known = claim(slot_for_address(naming.cache, hash), hash);
 	struct label *labels[MOST_INLINED];
 
 	if (unlikely(!known->label) && learn(&naming, entry, labels))
 		known->label = *labels;
 	return known->label;
-}
-
-static uint64_t mix(uint64_t hash, const void *pointer)
-{
-	hash = hash_integer(hash ^ (uintptr_t)pointer);
-	return hash ^ hash >> 32;
 }
 
 static ALWAYS_INLINE void add_label(struct path *path, struct label *label, struct text *out)
@@ -303,14 +294,20 @@ static void add_stack(struct path *path, struct call_tree *tree, struct label_ca
 	const struct naming naming = { tree, cache, trace, note, trace->has_side_records };
 	struct stack_entry entries[MAX_FRAMES];
 	struct label *labels[MOST_INLINED];
+	uint64_t hashes[MAX_FRAMES], of_kind = 0;
 	struct path longer = *path;
 	size_t left = stack_entries(tree->namer, event, note, entries, MAX_FRAMES) ?:
 			      event->class->role == ROLE_SAMPLE && sample_address(event, entries);
 
-	for (size_t i = 0; i < left; i++)
-		__builtin_prefetch(slot_of(&naming, key_of(&naming, entries[i])));
+	for (size_t i = 0; i < left; i++) {
+		if (!i || entries[i].kind != entries[i - 1].kind)
+			of_kind = hash_of_kind(&naming, entries[i].kind);
+		hashes[i] = hash_integer(of_kind ^ entries[i].address);
+		__builtin_prefetch(slot_for_address(cache, hashes[i]));
+	}
 	while (left--) {
-		struct known_label *known = slot_for_address(&naming, entries[left]);
+		struct known_label *known =
+			claim(slot_for_address(cache, hashes[left]), hashes[left]);
 
 		if (likely(known->label)) {
 			add_label(&longer, known->label, out);

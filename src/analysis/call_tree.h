@@ -34,16 +34,14 @@ struct call_node {
 	uint32_t index, depth;
 };
 
-#define KNOWN_ADDRESS_BITS 14
+#define KNOWN_ADDRESS_BITS 15
 #define KNOWN_TEXT_BITS 12
 
 /* Labels that one thread has looked up. Of a fixed size, whatever the number of processes. */
 struct label_cache {
 	struct known_label {
-		const void *place; /* an address space; or a text */
-		uint64_t address;
+		uint64_t hash; /* of an address and its space, or of a text's address */
 		struct label *label;
-		unsigned how;
 	} addresses[1 << KNOWN_ADDRESS_BITS], texts[1 << KNOWN_TEXT_BITS];
 };
 

@@ -36,16 +36,15 @@ void ranges_index(range_vector *ranges)
 const struct range *ranges_find(const range_vector *ranges, uint64_t address)
 {
 	const struct range *items = ranges->items;
-	size_t after = 0;
+	size_t after = 0, left = ranges->count;
 
-	for (size_t high = ranges->count; after < high;) {
-		size_t middle = (after + high) / 2;
-
-		if (items[middle].start <= address)
-			after = middle + 1;
-		else
-			high = middle;
+	/* Without a branch, which could not be predicted. */
+	for (; left > 1; left -= left / 2) {
+		__builtin_prefetch(&items[after + left / 4]);
+		__builtin_prefetch(&items[after + left / 2 + left / 4]);
+		after += items[after + left / 2].start <= address ? left / 2 : 0;
 	}
+	after += left && items[after].start <= address;
 	while (after && items[after - 1].end <= address)
 		after = items[after - 1].outer;
 	return after ? &items[after - 1] : NULL;
