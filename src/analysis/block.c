@@ -133,19 +133,28 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	return step.role == ROLE_BLOCK_COMPLETE ? complete(pairing, &step, event, note) : NULL;
 }
 
-static struct tl_error *find_intervals(struct scan *scan, const void *settings,
-				       struct interval_sink *sink)
+static void free_state(void *pairing)
 {
-	CLEANUP(pairing_free) struct pairing pairing = { scan, sink };
-	struct pass pass = { BLOCK_ROLES | ROLE_BIT(ROLE_BLOCK_STEP), .event = take_event,
-			     .end = pairing_end, .state = &pairing };
+	pairing_free(pairing);
+}
+
+static struct tl_error *follow(struct scan *scan, const void *settings, struct interval_sink *sink,
+			       struct interval_follower *follower)
+{
+	struct pairing *pairing = malloc(sizeof(*pairing));
 
 	(void)settings;
-	return scan_run(scan, &pass);
+	if (!pairing)
+		return error_no_memory();
+	*pairing = (struct pairing){ scan, sink };
+	follower->pass = (struct pass){ BLOCK_ROLES | ROLE_BIT(ROLE_BLOCK_STEP),
+					.event = take_event, .end = pairing_end, .state = pairing };
+	follower->free = free_state;
+	return NULL;
 }
 
 const struct interval_source block_source = { "block_requests", columns, ARRAY_SIZE(columns),
-					      find_intervals, "--preset io, or -e block" };
+					      follow, "--preset io, or -e block" };
 
 #define DEVICE_FACETS                    \
 	{ FACET_KEY, BLOCK_DEVICE },     \

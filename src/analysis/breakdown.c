@@ -234,7 +234,7 @@ struct tl_error *break_down(const struct interval_source *source, const void *se
 		TRY(add_table(&summing, &grouping));
 		summing.groupings[summing.grouping_count++] = grouping;
 	}
-	TRY(source->run(scan, settings, &summing.sink));
+	TRY(interval_source_run(source, scan, settings, &summing.sink));
 	complete_tables(&summing);
 	return NULL;
 }

@@ -32,15 +32,31 @@ static struct tl_error *take_call(void *state, const struct call_span *call,
 	return sink->take(sink, row);
 }
 
-static struct tl_error *find_intervals(struct scan *scan, const void *settings,
-				       struct interval_sink *sink)
-{
-	CLEANUP(call_tree_free) struct call_tree tree = { 0 };
+struct following {
+	struct call_visit visit; /* first, as it is the pass's state */
+	struct call_tree tree;
+};
 
-	(void)settings;
-	TRY(call_tree_init(&tree, scan->selection->session, NULL));
-	return calls_scan(scan, &tree, take_call, sink);
+static void following_free(void *state)
+{
+	struct following *following = state;
+
+	calls_free(&following->visit.calls);
+	call_tree_free(&following->tree);
 }
 
-const struct interval_source call_source = { "calls", columns, ARRAY_SIZE(columns), find_intervals,
+static struct tl_error *follow(struct scan *scan, const void *settings, struct interval_sink *sink,
+			       struct interval_follower *follower)
+{
+	struct following *following = malloc(sizeof(*following));
+
+	(void)settings;
+	if (!following)
+		return error_no_memory();
+	following->visit = (struct call_visit){ { scan, &following->tree }, take_call, sink };
+	*follower = (struct interval_follower){ calls_pass(&following->visit), following_free };
+	return call_tree_init(&following->tree, scan->selection->session, NULL);
+}
+
+const struct interval_source call_source = { "calls", columns, ARRAY_SIZE(columns), follow,
 					     "-p function_graph" };

@@ -140,16 +140,10 @@ struct call_span calls_exit(struct calls *calls, struct thread_calls *thread,
 				   entry->node };
 }
 
-struct visit {
-	struct calls calls;
-	call_visitor *visitor;
-	void *state;
-};
-
 static struct tl_error *visit_event(void *state, const struct event *event,
 				    const struct annotation *note)
 {
-	struct visit *visit = state;
+	struct call_visit *visit = state;
 	struct thread_calls *thread = calls_thread(&visit->calls, event);
 
 	if (!thread)
@@ -163,16 +157,26 @@ static struct tl_error *visit_event(void *state, const struct event *event,
 		       NULL;
 }
 
+static struct tl_error *end_visit(void *state)
+{
+	return call_tree_error(((struct call_visit *)state)->calls.tree);
+}
+
+struct pass calls_pass(struct call_visit *visit)
+{
+	return (struct pass){ CALL_ROLES, .event = visit_event, .end = end_visit, .state = visit,
+			      .annotate.names_addresses = true };
+}
+
 struct tl_error *calls_scan(struct scan *scan, struct call_tree *tree, call_visitor *visitor,
 			    void *state)
 {
-	struct visit visit = { { scan, tree }, visitor, state };
-	struct pass pass = { CALL_ROLES, .event = visit_event, .state = &visit,
-			     .annotate.names_addresses = true };
+	struct call_visit visit = { { scan, tree }, visitor, state };
+	struct pass pass = calls_pass(&visit);
 	struct tl_error *error = scan_run(scan, &pass);
 
 	calls_free(&visit.calls);
-	return error ?: call_tree_error(tree);
+	return error;
 }
 
 struct tl_error *calls_require(const struct scan *scan)

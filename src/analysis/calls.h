@@ -56,7 +56,15 @@ struct call_span calls_exit(struct calls *calls, struct thread_calls *thread,
 typedef struct tl_error *call_visitor(void *state, const struct call_span *call,
 				      const struct event *exit, const struct annotation *note);
 
-/* Runs a pass that visits the selected calls, in the order in which they end. */
+struct call_visit {
+	struct calls calls;
+	call_visitor *visitor;
+	void *state;
+};
+
+/* It visits the selected calls, in the order in which they end. */
+struct pass calls_pass(struct call_visit *visit);
+/* Runs such a pass. */
 struct tl_error *calls_scan(struct scan *scan, struct call_tree *tree, call_visitor *visit,
 			    void *state);
 /* After a pass: says how to record calls, unless it saw some. */

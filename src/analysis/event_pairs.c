@@ -280,7 +280,7 @@ static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 }
 
 const struct interval_source pair_source = { "spans", columns, ARRAY_SIZE(columns),
-					     find_intervals };
+					     .run = find_intervals };
 
 struct tl_error *pair_rule_of_hook(struct span hook, struct pair_rule *rule)
 {

@@ -44,30 +44,35 @@ struct interval_sink {
 	void (*take_unfinished)(struct interval_sink *sink, const struct opening *start);
 };
 
-struct interval_source {
-	const char *name;
-	const struct column *columns;
-	size_t column_count;
-	/* Gives the selected spans as they end. `settings` are the source's own, or NULL. */
-	struct tl_error *(*run)(struct scan *scan, const void *settings,
-				struct interval_sink *sink);
-	const char *record; /* the options of `record` that capture its events */
-};
-
-/* The pass of a source, for one who feeds it events beside other work. Starts zeroed. */
+/* The pass of a source, which may be fed beside other work. Starts zeroed. */
 struct interval_follower {
 	struct pass pass;
 	void (*free)(void *state);
 };
 
-/* Call interval_follower_free() whatever these return. `architecture` may be NULL. */
-struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
-			    struct interval_follower *follower);
-struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
-				 struct interval_sink *sink, struct interval_follower *follower);
+/* It gives the selected spans as they end. `settings` are the source's own, or NULL. */
+struct interval_source {
+	const char *name;
+	const struct column *columns;
+	size_t column_count;
+	/* Call interval_follower_free() whatever this returns. */
+	struct tl_error *(*follow)(struct scan *scan, const void *settings,
+				   struct interval_sink *sink, struct interval_follower *follower);
+	const char *record; /* the options of `record` that capture its events */
+	/* In place of `follow`, for one that needs more than a pass. */
+	struct tl_error *(*run)(struct scan *scan, const void *settings,
+				struct interval_sink *sink);
+};
+
+struct tl_error *interval_source_run(const struct interval_source *source, struct scan *scan,
+				     const void *settings, struct interval_sink *sink);
+/* In one pass. No two of them want the same event. */
+struct tl_error *interval_followers_run(struct scan *scan,
+					const struct interval_follower *followers, size_t count);
 void interval_follower_free(struct interval_follower *follower);
 
 extern const struct interval_source state_source, irq_source, syscall_source, block_source,
 	call_source;
-/* All that need no settings. Ends with NULL. */
-extern const struct interval_source *const interval_sources[];
+/* All that need no settings. */
+#define INTERVAL_SOURCES 5
+extern const struct interval_source *const interval_sources[INTERVAL_SOURCES];

@@ -163,11 +163,12 @@ static struct tl_error *take_event(void *state, const struct event *event,
 				leave(pairing, key, event, note);
 }
 
-struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
-			    struct interval_follower *follower)
+static struct tl_error *follow(struct scan *scan, const void *settings, struct interval_sink *sink,
+			       struct interval_follower *follower)
 {
 	struct interrupts *interrupts = malloc(sizeof(*interrupts));
 
+	(void)settings;
 	if (!interrupts)
 		return error_no_memory();
 	*interrupts = (struct interrupts){ { scan, sink } };
@@ -181,17 +182,7 @@ struct tl_error *irq_follow(struct scan *scan, struct interval_sink *sink,
 	return NULL;
 }
 
-static struct tl_error *find_intervals(struct scan *scan, const void *settings,
-				       struct interval_sink *sink)
-{
-	CLEANUP(interval_follower_free) struct interval_follower follower = { 0 };
-
-	(void)settings;
-	TRY(irq_follow(scan, sink, &follower));
-	return scan_run(scan, &follower.pass);
-}
-
-const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), find_intervals,
+const struct interval_source irq_source = { "irqs", columns, ARRAY_SIZE(columns), follow,
 					    "--preset latency, or -e irq" };
 
 #define IRQ_FACETS                                          \

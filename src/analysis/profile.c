@@ -29,23 +29,50 @@ static struct tl_error *pass_on(struct interval_sink *sink, const struct cell *r
 	return relay->next->take(relay->next, common);
 }
 
+static void add_unpaired(struct interval_sink *sink, const struct relay *relay)
+{
+	sink->unpaired.starts += relay->sink.unpaired.starts;
+	sink->unpaired.stops += relay->sink.unpaired.stops;
+	sink->unpaired.across_losses += relay->sink.unpaired.across_losses;
+}
+
+/* Every kind of span that needs no hook. */
+struct kinds {
+	struct relay relays[INTERVAL_SOURCES];
+	struct interval_follower followers[INTERVAL_SOURCES];
+};
+
+static void kinds_free(struct kinds *kinds)
+{
+	array_each(follower, kinds->followers)
+		interval_follower_free(follower);
+}
+
 static struct tl_error *find_intervals(struct scan *scan, const void *settings,
 				       struct interval_sink *sink)
 {
 	const struct profile_options *options = settings;
 	struct relay relay = { { pass_on }, sink, pair_source.name };
+	CLEANUP(kinds_free) struct kinds kinds = { 0 };
 	struct pair_rule rule;
 
 	vector_each(hook, &options->hooks) {
 		TRY(pair_rule_of_hook(span_of(*hook), &rule));
 		TRY(pair_source.run(scan, &rule, &relay.sink));
 	}
-	for (const struct interval_source *const *source = interval_sources; *source; source++) {
-		relay.kind = (*source)->name;
-		relay.drops_task = options->irqs_apart && *source == &irq_source;
-		TRY((*source)->run(scan, NULL, &relay.sink));
+	for (size_t i = 0; i < INTERVAL_SOURCES; i++) {
+		const struct interval_source *source = interval_sources[i];
+
+		kinds.relays[i] = (struct relay){ { pass_on },
+						  sink,
+						  source->name,
+						  options->irqs_apart && source == &irq_source };
+		TRY(source->follow(scan, NULL, &kinds.relays[i].sink, &kinds.followers[i]));
 	}
-	sink->unpaired = relay.sink.unpaired;
+	TRY(interval_followers_run(scan, kinds.followers, INTERVAL_SOURCES));
+	add_unpaired(sink, &relay);
+	array_each(other, kinds.relays)
+		add_unpaired(sink, other);
 	return NULL;
 }
 
@@ -71,7 +98,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 static struct tl_error *run(struct scan *scan, const struct request *request, struct result *result)
 {
 	static const struct interval_source source = { "profile", columns, ARRAY_SIZE(columns),
-						       find_intervals };
+						       .run = find_intervals };
 	static const struct breakdown by_thread[MAX_BREAKDOWNS] = {
 		{ "profile", "Time by task", { TASK_FACETS, SPAN_FACETS }, .is_unsorted = true }
 	};

@@ -390,12 +390,6 @@ static struct tl_error *prepare_batch(const struct job *job, void *worker,
 	return text_error(out);
 }
 
-static bool is_wanted(const struct pass *pass, const struct event_class *class)
-{
-	return (!class->is_side && pass->roles & ROLE_BIT(class->role)) ||
-	       (pass->wants && pass->wants(pass->state, class));
-}
-
 /* Of the user's selection, only the instances bound the evidence. */
 static struct tl_error *select_evidence(struct walk *walk)
 {
@@ -423,7 +417,7 @@ static struct tl_error *select_evidence(struct walk *walk)
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes)
 			rules[(*class)->number].is_listed =
-				class_is_remark(*class) || is_wanted(walk->pass, *class);
+				class_is_remark(*class) || pass_wants(walk->pass, *class);
 	}
 	return NULL;
 }

@@ -39,6 +39,12 @@ struct pass {
 	struct span *prepared;
 };
 
+static inline bool pass_wants(const struct pass *pass, const struct event_class *class)
+{
+	return (!class->is_side && pass->roles & ROLE_BIT(class->role)) ||
+	       (pass->wants && pass->wants(pass->state, class));
+}
+
 /* Those whose events can be paired: of one kernel, on one clock. */
 struct machine {
 	const struct instance *instance; /* the first */

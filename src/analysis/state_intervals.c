@@ -57,17 +57,25 @@ static struct tl_error *end(void *state)
 	return threads_finish(state);
 }
 
-static struct tl_error *find_intervals(struct scan *scan, const void *settings,
-				       struct interval_sink *sink)
+static void free_state(void *threads)
 {
-	struct states states = { { scan, &states, take_span }, sink };
-	struct pass pass = { THREAD_ROLES, threads_want, take_event, .end = end, .state = &states };
-	struct tl_error *error = scan_run(scan, &pass);
-
-	(void)settings;
-	threads_free(&states.threads);
-	return error;
+	threads_free(threads);
 }
 
-const struct interval_source state_source = { "thread_states", columns, ARRAY_SIZE(columns),
-					      find_intervals, RECORD_SCHEDULER };
+static struct tl_error *follow(struct scan *scan, const void *settings, struct interval_sink *sink,
+			       struct interval_follower *follower)
+{
+	struct states *states = malloc(sizeof(*states));
+
+	(void)settings;
+	if (!states)
+		return error_no_memory();
+	*states = (struct states){ { scan, states, take_span }, sink };
+	follower->pass = (struct pass){ THREAD_ROLES, threads_want, take_event, .end = end,
+					.state = states };
+	follower->free = free_state;
+	return NULL;
+}
+
+const struct interval_source state_source = { "thread_states", columns, ARRAY_SIZE(columns), follow,
+					      RECORD_SCHEDULER };

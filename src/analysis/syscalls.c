@@ -268,9 +268,11 @@ static struct tl_error *take_event(void *state, const struct event *event,
 							  leave(calls, kind, event, note);
 }
 
-struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
-				 struct interval_sink *sink, struct interval_follower *follower)
+/* `settings` is the name of an architecture. */
+static struct tl_error *follow(struct scan *scan, const void *settings, struct interval_sink *sink,
+			       struct interval_follower *follower)
 {
+	const char *architecture = settings;
 	struct syscalls *calls = malloc(sizeof(*calls));
 
 	if (!calls)
@@ -287,18 +289,7 @@ struct tl_error *syscalls_follow(struct scan *scan, const char *architecture,
 	return NULL;
 }
 
-/* `settings` is the name of an architecture. */
-static struct tl_error *find_intervals(struct scan *scan, const void *settings,
-				       struct interval_sink *sink)
-{
-	CLEANUP(interval_follower_free) struct interval_follower follower = { 0 };
-
-	TRY(syscalls_follow(scan, settings, sink, &follower));
-	return scan_run(scan, &follower.pass);
-}
-
-const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns),
-						find_intervals,
+const struct interval_source syscall_source = { "syscalls", columns, ARRAY_SIZE(columns), follow,
 						"--preset syscalls, or -e raw_syscalls" };
 
 #define ERRORS                                       \

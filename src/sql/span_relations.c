@@ -56,7 +56,7 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 	/* Rows cannot be taken back. */
 	TRY(scan_find_losses(&scan));
 	scan.seen_roles = 0;
-	struct tl_error *error = source->run(&scan, NULL, &writer.sink);
+	struct tl_error *error = interval_source_run(source, &scan, NULL, &writer.sink);
 
 	if (!error && !scan.seen_roles)
 		findings_notice(scan_findings(&scan),
@@ -71,7 +71,7 @@ static struct tl_error *produce(const struct relation *relation, struct fetch *f
 
 struct tl_error *add_span_relations(relation_vector *relations)
 {
-	for (const struct interval_source *const *source = interval_sources; *source; source++) {
+	array_each(source, interval_sources) {
 		if (!vector_push(relations,
 				 ((struct relation){ (*source)->name, .describe = describe, produce,
 						     *source })))

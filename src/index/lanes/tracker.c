@@ -484,8 +484,8 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 	    !tracker->processors)
 		return error_no_memory();
 	TRY(call_tree_init(&tracker->functions, session, NULL));
-	TRY(irq_follow(scan, &tracker->irq_sink, &tracker->irqs));
-	TRY(syscalls_follow(scan, NULL, &tracker->syscall_sink, &tracker->syscalls));
+	TRY(irq_source.follow(scan, NULL, &tracker->irq_sink, &tracker->irqs));
+	TRY(syscall_source.follow(scan, NULL, &tracker->syscall_sink, &tracker->syscalls));
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes)
 			tracker->followers[(*class)->number] = follower_of(tracker, *class);
