@@ -93,3 +93,11 @@ def test_a_large_answer_of_sql(dat, form):
     sql = "SELECT printf('%3000d', ts_ns), NULL, 0.5 FROM events"
     ticks([SECOND + n for n in range(20_000)]).write(dat)
     assert peak_while_printing(dat, sql, "--format", form, verb="sql") < LIMIT
+
+
+@unsanitized
+def test_a_computed_constant_of_sql_is_no_join(dat):
+    trace = ticks([SECOND + n for n in range(4000)], compression="zstd")
+    trace.top.cpus.update(dict.fromkeys(range(250), trace.cpu(0)))
+    sql = "SELECT ts_ns, fields FROM events WHERE ts_ns > 2 * 3"
+    assert peak_while_printing(trace.write(dat), sql, "--format", "csv", verb="sql") < LIMIT

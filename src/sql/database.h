@@ -15,7 +15,7 @@ struct plan {
 	/* SQLite gives a value for each of the lookup's first keys, then bounds for the next. */
 	size_t equal_count;
 	bool has_lower, has_upper;
-	bool descends;
+	bool is_ordered, descends;
 	bool has_run;
 	struct lookup lookup;
 };

@@ -182,7 +182,7 @@ static void choose_keys(struct planner *planner)
 	plan->has_lower = lower != NONE;
 	plan->has_upper = upper != NONE;
 	/* So "the last one before" reads one row. */
-	question->orderByConsumed = last == ordered;
+	question->orderByConsumed = plan->is_ordered = last == ordered;
 	plan->descends = last == ordered && question->aOrderBy[0].desc;
 }
 

@@ -179,7 +179,8 @@ static struct tl_error *start(struct table_cursor *cursor, struct plan *plan,
 	producer_stop(&cursor->producer);
 	cursor->plan = plan;
 	cursor->number = 0;
-	cursor->uses_lookup = plan->lookup.key_count || plan->has_run;
+	/* What looked like a join may be a computed constant, which searches only once. */
+	cursor->uses_lookup = plan->has_run || plan->is_ordered;
 	plan->has_run = true;
 	if (!plan->lookup.is_loaded)
 		TRY(producer_start(&cursor->producer, cursor->relation, fetch));
