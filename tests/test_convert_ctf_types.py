@@ -172,6 +172,7 @@ CASES = {
         ),
         b"FG",
     ),
+    "labels that are not UTF-8": (tsdl_event(r'enum : u8 { "\351", "\350" } a;'), b"F"),
     "names in the environment": (
         fragments(
             {"type": "trace-class", "environment": {"a-b": 1, "_a_2db": "", "": -2, "env": 3}}

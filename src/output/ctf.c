@@ -371,8 +371,8 @@ static void notice_compromises(struct trace *trace, unsigned compromises)
 		{ CTF_NUMBERED, "names that would repeat end in '_dupl_' and a number" },
 		{ CTF_SUFFIXED, "CTF reserves some names in a packet's context, so such fields "
 				"end in '_own'" },
-		{ CTF_LABELLED,
-		  "Babeltrace reads no empty label in CTF 2, so it became '(empty)'" },
+		{ CTF_LABELLED, "labels in CTF 2 are UTF-8 and not empty, so other bytes became "
+				"their codes, and no text '(empty)'" },
 		{ CTF_MOVED, "Babeltrace reads no sequence or variant in an event's own context in "
 			     "CTF 1.8, so such a context became the field 'event_context'" },
 		{ CTF_AS_INTEGERS,

@@ -141,7 +141,28 @@ static struct tl_error *widen_hexadecimal(const struct adapter *adapter, struct 
 	return NULL;
 }
 
-/* TSDL has no labels for values that the field cannot hold, and Babeltrace's JSON no empty ones. */
+/* Babeltrace reads no empty key, and keys must differ as UTF-8. NULL without memory. */
+static const char *label_for_json(const struct adapter *adapter, const char *label)
+{
+	char *spelled = arena_array(adapter->arena, char, 3 * strlen(label) + DIGITS_ROOM);
+	char *at = spelled;
+
+	if (!at)
+		return NULL;
+	for (struct span rest = span_of(*label ? label : "(empty)"); rest.size;) {
+		size_t size = utf8_size(rest);
+
+		at = size ? mempcpy(at, rest.data, size) :
+			    put_hex(stpcpy(at, "_"), (unsigned char)rest.data[0], 2);
+		rest = span_from(rest, MAX(size, 1));
+	}
+	*at = '\0';
+	if (strcmp(spelled, label) != 0)
+		adapter->blueprint->compromises |= CTF_LABELLED;
+	return spelled;
+}
+
+/* TSDL has no labels for values that the field cannot hold. */
 static struct tl_error *fit_labels(const struct adapter *adapter, struct ctf_node *node)
 {
 	struct ctf_type *type = arena_new(adapter->arena, struct ctf_type);
@@ -150,6 +171,7 @@ static struct tl_error *fit_labels(const struct adapter *adapter, struct ctf_nod
 	unsigned bits = adapter->blueprint->is_ctf2 ? 64 : ctf_written_bits(node);
 	uint64_t bias = bias_of(node->type, 64), least = bias - bias_of(node->type, bits);
 	uint64_t most = least + (UINT64_MAX >> (64 - bits));
+	const char *label = NULL;
 
 	if (!type || !kept)
 		return error_no_memory();
@@ -157,13 +179,16 @@ static struct tl_error *fit_labels(const struct adapter *adapter, struct ctf_nod
 	type->ranges = (struct ctf_ranges){ kept };
 	vector_each(range, &node->type->ranges) {
 		uint64_t low = MAX(range->low + bias, least), high = MIN(range->high + bias, most);
-		bool is_empty = adapter->blueprint->is_ctf2 && !*range->label;
 
-		adapter->blueprint->compromises |= is_empty ? CTF_LABELLED : 0;
+		if (range == node->type->ranges.items || range->label != range[-1].label)
+			label = adapter->blueprint->is_ctf2 ?
+					label_for_json(adapter, range->label) :
+					range->label;
+		if (!label)
+			return error_no_memory();
 		if (low <= high)
 			kept[type->ranges.count++] =
-				(struct ctf_range){ low - bias, high - bias,
-						    is_empty ? "(empty)" : range->label };
+				(struct ctf_range){ low - bias, high - bias, label };
 	}
 	node->type = type;
 	return NULL;
