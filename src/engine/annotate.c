@@ -18,6 +18,8 @@ struct open_entry {
 	struct annotation *note;
 };
 
+#define EVENTS_LEFT_OUT (EVENT_UNSELECTED | EVENT_FOLDED)
+
 /* What annotate has to do for the events of a class. */
 enum duty {
 	DUTY_COUNT_LOSS = 1 << 0,
@@ -492,18 +494,19 @@ static void unpack_stacks(struct batch *batch)
 }
 
 /* Most events need nothing but their name. Returns the first that needs more, or `end`. */
-static struct event *name_plain_events(struct annotator *annotator, struct event *event,
-				       const struct event *end, struct annotation *note)
+static ALWAYS_INLINE struct event *name_plain_events(struct annotator *annotator,
+						     bool has_own_names, struct event *event,
+						     const struct event *end,
+						     struct annotation *note)
 {
 	struct stream_state *streams = annotator->streams;
 	const uint8_t *duties = annotator->duties;
-	bool has_own_names = annotator->has_own_names;
 
-	for (; event < end && !(duties[event->class->number] | (event->flags & EVENT_UNSELECTED));
-	     event++) {
+	for (; event < end; event++) {
 		struct stream_state *state = &streams[event->stream->index];
 
-		if (has_own_names && renames(state, event))
+		if (duties[event->class->number] | (event->flags & EVENTS_LEFT_OUT) ||
+		    (has_own_names && renames(state, event)))
 			break;
 		note++->name = name_of(state, event->tid);
 	}
@@ -516,7 +519,7 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 	const struct annotate_options *options = &annotator->options;
 	bool selects_late = annotator->selection->needs_names;
 	bool follows = options->follow_graph || options->follow_spaces || options->check_order;
-	bool is_plain = !selects_late && !follows && !annotator->folds;
+	bool is_plain = !selects_late && !follows;
 	struct event *end = batch->events + batch->count;
 	struct event *kept = batch->events;
 	struct annotation *note = batch->notes;
@@ -528,7 +531,10 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 		TRY(running_tasks_fill(annotator->running, batch));
 	for (struct event *event = batch->events; event < end; event++) {
 		if (is_plain && kept == event) {
-			kept = event = name_plain_events(annotator, event, end, note);
+			kept = event =
+				annotator->has_own_names ?
+					name_plain_events(annotator, true, event, end, note) :
+					name_plain_events(annotator, false, event, end, note);
 			note = batch->notes + (kept - batch->events);
 			if (event == end)
 				break;
@@ -548,8 +554,10 @@ struct tl_error *annotate(struct annotator *annotator, struct batch *batch,
 			TRY(follow_stream(annotator, state, event, note));
 		if (unlikely(duties & ~DUTY_OPENS_CALL))
 			TRY(do_duties(annotator, state, event, note, duties));
-		if (event->flags & (EVENT_UNSELECTED | EVENT_FOLDED))
+		if (event->flags & EVENTS_LEFT_OUT)
 			continue;
+		/* From a first entry on, any event may be the one that ends it. */
+		is_plain &= !(duties & DUTY_OPENS_CALL);
 		if (kept != event) {
 			*kept = *event;
 			note->stacks = batch->notes[event - batch->events].stacks;

@@ -110,7 +110,11 @@ static ALWAYS_INLINE size_t burst_length(const struct merge *merge, size_t index
 
 	for (size_t node = (merge->count + index) / 2; node; node /= 2)
 		runner_up = MIN(runner_up, merge->tree[node]);
-	while (count < most && key_at(events[count].time, index, merge->base) < runner_up)
+	/* The latest time whose key is still the lesser. */
+	int64_t limit =
+		add_saturating(merge->base, (int64_t)((runner_up - index - 1) >> INDEX_BITS));
+
+	while (count < most && events[count].time <= limit)
 		count++;
 	return count;
 }
