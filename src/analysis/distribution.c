@@ -79,9 +79,9 @@ struct cell distribution_max(const struct distribution *distribution)
 static void sort_values(struct distribution *distribution)
 {
 	uint64_t room[EXACT_VALUES];
-	byte_vector spare = { .items = (char *)room, .capacity = sizeof(room) };
 
-	sort_by_key(distribution->values.items, distribution->values.count, sizeof(*room), &spare);
+	sort_in_room(distribution->values.items, distribution->values.count, sizeof(*room),
+		     (char *)room);
 }
 
 /* The middle of the bucket that holds the value of that rank, from 1. */

@@ -41,24 +41,20 @@ static ALWAYS_INLINE void sort_by_byte(char *to, const char *from, size_t count,
 		memcpy(to + places[(uint8_t)(sort_key(from) >> shift)]++ * size, from, size);
 }
 
-/* `spare` is room that it may keep for the next time. False if there is no memory. */
-static ALWAYS_INLINE bool sort_by_key(void *items, size_t count, size_t size, byte_vector *spare)
+/* `room` is as large as the items. */
+static ALWAYS_INLINE void sort_in_room(void *items, size_t count, size_t size, char *room)
 {
 	char *from = items;
 	uint64_t differing = 0;
 
 	for (size_t i = 1; i < count; i++)
 		differing |= sort_key(from) ^ sort_key(from + i * size);
-	if (!differing)
-		return true;
-	if (!vector_reserve(spare, count * size))
-		return false;
-	if (count < FEWEST_FOR_RADIX) {
-		sort_by_insertion(items, count, size, spare->items);
-		return true;
+	if (differing && count < FEWEST_FOR_RADIX) {
+		sort_by_insertion(items, count, size, room);
+		return;
 	}
 	for (unsigned shift = 0; shift < 64; shift += 8) {
-		char *to = from == items ? spare->items : items;
+		char *to = from == items ? room : items;
 
 		if ((uint8_t)(differing >> shift)) {
 			sort_by_byte(to, from, count, size, shift);
@@ -67,6 +63,14 @@ static ALWAYS_INLINE bool sort_by_key(void *items, size_t count, size_t size, by
 	}
 	if (from != items)
 		memcpy(items, from, count * size);
+}
+
+/* `spare` is room that it may keep for the next time. False if there is no memory. */
+static ALWAYS_INLINE bool sort_by_key(void *items, size_t count, size_t size, byte_vector *spare)
+{
+	if (!vector_reserve(spare, count * size))
+		return false;
+	sort_in_room(items, count, size, spare->items);
 	return true;
 }
 
