@@ -82,11 +82,17 @@ static ALWAYS_INLINE void *take_room(struct chunk *chunk, size_t size)
 	return room;
 }
 
-/* Copies the record into the chunk, and starts an event for it. `payload` lies in the record. */
-static ALWAYS_INLINE struct event start_event(const struct perf_reader *perf,
-					      const struct record_run *run, struct chunk *chunk,
-					      struct span payload)
+/*
+ * Copies the record into the chunk, and adds an event for it; NULL if there is no memory. `payload`
+ * lies in the record. The event is made in its place, as a copy would wait for the record's.
+ */
+static ALWAYS_INLINE struct event *add_event(const struct perf_reader *perf,
+					     const struct record_run *run, struct chunk *chunk,
+					     const struct event_class *class, struct span payload)
 {
+	if (!vector_reserve(&chunk->events, chunk->events.count + 1))
+		return NULL;
+	struct event *event = &chunk->events.items[chunk->events.count++];
 	const struct record *record = &run->record;
 	const struct perf_attr *attr = run->attr;
 	const struct fixed_layout *layout = record_layout(record, attr);
@@ -106,8 +112,9 @@ static ALWAYS_INLINE struct event start_event(const struct perf_reader *perf,
 				      SPAN(""),
 				      run->walk.source,
 				      record->offset };
-	return (struct event){
+	*event = (struct event){
 		.time = (int64_t)record_time(record, attr),
+		.class = class,
 		.stream = perf->reader.stream,
 		.payload = copy + (payload.data - record->bytes.data),
 		.detail = detail,
@@ -117,6 +124,7 @@ static ALWAYS_INLINE struct event start_event(const struct perf_reader *perf,
 				     UNKNOWN_ID,
 		.cpu = (int16_t)(cpu < MAX_CPUS ? (int)cpu : UNKNOWN_ID),
 	};
+	return event;
 }
 
 static ALWAYS_INLINE bool is_wanted(const struct perf_reader *perf, const struct event_class *class)
@@ -133,16 +141,17 @@ static struct tl_error *add_side_event(struct perf_reader *perf, const struct re
 	if (!is_wanted(perf, class))
 		return NULL;
 	body.size -= run->attr->trailer.size;
-	struct event event = start_event(perf, run, chunk, body);
+	struct event *event = add_event(perf, run, chunk, class, body);
 	bool is_fork = class->role == ROLE_FORK;
 
-	event.class = class;
+	if (!event)
+		return error_no_memory();
 	/* A record that perf made up has no trailer worth the name, but says whom it is about. */
 	if (class->parts[PART_TID]) {
-		event.tid = (int32_t)event_part(&event, is_fork ? PART_OTHER_TID : PART_TID);
-		event.pid = (int32_t)event_part(&event, is_fork ? PART_OTHER_PID : PART_PID);
+		event->tid = (int32_t)event_part(event, is_fork ? PART_OTHER_TID : PART_TID);
+		event->pid = (int32_t)event_part(event, is_fork ? PART_OTHER_PID : PART_PID);
 	}
-	return vector_push(&chunk->events, event) ? NULL : error_no_memory();
+	return NULL;
 }
 
 static struct tl_error *attach_deferred(const struct perf_file *file, struct event *event,
@@ -190,10 +199,10 @@ static struct tl_error *count_since_last(struct perf_reader *perf, uint64_t key,
 	return NULL;
 }
 
-/* A sample that reads counters stands for one sample of each that has risen. */
-static struct tl_error *add_counters(struct perf_reader *perf, struct event event,
-				     struct chunk *chunk)
+/* The chunk's last sample reads counters, so it stands for one sample of each that has risen. */
+static struct tl_error *split_into_counters(struct perf_reader *perf, struct chunk *chunk)
 {
+	struct event event = chunk->events.items[--chunk->events.count];
 	const struct perf_record *leader = perf_record_of(&event);
 	const struct event_class *leader_class = event.class;
 	const struct perf_attr *attr = leader->attr;
@@ -229,16 +238,15 @@ static ALWAYS_INLINE struct tl_error *add_sample(struct perf_reader *perf,
 
 	if (reads_counters ? !class : !is_wanted(perf, class))
 		return NULL;
-	struct event event = start_event(perf, run, chunk, raw);
+	struct event *event = add_event(perf, run, chunk, class, raw);
 
-	event.class = class;
+	if (!event)
+		return error_no_memory();
 	if (unlikely(attr->is_off_cpu))
-		attribute_off_cpu(&event, attr->swap);
+		attribute_off_cpu(event, attr->swap);
 	if (unlikely(perf->order.file->deferred.count))
-		TRY(attach_deferred(perf->order.file, &event, chunk));
-	if (unlikely(reads_counters))
-		return add_counters(perf, event, chunk);
-	return vector_push(&chunk->events, event) ? NULL : error_no_memory();
+		TRY(attach_deferred(perf->order.file, event, chunk));
+	return unlikely(reads_counters) ? split_into_counters(perf, chunk) : NULL;
 }
 
 /* The most that one record can take of a chunk: itself, a later part of its chain, and a detail for
