@@ -37,10 +37,10 @@ struct analysis {
 	const char *description, *see_also; /* as in struct command */
 	const char *examples;
 	struct setting settings[MAX_SETTINGS];
-	bool needs_span_late; /* not before its first pass is over, which spares perf.data a reading
-			       */
-	bool names_code;      /* so it takes the options for symbols */
-	bool draws;           /* so it takes -o */
+	/* Not before its first pass is over, which spares perf.data a reading. */
+	bool needs_span_late;
+	bool names_code; /* so it takes the options for symbols */
+	bool draws;      /* so it takes -o */
 	/* Runs a second time, with an empty result, if a pass fails at the first loss of events. */
 	struct tl_error *(*run)(struct scan *scan, const struct request *request,
 				struct result *result);

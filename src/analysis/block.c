@@ -193,5 +193,6 @@ const struct analysis block_analysis = {
 	.see_also = "spans sql record analyses.md",
 	.examples = "  tracelathe block trace.dat\n"
 		    "  tracelathe block --table worst --top 5 trace.dat\n",
+	.needs_span_late = true,
 	.run = run,
 };

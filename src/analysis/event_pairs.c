@@ -369,5 +369,6 @@ const struct analysis spans_analysis = {
 		[SETTING_KEY] = { 0, "key", "LIST", "fields that must agree: FIELD, or\nSTART_FIELD=STOP_FIELD (default: the thread)" },
 		[SETTING_BY] = { 0, "by", "FIELD", "a row for each value of this field of the start" },
 	},
+	.needs_span_late = true,
 	.run = run,
 };

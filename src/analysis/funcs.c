@@ -92,5 +92,6 @@ const struct analysis funcs_analysis = {
 		    "  tracelathe funcs --comm nginx --sort max --top 10 graph.dat\n"
 		    "  tracelathe funcs --symfs /srv/root lttng-traces/session\n",
 	.names_code = true,
+	.needs_span_late = true,
 	.run = run,
 };

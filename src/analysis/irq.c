@@ -213,5 +213,6 @@ const struct analysis irq_analysis = {
 	.see_also = "why spans analyses.md",
 	.examples = "  tracelathe irq trace.dat\n"
 		    "  tracelathe irq --cpu 2 --table worst --top 5 trace.dat\n",
+	.needs_span_late = true,
 	.run = run,
 };

@@ -247,5 +247,6 @@ const struct analysis mem_analysis = {
 	.settings = { [SETTING_LEAKS] = { 0, "leaks", NULL,
 					  "what is still held, by site, task, age and stack" } },
 	.names_code = true,
+	.needs_span_late = true,
 	.run = run,
 };

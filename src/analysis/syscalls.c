@@ -328,5 +328,6 @@ const struct analysis syscalls_analysis = {
 	.settings = { { 0, "arch", "MACHINE",
 			"whose numbers the calls have, as uname -m\nnames it (default: the "
 			"trace's)" } },
+	.needs_span_late = true,
 	.run = run,
 };

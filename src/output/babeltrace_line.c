@@ -149,7 +149,9 @@ static void print_name(struct pen *pen, const struct event_class *class)
 {
 	text_string(pen->out, pen->has_fields && !names_header(pen) ? " " : pen->separator);
 	text_string(pen->out, names_header(pen) ? "name = " : "");
-	text_printf(pen->out, "%s%s%s", CLASS_NAME_ARGS(class));
+	text_string(pen->out, class->system);
+	text_string(pen->out, *class->system ? ":" : "");
+	text_string(pen->out, class->name);
 	text_string(pen->out, names_header(pen) ? ", " : ": ");
 	pen->separator = "";
 }

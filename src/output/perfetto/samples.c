@@ -27,29 +27,35 @@ enum {
 	PERF_MODE_USER = 2,
 };
 
-/* The id of `writer->entry`, which it empties. 0, with that text failed, if there is no memory. */
+/* 0, with `writer->entry` failed, if there is no memory. */
+static uint64_t remember(struct perfetto_writer *writer, uint64_t key, uint64_t id)
+{
+	uint64_t *kept = arena_new(&writer->interned_arena, uint64_t);
+
+	if (kept && map_put(&writer->interned, key, kept))
+		return *kept = id;
+	writer->entry.failed = true;
+	return 0;
+}
+
+/* The id of `writer->entry`, which it empties. */
 static uint64_t intern_entry(struct perfetto_writer *writer, uint32_t sequence,
 			     enum interned_field table)
 {
 	struct span entry = text_since(&writer->entry, 0);
 	uint64_t key =
 		XXH3_64bits(entry.data, entry.size) ^ hash_integer((uint64_t)sequence << 8 | table);
-	uint64_t *id = map_get(&writer->interned, key);
+	const uint64_t *id = map_get(&writer->interned, key);
 
 	writer->entry.size = 0;
 	if (id)
 		return *id;
-	if (!(id = arena_new(&writer->interned_arena, uint64_t)) ||
-	    !map_put(&writer->interned, key, id)) {
-		writer->entry.failed = true;
-		return 0;
-	}
 	size_t mark = proto_begin(&writer->fresh, table);
 
-	proto_number(&writer->fresh, INTERNED_ID, *id = ++writer->last_id);
+	proto_number(&writer->fresh, INTERNED_ID, ++writer->last_id);
 	text_span(&writer->fresh, entry);
 	proto_end(&writer->fresh, mark);
-	return *id;
+	return remember(writer, key, writer->last_id);
 }
 
 static uint64_t intern_string(struct perfetto_writer *writer, uint32_t sequence,
@@ -79,6 +85,18 @@ static uint64_t intern_frame(struct perfetto_writer *writer, uint32_t sequence,
 	return intern_entry(writer, sequence, INTERNED_FRAMES);
 }
 
+/* A frame's texts last as long as the namer, so their addresses tell whether it was met before. */
+static uint64_t recall_frame(struct perfetto_writer *writer, uint32_t sequence,
+			     const struct stack_frame *frame)
+{
+	uint64_t identity[] = { frame->address, (uintptr_t)frame->name.data,
+				(uintptr_t)frame->binary.data, sequence };
+	uint64_t key = XXH3_64bits(identity, sizeof(identity));
+	const uint64_t *id = map_get(&writer->interned, key);
+
+	return id ? *id : remember(writer, key, intern_frame(writer, sequence, frame));
+}
+
 /* Perfetto has the outermost frame first. */
 static uint64_t intern_stack(struct perfetto_writer *writer, uint32_t sequence,
 			     const struct stack_frame *frames, size_t count)
@@ -86,7 +104,7 @@ static uint64_t intern_stack(struct perfetto_writer *writer, uint32_t sequence,
 	uint64_t ids[MAX_FRAMES];
 
 	for (size_t i = 0; i < count; i++)
-		ids[i] = intern_frame(writer, sequence, &frames[i]);
+		ids[i] = recall_frame(writer, sequence, &frames[i]);
 	while (count--)
 		proto_number(&writer->entry, CALLSTACK_FRAME, ids[count]);
 	return intern_entry(writer, sequence, INTERNED_CALLSTACKS);
