@@ -1,6 +1,7 @@
 """Each command on a trace, on ten times that, and for trace.dat on one past 4 GB."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from .ctf_inputs import tenfold_session
@@ -10,7 +11,13 @@ from .measure import Times, with_peak
 from .perf_inputs import tenfold_samples
 from .work import NOT_A_BATCH_COMMAND, WORK, Work, command_line
 
-BATCH_WORK = [work for work in WORK if work.command not in NOT_A_BATCH_COMMAND]
+# As files, these would take tens of gigabytes.
+TEXTS = (("to=json",), ("to=csv",))
+BATCH_WORK = [
+    replace(work, argument="-") if work.options in TEXTS else work
+    for work in WORK
+    if work.command not in NOT_A_BATCH_COMMAND
+]
 SERIES: dict[str, tuple[Derivation, ...]] = {
     "mixed.dat": (tenfold, hundred_million),
     "graph.dat": (tenfold,),
