@@ -226,6 +226,15 @@ def test_messages_stacks_and_losses():
     assert "CPU:0 [12 EVENTS DROPPED]\n" in report(text, "--style=trace-cmd")
 
 
+def test_a_stack_of_raw_fields_gives_no_frames():
+    text = line(1) + line(2, "kernel_stack: size=1 caller=ARRAY[83, 90]")
+    text += line(3) + line(4, "<stack trace>\n => f\n => g")
+    assert tracelathe("flame", "--weight=events", "-", input=text.encode()).lines == [
+        "bash;g;f 1",
+        "bash;tick 1",
+    ]
+
+
 def test_stack_follows_the_event_of_its_own_cpu():
     stack = line(3, "<stack trace>\n => f")
     text = line(1) + line(2, "tock: n=2", cpu=1) + stack

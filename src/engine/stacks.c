@@ -1,6 +1,7 @@
 #include "engine/stacks.h"
 
 #include "base/intern.h"
+#include "formats/ftrace_text/ftrace_text.h"
 #include "formats/perf/perf.h"
 #include "tracepoint/tracing_data.h"
 
@@ -152,10 +153,8 @@ static void add_lines(struct entry_list *list, struct namer *namer, const struct
 
 static void add_own(struct entry_list *list, struct namer *namer, const struct event *event)
 {
-	const struct event_class *class = event->class;
-
-	if (class->role == ROLE_STACK && !class->parts[PART_KERNEL_STACK] &&
-	    !class->parts[PART_USER_STACK]) {
+	if (event->class->role == ROLE_STACK &&
+	    event->class->trace->format == &ftrace_text_format) {
 		add_lines(list, namer, event);
 		return;
 	}
