@@ -293,6 +293,33 @@ def test_256_cpus_and_many_tasks(tmp_path):
         assert found == [(turn * (cpu + 1), cpu + 1, 1 + cpu * 4 + turn) for turn in range(4)]
 
 
+@pytest.mark.parametrize("cause", ["damage", "a full buffer"])
+def test_no_span_crosses_a_loss_without_a_mark(dat, cause):
+    schedule = Schedule()
+    for page, times in enumerate([(0, 10, 20), (30, 40), (60, 70, 100)]):
+        if page != 1 or cause == "damage":
+            schedule.trace.cpu(0).new_page(at(times[0]))
+            for time in times:
+                schedule.switch(time, 0, 1 if time in (0, 20, 40, 70) else 2)
+    schedule.add(100, 1, TICK())
+    if cause == "damage":
+        data = bytearray(schedule.trace.write(dat).read_bytes())
+        start = data.index(at(30).to_bytes(8, "little"))
+        data[start : start + 4096] = bytes(4096)
+        dat.write_bytes(data)
+    else:
+        schedule.trace.options.append(options.cpu_stat(0, dropped=2))
+        schedule.trace.write(dat)
+    with timeline(dat, status=3 if cause == "damage" else 0) as lanes:
+        [runs] = microseconds(lanes, "cpu.0.0")
+        found = lanes.picture(["cpu.0.0"], at(0), at(100), 100)["lanes"]
+    assert [run[:3] for run in runs] == [
+        *((0, 10, "t1"), (10, 10, "t2")),
+        *((60, 10, "t2"), (70, 30, "t1")),
+    ]
+    assert found[0]["lost"] == [20, 40]
+
+
 def test_no_span_crosses_a_loss(tmp_path):
     """CPU 1's mark comes after CPU 0 has ended task 1's sleep."""
     schedule = Schedule()

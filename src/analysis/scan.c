@@ -271,6 +271,17 @@ static bool may_have_gaps(const struct instance *instance)
 	return instance->events_lost || findings_have_damage(&instance->trace->findings);
 }
 
+bool scan_may_have_gaps(const struct scan *scan)
+{
+	vector_each(trace, &scan->selection->session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			if (may_have_gaps(*instance))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* A reader reports damage before it gives the events that follow. */
 static struct tl_error *watch_for_gaps(const struct walk *walk)
 {
@@ -278,29 +289,31 @@ static struct tl_error *watch_for_gaps(const struct walk *walk)
 
 	if (scan->has_losses || scan->is_lossless || walk->is_survey)
 		return NULL;
-	vector_each(trace, &scan->selection->session->traces) {
-		vector_each(instance, &(*trace)->instances) {
-			if (may_have_gaps(*instance))
-				return restart(scan);
-		}
-	}
-	return NULL;
+	return scan_may_have_gaps(scan) ? restart(scan) : NULL;
 }
 
-static struct tl_error *add_gaps(struct scan *scan, const struct stream *stream)
+struct tl_error *scan_find_gaps(const struct scan *scan, const struct stream *stream,
+				gap_vector *gaps)
+{
+	gaps->count = 0;
+	if (!scan->selection->instances[stream->index] || stream->is_carried ||
+	    !may_have_gaps(stream->instance))
+		return NULL;
+	return stream->instance->trace->format->find_gaps(stream, gaps);
+}
+
+struct tl_error *scan_add_gaps(struct scan *scan, const struct stream *stream,
+			       const gap_vector *gaps)
 {
 	int64_t shift = stream->instance->shift;
-	gap_vector gaps = { 0 };
-	struct tl_error *error = stream->instance->trace->format->find_gaps(stream, &gaps);
 
-	vector_each(gap, &gaps)
-		error = error ?:
-				add_blind(scan, scan->machine_of[stream->index], gap->cpu,
-					  (struct time_span){
-						  add_saturating(gap->span.first, shift),
-						  add_saturating(gap->span.last, shift) });
-	vector_free(&gaps);
-	return error;
+	vector_each(gap, gaps) {
+		scan->has_losses = true;
+		TRY(add_blind(scan, scan->machine_of[stream->index], gap->cpu,
+			      (struct time_span){ add_saturating(gap->span.first, shift),
+						  add_saturating(gap->span.last, shift) }));
+	}
+	return NULL;
 }
 
 static NO_INLINE struct tl_error *meet_remark(struct walk *walk, const struct event *event)
@@ -571,13 +584,15 @@ struct tl_error *scan_survey(struct scan *scan)
 	pass.annotate.shows_no_tasks = true;
 	scan->must_restart = false;
 	struct tl_error *error = walk_events(scan, &pass, true);
+	gap_vector gaps = { 0 };
 
 	map_free(&survey.last_seen);
 	vector_each(stream, &scan->selection->session->streams) {
-		if (!error && scan->has_losses && scan->selection->instances[(*stream)->index] &&
-		    !(*stream)->is_carried && may_have_gaps((*stream)->instance))
-			error = add_gaps(scan, *stream);
+		if (!error && scan->has_losses)
+			error = scan_find_gaps(scan, *stream, &gaps) ?:
+					scan_add_gaps(scan, *stream, &gaps);
 	}
+	vector_free(&gaps);
 	return error;
 }
 

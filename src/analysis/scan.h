@@ -95,6 +95,13 @@ struct tl_error *scan_find_losses(struct scan *scan);
  */
 struct tl_error *scan_add_loss(struct scan *scan, const struct event *loss, int64_t since,
 			       uint64_t count);
+/* Gaps are losses without a mark, such as damage. Only a whole pass shows that there is none. */
+bool scan_may_have_gaps(const struct scan *scan);
+/* Replaces `gaps` with the stream's, for which it may read all of the stream. */
+struct tl_error *scan_find_gaps(const struct scan *scan, const struct stream *stream,
+				gap_vector *gaps);
+struct tl_error *scan_add_gaps(struct scan *scan, const struct stream *stream,
+			       const gap_vector *gaps);
 /* Keeps what lies in the window. The gap between unrelated clocks is no silence. */
 struct tl_error *scan_add_silence(struct scan *scan, struct time_span gap);
 

@@ -59,8 +59,8 @@ class Timeline:
 
 
 @contextmanager
-def timeline(*arguments: Any) -> Iterator[Timeline]:
-    with viewing(*arguments) as viewer:
+def timeline(*arguments: Any, status: int = 0) -> Iterator[Timeline]:
+    with viewing(*arguments, status=status) as viewer:
         yield Timeline(viewer)
 
 

@@ -105,8 +105,10 @@ static struct tl_error *end(struct index_listener *listener)
 	pthread_rwlock_wrlock(&lanes->lock);
 	if (!lanes->has_passed) {
 		struct tl_error *error = density_finish(&lanes->density);
+		bool is_in_doubt = lanes->density.has_met_loss ||
+				   (has_started(lanes) && scan_may_have_gaps(&lanes->scan));
 
-		if (error || !lanes->density.has_met_loss)
+		if (error || !is_in_doubt)
 			complete(lanes, error);
 		lanes->has_passed = true;
 		sem_post(&lanes->work);
@@ -126,16 +128,42 @@ static struct tl_error *see_again(const struct job *job, const struct batch *bat
 	return error;
 }
 
-static void pass_again(struct lanes *lanes)
+static struct tl_error *pass_again(struct lanes *lanes)
 {
 	tracker_free(lanes->tracker);
 	pthread_rwlock_wrlock(&lanes->lock);
 	store_forget_spans(&lanes->store);
 	pthread_rwlock_unlock(&lanes->lock);
-	struct tl_error *error =
-		tracker_new(&lanes->store, &lanes->scan, &lanes->tracker) ?:
-			pipeline_run(&lanes->second_pass, lanes->selection, lanes->resources);
+	TRY(tracker_new(&lanes->store, &lanes->scan, &lanes->tracker));
+	return pipeline_run(&lanes->second_pass, lanes->selection, lanes->resources);
+}
 
+static struct tl_error *add_gaps(struct lanes *lanes, bool *has_any)
+{
+	struct tl_error *error = NULL;
+	gap_vector gaps = { 0 };
+
+	vector_each(stream, &lanes->selection->session->streams) {
+		if (error || lanes->stop.cancel.requested)
+			break;
+		error = scan_find_gaps(&lanes->scan, *stream, &gaps);
+		*has_any |= gaps.count > 0;
+		pthread_rwlock_wrlock(&lanes->lock);
+		error = error ?: scan_add_gaps(&lanes->scan, *stream, &gaps);
+		pthread_rwlock_unlock(&lanes->lock);
+	}
+	vector_free(&gaps);
+	return error;
+}
+
+/* The first pass may have made spans across losses that were not known yet. */
+static void allow_for_losses(struct lanes *lanes)
+{
+	bool has_losses = lanes->density.has_met_loss;
+	struct tl_error *error = add_gaps(lanes, &has_losses);
+
+	if (!error && has_losses)
+		error = pass_again(lanes);
 	pthread_rwlock_wrlock(&lanes->lock);
 	complete(lanes, error);
 	pthread_rwlock_unlock(&lanes->lock);
@@ -171,7 +199,7 @@ static void *work(void *state)
 		if (lanes->stop.cancel.requested)
 			return NULL;
 		if (!lanes->is_complete)
-			pass_again(lanes);
+			allow_for_losses(lanes);
 		while (fill_field(lanes, filled))
 			filled++;
 	}
