@@ -60,6 +60,7 @@ READING = PRINTING + _on_trace(
     "mem --leaks",
     "convert --to perfetto -o -",
     "convert --to ctf --overwrite -o out.ctf",
+    "convert --to ctf2 --overwrite -o out.ctf",
     "convert --to parquet --overwrite -o out.parquet",
     "cut --begin 30% --overwrite -o out",
 )

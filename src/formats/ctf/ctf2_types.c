@@ -173,16 +173,18 @@ static struct tl_error *read_text(struct ctf2_parser *parser, json_object *objec
 	return NULL;
 }
 
+const char *const ctf2_scope_names[CTF_SCOPES + 1] = {
+	"packet-header",
+	"packet-context",
+	"event-record-header",
+	"event-record-common-context",
+	"event-record-specific-context",
+	"event-record-payload",
+};
+
 static struct tl_error *read_location(struct ctf2_parser *parser, json_object *object,
 				      const char *key, struct ctf_type *type)
 {
-	static const char *const origins[] = { "packet-header",
-					       "packet-context",
-					       "event-record-header",
-					       "event-record-common-context",
-					       "event-record-specific-context",
-					       "event-record-payload",
-					       NULL };
 	CLEANUP(ctf_path_free) string_vector path = { 0 };
 	json_object *location = NULL, *names = NULL;
 	unsigned origin = CTF_SCOPES;
@@ -191,7 +193,7 @@ static struct tl_error *read_location(struct ctf2_parser *parser, json_object *o
 	if (!location)
 		return NULL;
 	TRY(ctf2_check(parser, location, "origin !path"));
-	TRY(ctf2_choice(parser, location, "origin", origins, &origin));
+	TRY(ctf2_choice(parser, location, "origin", ctf2_scope_names, &origin));
 	TRY(ctf2_get(parser, location, "path", json_type_array, &names));
 	for (size_t i = 0; i < json_object_array_length(names); i++) {
 		json_object *item = json_object_array_get_idx(names, i);

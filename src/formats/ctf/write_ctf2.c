@@ -2,21 +2,13 @@
 #include <inttypes.h>
 
 #include "formats/ctf/blueprint.h"
+#include "formats/ctf/ctf2_types.h"
 #include "formats/ctf/metadata.h"
 
 struct printer {
 	struct text *out;
 	const struct ctf_node *roots[CTF_SCOPES];
 	bool has_clock;
-};
-
-static const char *const scope_names[CTF_SCOPES] = {
-	"packet-header",
-	"packet-context",
-	"event-record-header",
-	"event-record-common-context",
-	"event-record-specific-context",
-	"event-record-payload",
 };
 
 static void print_class(struct printer *printer, const struct ctf_node *node);
@@ -115,7 +107,7 @@ static void print_source(struct printer *printer, const struct ctf_node *node)
 	enum ctf_scope scope = ctf_source_scope(printer->roots, node);
 
 	text_printf(printer->out, ", \"%s-field-location\": {\"origin\": \"%s\", \"path\": [",
-		    node->kind > CTF_STRUCT ? "selector" : "length", scope_names[scope]);
+		    node->kind > CTF_STRUCT ? "selector" : "length", ctf2_scope_names[scope]);
 	print_path(printer->out, node->source);
 	text_string(printer->out, "]}");
 }
@@ -214,7 +206,7 @@ static void print_scope(struct printer *printer, enum ctf_scope scope, const str
 	if (!root && scope > CTF_EVENT_HEADER)
 		return;
 	text_printf(out, ", \"%s-field-class\": {" STRUCTURE,
-		    scope_names[scope] +
+		    ctf2_scope_names[scope] +
 			    (scope > CTF_COMMON_CONTEXT ? strlen("event-record-") : 0));
 	array_each(field, ctf_frame) {
 		const struct ctf_meaning_name *names = &ctf_meaning_names[field->meaning];
