@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.support.binaries import addresses, compile_program
+from tests.support.binaries import addresses, build_id, compile_program
 from tests.support.ctf_packets import BARE_TRACE, write_bare
 from tests.support.fixtures import recording
 from tests.support.programs import tracelathe
@@ -66,9 +66,7 @@ def test_a_call_across_a_loss_has_its_own_duration_but_no_self_time(dat):
     assert functions(trace.write(dat)) == {"main": (1, 100, None, 100)}
 
 
-@pytest.mark.parametrize("flags", [("-fpie", "-pie"), ("-no-pie",)])
-@pytest.mark.parametrize("provider", ["cyg_profile", "cyg_profile_fast"])
-def test_lttngs_calls_are_named_from_the_programs_that_it_lists(tmp_path, provider, flags):
+def lttng_calls(tmp_path, provider, flags):
     (tmp_path / "a.c").write_text("void leaf(void) {}\nint main(void) { return 0; }\n")
     program = compile_program("cc", str(tmp_path / "a.c"), tmp_path / "a", *flags)
     at = addresses(program)
@@ -85,8 +83,11 @@ def test_lttngs_calls_are_named_from_the_programs_that_it_lists(tmp_path, provid
     event {{ name = "lttng_ust_{provider}:func_entry"; id = 1; fields := struct {{ u64 addr; }}; }};
     event {{ name = "lttng_ust_{provider}:func_exit"; id = 2;
         fields := struct {{ {exit_fields} }}; }};
+    event {{ name = "lttng_ust_statedump:build_id"; id = 3;
+        fields := struct {{ u64 _baddr, __build_id_length; u8 _build_id[__build_id_length]; }}; }};
     """
     stream = struct.pack("<BQIIQQ", 0, 1, 7, 7, base, 1 << 20) + bytes(program) + b"\0"
+    stream += struct.pack("<BQIIQQ20s", 3, 2, 7, 7, base, 20, build_id(program))
     calls = [(1, 10, 7, "main"), (1, 20, 8, "leaf"), (1, 30, 7, "leaf")]
     for kind, time, tid, name in [
         *calls,
@@ -97,8 +98,24 @@ def test_lttngs_calls_are_named_from_the_programs_that_it_lists(tmp_path, provid
         words = [at[name] + shift, 0][: 1 if kind == 1 else 2 if exit_fields else 0]
         stream += struct.pack(f"<BQII{len(words)}Q", kind, time, 7, tid, *words)
     (tmp_path / "ust").mkdir()
-    trace = write_bare(tmp_path / "ust", text, stream)
+    return write_bare(tmp_path / "ust", text, stream)
+
+
+@pytest.mark.parametrize("flags", [("-fpie", "-pie"), ("-no-pie",)])
+@pytest.mark.parametrize("provider", ["cyg_profile", "cyg_profile_fast"])
+def test_lttngs_calls_are_named_from_the_programs_that_it_lists(tmp_path, provider, flags):
+    trace = lttng_calls(tmp_path, provider, flags)
     assert functions(trace) == {"main": (1, 80, 60, 80), "leaf": (2, 35, 35, 20)}
+
+
+def test_a_program_that_was_built_anew_names_none_of_lttngs_calls(tmp_path):
+    trace = lttng_calls(tmp_path, "cyg_profile", ["-no-pie"])
+    (tmp_path / "a.c").write_text("void other(void) {}\nint main(void) { return 0; }\n")
+    compile_program("cc", str(tmp_path / "a.c"), tmp_path / "a", "-no-pie")
+    result = tracelathe.run("funcs", trace)
+    assert result.status == 0
+    assert "other" not in result.out
+    assert "not the build that was recorded" in result.err
 
 
 def test_without_calls_it_says_how_to_record_them():

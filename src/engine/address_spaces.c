@@ -81,7 +81,8 @@ static struct tl_error *learn_mapping(struct address_spaces *spaces, const struc
 	struct mapping mapping;
 	bool in_kernel;
 
-	TRY(event->class->trace->format->describe_mapping(event, &mapping, &in_kernel));
+	TRY(event->class->trace->format->describe_mapping(event, process.space, &mapping,
+							  &in_kernel));
 	if (mapping.start >= mapping.end)
 		return NULL;
 	const struct address_space **space = in_kernel ? &spaces->kernel : &process.space;

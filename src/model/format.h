@@ -106,9 +106,10 @@ struct trace_format {
 	struct tl_error *(*tally)(const struct stream *stream, struct tally *tally);
 	/* Appends them, in any order. It is asked only if there is damage or a count of losses. */
 	struct tl_error *(*find_gaps)(const struct stream *stream, gap_vector *gaps);
-	/* For events of ROLE_MAP. Leaves the mapping empty if it is of no use. */
-	struct tl_error *(*describe_mapping)(const struct event *event, struct mapping *mapping,
-					     bool *in_kernel);
+	/* For events of ROLE_MAP in a process with `space`. A mapping of no use is left empty. */
+	struct tl_error *(*describe_mapping)(const struct event *event,
+					     const struct address_space *space,
+					     struct mapping *mapping, bool *in_kernel);
 	/* Frees what a reader holds. May be NULL. */
 	void (*release)(struct reader *reader);
 

@@ -3,5 +3,5 @@
 
 #include "formats/ctf/trace.h"
 
-struct tl_error *ctf_describe_mapping(const struct event *event, struct mapping *mapping,
-				      bool *in_kernel);
+struct tl_error *ctf_describe_mapping(const struct event *event, const struct address_space *space,
+				      struct mapping *mapping, bool *in_kernel);

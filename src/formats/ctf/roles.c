@@ -31,6 +31,7 @@ static const struct lttng_role {
 	{ "bin_info", ROLE_MAP, IMAGE, "lttng_ust_statedump" },
 	{ "load", ROLE_MAP, IMAGE, "lttng_ust_lib" },
 	{ "dlopen", ROLE_MAP, IMAGE, "lttng_ust_dl" },
+	{ "build_id", ROLE_MAP, IMAGE, "lttng_ust_" },
 	{ "sched_switch",
 	  ROLE_SWITCH,
 	  { [PART_TID] = "next_tid",

@@ -78,7 +78,7 @@ struct ctf_trace {
 	uint32_t slot_count;
 	struct event_class loss;
 	struct intern_table paths;
-	struct map binaries; /* by interned path */
+	struct map binaries; /* by interned build id and path */
 };
 
 /* An event's `detail`. Events of a packet share one, unless their times hide their cycles. */

@@ -107,5 +107,5 @@ struct tl_error *tracepoints_read(struct perf_file *file, uint64_t offset);
 struct tl_error *sample_classes_add(struct perf_file *file);
 struct tl_error *side_classes_add(struct perf_file *file);
 /* mappings.c */
-struct tl_error *describe_mapping(const struct event *event, struct mapping *mapping,
-				  bool *in_kernel);
+struct tl_error *describe_mapping(const struct event *event, const struct address_space *space,
+				  struct mapping *mapping, bool *in_kernel);

@@ -213,11 +213,12 @@ static struct tl_error *describe(struct perf_file *file, const struct perf_recor
 			    describe_user_code(file, mmap, mapping);
 }
 
-struct tl_error *describe_mapping(const struct event *event, struct mapping *mapping,
-				  bool *in_kernel)
+struct tl_error *describe_mapping(const struct event *event, const struct address_space *space,
+				  struct mapping *mapping, bool *in_kernel)
 {
 	struct perf_file *file = perf_file_of(event->class->trace);
 
+	(void)space;
 	pthread_mutex_lock(&file->trace.lock);
 	struct tl_error *error = describe(file, perf_record_of(event), mapping, in_kernel);
 
