@@ -157,11 +157,6 @@ static inline struct findings *scan_findings(const struct scan *scan)
 	return &scan->selection->session->traces.items[0]->findings;
 }
 
-/* The index of the first that ends after `time`. */
-size_t stretches_first_after(const stretch_vector *stretches, int64_t time);
-/* How much of `span` the stretches cover. */
-uint64_t stretches_within(const stretch_vector *stretches, struct time_span span);
-
 /* Whether a result that this event stands for is selected. */
 static inline bool scan_selects(const struct scan *scan, const struct event *event,
 				const struct annotation *note)

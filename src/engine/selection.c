@@ -184,7 +184,7 @@ static struct tl_error *narrow(const struct selection *selection, struct time_ra
 	if (parsed.first > parsed.last)
 		return error_usage("the window begins at %s, after its end at %s", range.begin,
 				   range.end);
-	*span = (struct time_span){ MAX(span->first, parsed.first), MIN(span->last, parsed.last) };
+	*span = time_span_overlap(*span, parsed);
 	return NULL;
 }
 

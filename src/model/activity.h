@@ -4,15 +4,12 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/vector.h"
-#include "model/clock.h"
+#include "model/stretches.h"
 
 /* No event at all for this long is a silence. */
 #define SHORTEST_SILENCE (50 * (int64_t)NS_PER_MS)
 /* Time is cut into cells that are too short to hold a silence. */
 #define ACTIVITY_CELL_BITS 25
-
-/* Stretches of time that are in order and apart. */
-typedef VECTOR(struct time_span) stretch_vector;
 
 /* Starts zeroed. */
 struct activity {

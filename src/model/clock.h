@@ -47,6 +47,11 @@ struct time_span {
 
 #define EMPTY_SPAN ((struct time_span){ INT64_MAX, INT64_MIN })
 
+static inline struct time_span time_span_overlap(struct time_span a, struct time_span b)
+{
+	return (struct time_span){ MAX(a.first, b.first), MIN(a.last, b.last) };
+}
+
 static inline void time_span_cover(struct time_span *span, int64_t first, int64_t last)
 {
 	span->first = MIN(span->first, first);
