@@ -102,12 +102,32 @@ def test_time_after_the_packets_end_costs_its_event(tmp_path, environment, late)
 
 
 def test_late_event_that_is_larger_than_a_window(tmp_path):
-    text = f"""{BARE_TRACE}stream {{ packet.context := struct {{ u64 timestamp_end; }};
+    text = f"""{BARE_TRACE}stream {{ packet.context := struct {{ u64 timestamp_end, packet_size; }};
         event.header := struct {{ u64 timestamp; }}; }};
         event {{ name = e; fields := struct {{ string s; }}; }};"""
-    events = (struct.pack("<Q", time) + b"a" * 300_000 + b"\0" for time in (1, 1 << 40, 3))
-    result = report_seconds(write_bare(tmp_path, text, struct.pack("<Q", 9) + b"".join(events)))
+    events = b"".join(struct.pack("<Q", time) + b"a" * 300_000 + b"\0" for time in (1, 1 << 40, 3))
+    packets = struct.pack("<2Q", 9, 8 * (16 + len(events))) + events + struct.pack("<2Q", 19, 128)
+    result = report_seconds(write_bare(tmp_path, text, packets))
     assert (result.status, times_in(result)) == (3, [1, 3])
+
+
+@pytest.mark.parametrize(
+    ("environment", "number"), [("", 0), ("", 2), ("", 4), (LTTNG, 0), (LTTNG, 2)]
+)
+@pytest.mark.parametrize("end", [None, -5, 0, 4], ids=["unset", "before", "at begin", "inside"])
+def test_wrong_end_of_a_packet_costs_no_event(tmp_path, environment, number, end):
+    times = range(100, 150)
+    packets = packets_of(times, 10)
+    packets[number].end = 0 if end is None else packets[number].times[0] + end
+    result = report_seconds(write_trace(tmp_path, [packets], metadata(environment=environment)))
+    assert (result.status, times_in(result)) == (0 if end is None else 3, list(times))
+
+
+@pytest.mark.parametrize("size", [3, 7, 12])
+def test_clock_that_wraps_in_wider_fields_costs_no_event(tmp_path, size):
+    times = [(step * 100 + 550) % 1000 for step in range(48)]
+    result = report_seconds(write_trace(tmp_path, [packets_of(times, size)]))
+    assert times_in(result) == times
 
 
 def test_a_narrow_end_may_have_wrapped(tmp_path):

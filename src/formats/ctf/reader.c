@@ -64,6 +64,22 @@ static struct tl_error *open_file(struct ctf_reader *reader, const struct ctf_pa
 	return NULL;
 }
 
+/* Of a packet that ends before it begins, the neighbours tell which time is wrong. */
+static bool has_wrong_begin(const struct ctf_reader *reader, const struct ctf_packet *packet,
+			    const struct ctf_head *head)
+{
+	const struct ctf_stream *stream = stream_of(reader);
+	uint64_t begin = ctf_head_begin(head, packet->begin), end = ctf_head_end(head, begin);
+	bool is_last = packet == vector_last(&stream->packets);
+
+	if (!end || end >= begin || (!is_last && packet[1].begin >= begin))
+		return false;
+	/* Another tracer's clock may have wrapped or started again. */
+	return trace_of(reader)->keeps_order ||
+	       (stream->setbacks == 1 && !is_last && packet != stream->packets.items &&
+		packet[-1].begin <= end);
+}
+
 static struct tl_error *read_head(struct ctf_reader *reader, const struct ctf_packet *packet,
 				  struct ctf_head *head)
 {
@@ -73,15 +89,9 @@ static struct tl_error *read_head(struct ctf_reader *reader, const struct ctf_pa
 	TRY(ctf_read_head(trace_of(reader), &reader->file, packet->offset, &reader->buffer, head));
 	if (head->class != stream->class)
 		return error_damaged("a packet is of another stream than its file");
-	uint64_t begin = ctf_head_begin(head, packet->begin), end = ctf_head_end(head, begin);
-
-	/* Not every tracer sets the end properly, but the next packet can show that it did. */
-	bool trusts_end = trace_of(reader)->keeps_order ||
-			  (packet != vector_last(&stream->packets) && packet[1].begin < begin);
-
-	if (trusts_end && end && end < begin)
-		return error_damaged("a packet ends before it begins");
-	return NULL;
+	return has_wrong_begin(reader, packet, head) ?
+		       error_damaged("a packet ends before it begins") :
+		       NULL;
 }
 
 /* By how much a counter that may wrap has risen since the packet before. */
@@ -126,19 +136,23 @@ static size_t find_losses(const struct ctf_reader *reader, const struct ctf_head
 	return count;
 }
 
-/* The last time that an event of the packet at hand can have; UINT64_MAX if nothing tells. */
+/*
+ * The last time that an event of the packet at hand can have; UINT64_MAX if nothing tells. The
+ * packet's own end may be the time that is wrong, so the next packet must agree.
+ */
 static uint64_t latest_clock(const struct ctf_reader *reader, const struct ctf_packet *packet)
 {
-	const struct ctf_trace *trace = trace_of(reader);
-	uint64_t end = ctf_head_end(&reader->head, reader->clock);
+	const struct ctf_stream *stream = stream_of(reader);
+	uint64_t end = MAX(ctf_head_end(&reader->head, reader->clock), packet->end);
+	bool is_last = packet == vector_last(&stream->packets);
 
-	if (trace->keeps_order)
-		return end ? end : UINT64_MAX;
-	if (trace->ends_early)
-		end = packet == vector_last(&stream_of(reader)->packets) ? 0 : packet[1].end;
+	if (trace_of(reader)->keeps_order)
+		return !end ? UINT64_MAX : is_last ? end : MAX(end, packet[1].begin);
 	/* A narrower field may have wrapped any number of times. */
-	return end > reader->clock && reader->head.facts.bits[CTF_END_TIME] == 64 ? end :
-										    UINT64_MAX;
+	if (is_last || stream->setbacks || reader->head.facts.bits[CTF_END_TIME] != 64 ||
+	    packet[1].end <= MAX(packet[1].begin, reader->clock))
+		return UINT64_MAX;
+	return MAX(end, packet[1].end);
 }
 
 static void enter(struct ctf_reader *reader, const struct ctf_packet *packet,
@@ -262,6 +276,19 @@ static void report_late_events(struct ctf_reader *reader, uint64_t at)
 			   ctf_outcome_text(CTF_TIME_AHEAD));
 }
 
+/* Of a packet whose events have all been read. */
+static void check_end(const struct ctf_reader *reader)
+{
+	const struct ctf_packet *packet = packet_at_hand(reader);
+	struct ctf_trace *trace = trace_of(reader);
+	uint64_t end = ctf_head_end(&reader->head, packet->begin);
+
+	if (end && end < reader->clock && !trace->ends_early &&
+	    reader->head.facts.bits[CTF_END_TIME] == 64)
+		findings_damage_in(&trace->trace.findings, reader->file.path, packet->offset,
+				   "a packet ends before its last event");
+}
+
 /* Whether the index had to skip what follows the packet in its file. */
 static bool precedes_damage(const struct ctf_reader *reader)
 {
@@ -317,6 +344,8 @@ static struct tl_error *read_window(struct ctf_reader *reader, struct chunk *chu
 	else if (is_stuck)
 		abandon_packet(reader, wants_more ? CTF_OUT_OF_ROOM : outcome);
 	reader->in_packet = reader->at < reader->end;
+	if (!reader->in_packet && !is_stuck)
+		check_end(reader);
 	reader->reader.ends_in_gap |= !reader->in_packet && precedes_damage(reader);
 	return NULL;
 }

@@ -121,6 +121,13 @@ static void drop_repeats(struct ctf_stream *stream)
 	stream->packets.count = (size_t)(kept + 1 - stream->packets.items);
 }
 
+static void count_setbacks(struct ctf_stream *stream)
+{
+	for (size_t i = 1; i < stream->packets.count; i++)
+		stream->setbacks +=
+			stream->packets.items[i].begin < stream->packets.items[i - 1].begin;
+}
+
 static void extend_instance(const struct ctf_stream *stream)
 {
 	const struct ctf_timeline *timeline = ctf_timeline_of(&stream->stream);
@@ -182,6 +189,7 @@ struct tl_error *ctf_find_streams(struct ctf_trace *trace)
 	vector_each(stream, &trace->trace.streams) {
 		if (ctf_stream_of(*stream)->files.count > 1)
 			drop_repeats(ctf_stream_of(*stream));
+		count_setbacks(ctf_stream_of(*stream));
 		extend_instance(ctf_stream_of(*stream));
 	}
 	trace->first_time = INT64_MIN;

@@ -55,6 +55,7 @@ struct ctf_stream {
 	uint64_t id;
 	bool has_id; /* else `id` only numbers it */
 	bool has_begins;
+	size_t setbacks; /* packets that begin earlier than the one before, as when a clock wraps */
 	string_vector files;
 	VECTOR(struct ctf_packet) packets; /* in time order */
 };
