@@ -1,9 +1,11 @@
 """The output is the same bytes at any thread count and under any memory budget."""
 
 import random
+import shlex
 
 import pytest
 
+from tests.support import ctf_fixtures, fixtures, perf_fixtures
 from tests.support.demo import NOTE
 from tests.support.kernel_events import (
     FUNCTION,
@@ -56,3 +58,52 @@ def test_same_bytes(large, command):
     for flags in ("--threads 2", "--threads 16", "--threads 4 --memory 1M"):
         other = tracelathe(*command.split(), large, *flags.split())
         assert (other.lines, other.err) == (single.lines, single.err), flags
+
+
+SOURCES = {
+    "trace.dat": lambda _: fixtures.recording("all-events-6.12"),
+    "graph": lambda _: fixtures.recording("graph-small"),
+    "perf.data": lambda _: perf_fixtures.recording("sched.perf"),
+    "samples": lambda _: perf_fixtures.recording("callchain.perf"),
+    "CTF": lambda _: ctf_fixtures.session("lttng-kernel-discarded"),
+    "text": lambda folder: write_text(folder / "trace.txt"),
+}
+ANALYSES = "summary latency why tasks irq syscalls block funcs mem hist flame"
+TARGETS = "json csv parquet arrow perfetto ctf ctf2 dat"
+COMMANDS = [
+    *f"report script babeltrace info {ANALYSES}".split(),
+    "report --profile",
+    "spans --start sched_switch --stop sched_switch --key next_comm=prev_comm",
+    "diff tasks TRACE TRACE",
+    "sql TRACE 'select * from events'",
+    "cut --begin 20% --end 70% -o out",
+    "split -o out -i",
+    *(f"convert --to {target} -o out" for target in TARGETS.split()),
+]
+
+
+def write_text(path):
+    path.write_text(fixtures.kernel_text("all-events-6.12"), errors="surrogateescape")
+    return path
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_on_every_format(tmp_path, source, command):
+    """Where a command has nothing to work on, it must say so in the same words."""
+    trace = SOURCES[source](tmp_path)
+    command += "" if "TRACE" in command else " TRACE"
+    words = [trace if word == "TRACE" else word for word in shlex.split(command)]
+
+    def outcome(threads):
+        folder = tmp_path / str(threads)
+        folder.mkdir()
+        result = tracelathe.run(*words, "--threads", threads, cwd=folder)
+        files = (path for path in folder.rglob("*") if path.is_file())
+        written = {path.relative_to(folder): path.read_bytes() for path in files}
+        return result.status, result.out, result.err, written
+
+    single = outcome(1)
+    assert single[0] == 0 or source != ("graph" if words[0] in ("funcs", "flame") else "trace.dat")
+    assert outcome(2) == single
+    assert outcome(16) == single
