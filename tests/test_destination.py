@@ -136,6 +136,32 @@ def test_a_private_output_belongs_to_who_ran_sudo(tmp_path, trace):
     assert (out.stat().st_uid, out.stat().st_gid, modes(out)) == (1234, 99, {0o600})
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("target", ["ctf", "parquet"])
+def test_a_private_folder_belongs_to_who_ran_sudo_and_an_old_one_to_its_owner(tmp_path, target):
+    copy = shutil.copytree(ctf_fixtures.session("lttng-ust-per-pid"), tmp_path / "trace")
+    for file in copy.rglob("metadata"):
+        file.chmod(0o600)
+    out, sudo = tmp_path / f"out.{target}", os.environ | {"SUDO_UID": "1234"}
+    command = [TRACELATHE, "convert", copy, "-o", out, "--overwrite"]
+    subprocess.run(command, env=sudo, check=True)
+    assert {path.stat().st_uid for path in (out, *out.rglob("*"))} == {1234}
+    subprocess.run(command, env=sudo | {"SUDO_UID": "77"}, check=True)
+    assert out.stat().st_uid == 1234
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644], ids=oct)
+@pytest.mark.parametrize("words", ["convert ctf", "flame ctf", "diff flame ctf public"])
+def test_what_is_made_of_a_converted_trace_is_private_too(tmp_path, words, mode):
+    copy = Path(shutil.copy(fixtures.recording("event-stacks"), tmp_path))
+    for name, own_mode in (("ctf", mode), ("public", 0o644)):
+        copy.chmod(own_mode)
+        tracelathe("convert", copy, "--to=ctf", "-o", name, cwd=tmp_path, umask=0o022)
+    out = tmp_path / ("out.svg" if "flame" in words else "out.json")
+    tracelathe(*words.split(), "-o", out, cwd=tmp_path, umask=0o022)
+    assert modes(out) == {mode}
+
+
 def test_devices_and_pipes_are_written_in_place(tmp_path, trace):
     result = tracelathe.run("convert", trace, "--to=csv", "-o", "/dev/full")
     assert (result.status, "No space left" in result.err) == (1, True)

@@ -33,17 +33,26 @@ static bool stat_input(const char *name, struct stat *status)
 	return !(strcmp(name, "-") != 0 ? stat(name, status) : fstat(STDIN_FILENO, status));
 }
 
-/* A trace holds the kernel's addresses, so what is made of it must be no easier to read. */
-static bool has_private_input(const struct destination_request *request)
+static bool is_private(const char *path, const char *relative)
 {
 	struct stat input;
 
+	(void)relative;
+	return stat_input(path, &input) && !(input.st_mode & S_IROTH) &&
+	       (S_ISREG(input.st_mode) || S_ISDIR(input.st_mode));
+}
+
+/* A trace holds the kernel's addresses, so what is made of it must be no easier to read. */
+static struct tl_error *find_private_input(const struct destination_request *request, bool *found)
+{
 	vector_each(name, &request->inputs) {
-		if (stat_input(*name, &input) && !(input.st_mode & S_IROTH) &&
-		    (S_ISREG(input.st_mode) || S_ISDIR(input.st_mode)))
-			return true;
+		CLEANUP(folder_listing_free) struct folder_listing inside = { 0 };
+
+		if (is_folder(*name))
+			TRY(folder_list(&inside, *name, is_private));
+		*found |= inside.files.count || is_private(*name, NULL);
 	}
-	return false;
+	return NULL;
 }
 
 /* Opens a file of the output, which it may have to make. */
@@ -55,6 +64,19 @@ static int create(const struct destination *destination, const char *path, int f
 	if (fd >= 0 && destination->is_private)
 		give_to_sudo_user(fd);
 	return fd;
+}
+
+/* Who gets the files must be able to reach and remove them. */
+static void hand_over_folder(const struct destination *destination, const char *path)
+{
+	int fd = destination->is_private ?
+			 open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) :
+			 -1;
+
+	if (fd < 0)
+		return;
+	give_to_sudo_user(fd);
+	close(fd);
 }
 
 /* `path` exists. It is an input, too, if it is a file in a folder that is one. */
@@ -175,8 +197,13 @@ static struct tl_error *open_folder(struct destination *destination, const struc
 	TRY(make_scratch(destination));
 	if (mkdir(destination->staged, FOLDER_MODE))
 		return error_system("cannot write to %s", path);
-	if (old)
+	if (old) {
+		/* Only root can keep another's ownership. */
+		(void)!chown(destination->staged, old->st_uid, old->st_gid);
 		chmod(destination->staged, old->st_mode & ALLPERMS);
+	} else {
+		hand_over_folder(destination, destination->staged);
+	}
 	return NULL;
 }
 
@@ -196,11 +223,11 @@ struct tl_error *destination_open(struct destination *destination,
 	struct stat old = { 0 }, out;
 	bool exists = !is_standard && !(follows_link(request) ? stat : lstat)(request->path, &old);
 
-	*destination = (struct destination){
-		.request = request, .is_private = request->is_private || has_private_input(request)
-	};
+	*destination =
+		(struct destination){ .request = request, .is_private = request->is_private };
 	if (!exists && !is_standard && (errno != ENOENT || !*request->path))
 		return error_system("cannot write to '%s'", request->path);
+	TRY(find_private_input(request, &destination->is_private));
 	if (is_standard && request->owns)
 		return error_usage("this format is a folder, which cannot go to standard output");
 	exists = exists && !S_ISLNK(old.st_mode);
@@ -235,6 +262,11 @@ struct tl_error *destination_file(const struct destination *destination, const c
 	if (!path)
 		return error_no_memory();
 	make_parent_folders(path, strlen(destination->staged));
+	for (char *slash = path + strlen(destination->staged); (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		hand_over_folder(destination, path);
+		*slash = '/';
+	}
 	file->fd = create(destination, path, O_CREAT);
 	if (file->fd < 0)
 		return error_system("cannot write %s in %s", relative, file->name);

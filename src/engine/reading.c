@@ -229,7 +229,9 @@ struct tl_error *reading_open(struct reading *reading)
 bool reading_list_inputs(const struct reading *reading, string_vector *inputs)
 {
 	vector_each(input, &reading->inputs) {
-		if ((is_regular_file(input->path) || !strcmp(input->path, "-")) &&
+		bool is_open = input - reading->inputs.items < reading->session.argument_count;
+
+		if ((!is_open || is_regular_file(input->path) || !strcmp(input->path, "-")) &&
 		    !vector_push(inputs, input->path))
 			return false;
 	}
