@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support import options, pairs
+from tests.support import options, pairs, perf_fixtures
 from tests.support.abi import LITTLE_32
 from tests.support.corpus import needs_shared
 from tests.support.events import EventFormat
@@ -228,6 +228,20 @@ def test_spans_of_a_recording():
     ends = ("--start", "softirq_entry", "--stop", "softirq_exit")
     (row,) = tables("spans", *ends, "--key", "vec,cpu", recording("v6"))["spans"]
     assert sums_of(row) == summed([stop.ns - start.ns for start, stop in found])
+
+
+def test_spans_on_the_fields_of_perfs_tracepoints():
+    lines = pairs.perf_lines(perf_fixtures.answers()["-i sched.perf --ns"])
+    last, expected = {}, []
+    for line in (line for line in lines if line.name == "sched_waking"):
+        if line.number("pid") in last:
+            expected.append(line.ns - last[line.number("pid")])
+        last[line.number("pid")] = line.ns
+    words = ("spans", "--start", "sched_waking", "--stop", "sched_waking")
+    trace = perf_fixtures.recording("sched.perf")
+    (row,) = tables(*words, "--key", "pid,prio", trace)["spans"]
+    assert sums_of(row) == summed(expected)
+    assert "has no field 'pri'" in tracelathe.run(*words, "--key", "pri", trace).err
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,38 @@ static bool is_text(struct operand operand)
 	return operand.field ? operand.field->kind != FIELD_INTEGER : operand.origin == FROM_COMM;
 }
 
+static struct tl_error *bind_operands(const struct pair_rule *rule, const struct event_class *class,
+				      enum side side, struct terminal *terminal)
+{
+	for (size_t i = 0; i < rule->key_count; i++)
+		TRY(bind_operand(class, side == START ? rule->keys[i].start : rule->keys[i].stop,
+				 &terminal->keys[i]));
+	return side == START && rule->by.size ? bind_operand(class, rule->by, &terminal->by) : NULL;
+}
+
+static bool has_operands(const struct pair_rule *rule, const struct event_class *class,
+			 enum side side)
+{
+	struct tl_error *error = bind_operands(rule, class, side, &(struct terminal){ 0 });
+	bool has_them = !error;
+
+	error_free(error);
+	return has_them;
+}
+
+/* In perf.data a tracepoint has two classes: for samples with its fields, and without them. */
+static bool yields_to_namesake(const struct pair_rule *rule, const struct event_class *class,
+			       enum side side)
+{
+	if (has_operands(rule, class, side))
+		return false;
+	vector_each(other, &class->trace->classes) {
+		if (!class_compare(*other, class) && has_operands(rule, *other, side))
+			return true;
+	}
+	return false;
+}
+
 static struct tl_error *bind_class(struct pairs *pairs, const struct event_class *class,
 				   enum side side)
 {
@@ -94,16 +126,16 @@ static struct tl_error *bind_class(struct pairs *pairs, const struct event_class
 	    !(terminal->name = intern(&pairs->texts, span_of(class->name))))
 		return error_no_memory();
 	pairs->model = pairs->model ? pairs->model : terminal;
+	TRY(bind_operands(rule, class, side, terminal));
 	for (size_t i = 0; i < rule->key_count; i++) {
 		struct span name = side == START ? rule->keys[i].start : rule->keys[i].stop;
 
-		TRY(bind_operand(class, name, &terminal->keys[i]));
 		if (is_text(terminal->keys[i]) != is_text(pairs->model->keys[i]))
 			return error_usage(
 				"the key '%.*s' is a text in one event and a number in another",
 				SPAN_ARGS(name));
 	}
-	return side == START && rule->by.size ? bind_operand(class, rule->by, &terminal->by) : NULL;
+	return NULL;
 }
 
 static struct tl_error *bind_side(struct pairs *pairs, struct span name, enum side side)
@@ -116,7 +148,8 @@ static struct tl_error *bind_side(struct pairs *pairs, struct span name, enum si
 	TRY(mark_events(session, name, marks));
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
-			if (marks[(*class)->number])
+			if (marks[(*class)->number] &&
+			    !yields_to_namesake(pairs->rule, *class, side))
 				TRY(bind_class(pairs, *class, side));
 		}
 	}
