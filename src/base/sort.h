@@ -70,7 +70,8 @@ static ALWAYS_INLINE bool sort_by_key(void *items, size_t count, size_t size, by
 {
 	if (!vector_reserve(spare, count * size))
 		return false;
-	sort_in_room(items, count, size, spare->items);
+	if (spare->items)
+		sort_in_room(items, count, size, spare->items);
 	return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/reading.h"
 #include "fuzzer.h"
+#include "index/row_list.h"
 #include "server/router.h"
 
 /* An endless query is no fault: a user would cancel it. */

@@ -150,8 +150,8 @@ struct tl_error *assembly_write(const struct dat_assembly *assembly, struct dat_
 	TRY(dat_writer_new(trace, &settings, &writer));
 	writer->tables = assembly->tables;
 	if (!assembly->buffers.count)
-		writer->page_size = trace->tracing->page_size ?: assembly->page_size;
-	vector_each(instance, &trace->instances) {
+		writer->page_size = writer->trace->tracing->page_size ?: assembly->page_size;
+	vector_each(instance, &writer->trace->instances) {
 		vector_each(source, &assembly->buffers.items[(*instance)->index]->sources)
 			TRY(dat_writer_add_source(writer, *instance, source));
 	}
