@@ -122,6 +122,8 @@ static struct tl_error *open_run(struct record_order *order, struct waiting_run 
 			       waiting->end,
 			       order->open_runs++ < FEW_RUNS ? WALK_WINDOW : SMALL_WINDOW,
 			       .is_checked = true };
+	/* A recorder that wakes often leaves runs of a few records. */
+	walk_borrow(&waiting->run->walk, &order->scan);
 	return NULL;
 }
 

@@ -41,8 +41,23 @@ static bool hold(struct walk *walk, size_t size)
 					    MIN(MAX(size, walk->window_size), left), &walk->window);
 
 	findings_fail(&walk->file->trace.findings, error);
+	walk->window_start = walk->next;
 	walk->unread = bytes_span(&walk->window);
 	return walk->unread.size >= size;
+}
+
+void walk_borrow(struct walk *walk, const struct walk *other)
+{
+	size_t size = (size_t)(walk->end - walk->next);
+
+	if (walk->source != other->source || walk->next < other->window_start ||
+	    walk->end > other->window_start + other->window.count || size > walk->window_size ||
+	    !vector_reserve(&walk->window, size))
+		return;
+	memcpy(walk->window.items, other->window.items + (walk->next - other->window_start), size);
+	walk->window.count = size;
+	walk->window_start = walk->next;
+	walk->unread = bytes_span(&walk->window);
 }
 
 static void advance(struct walk *walk, uint64_t size)

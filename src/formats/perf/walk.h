@@ -20,6 +20,7 @@ struct walk {
 	size_t window_size;
 	bool is_checked; /* an earlier walk has been over these records */
 	byte_vector window;
+	uint64_t window_start;
 	struct span unread; /* the part of the window from `next` on */
 	bool *met_damage;   /* unless NULL, is set then */
 };
@@ -32,6 +33,8 @@ static inline struct walk walk_over(const struct perf_file *file,
 }
 
 void walk_free(struct walk *walk);
+/* Spares a new walk the reading, if `other` has all of its bytes at hand. */
+void walk_borrow(struct walk *walk, const struct walk *other);
 bool walk_next_slowly(struct walk *walk, struct record *record);
 
 /*
