@@ -29,14 +29,20 @@ static struct tl_error *count_batch(const struct job *job, void *worker, const s
 	uint64_t *counts = worker;
 
 	(void)out;
-	for (const struct event *event = batch->events; event < batch->events + batch->count;
-	     event++) {
-		if (class_is_remark(event->class))
-			continue;
-		counts[event->class->number]++;
-		streams[event->stream->index].repeats += (event->flags & EVENT_REPEAT) != 0;
-		add_census(&streams[event->stream->index],
-			   (struct stream_census){ 1, { event->time, event->time } });
+	for (const struct event *event = batch->events, *end = event + batch->count; event < end;) {
+		const struct stream *stream = event->stream;
+		struct stream_census run = { .span = EMPTY_SPAN };
+
+		for (; event < end && event->stream == stream; event++) {
+			if (class_is_remark(event->class))
+				continue;
+			counts[event->class->number]++;
+			run.events++;
+			run.repeats += (event->flags & EVENT_REPEAT) != 0;
+			time_span_cover(&run.span, event->time, event->time);
+		}
+		if (run.events)
+			add_census(&streams[stream->index], run);
 	}
 	return NULL;
 }
