@@ -32,6 +32,8 @@ QUERIES = [
         WHERE (b.tid = a.tid AND b.cpu = 0) OR (b.vec = a.vec AND b.cpu = 1)""",
     """SELECT count(*), count(a.vec) FROM softirq_entry a RIGHT JOIN softirq_exit b
        ON a.vec = b.vec AND a.cpu = 1 AND a.tid = b.tid""",
+    f"""SELECT count(*), count(b.vec) FROM softirq_entry a LEFT JOIN softirq_exit b
+        ON a.vec = b.vec AND a.cpu = 1 AND a.ts_ns > {EARLY} AND b.cpu = 1""",
     """SELECT a.ts_ns, (SELECT b.ts_ns FROM softirq_exit b WHERE b.cpu = a.cpu AND b.ts_ns < a.ts_ns
        ORDER BY b.ts_ns DESC LIMIT 1) AS earlier FROM softirq_entry a""",
     """SELECT count(*) FROM events a JOIN events b ON a.event = b.event AND a.ts_ns = b.ts_ns""",

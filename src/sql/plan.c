@@ -74,6 +74,12 @@ static enum test test_of(const struct planner *planner, int index, sqlite3_value
 	return test;
 }
 
+static void ask_for_value(struct planner *planner, int index)
+{
+	if (index != NONE)
+		planner->question->aConstraintUsage[index].argvIndex = ++planner->argument_count;
+}
+
 static struct tl_error *narrow(struct planner *planner, int index)
 {
 	struct scope *scope = &planner->plan->scope;
@@ -92,6 +98,8 @@ static struct tl_error *narrow(struct planner *planner, int index)
 	if (value.type != column->type || !column->meaning)
 		return NULL;
 	planner->plan->is_scoped = true;
+	/* Only so does SQLite drop a plan that narrows the left side of a LEFT JOIN by its ON. */
+	ask_for_value(planner, index);
 	if (column->meaning == MEANS_TIME && test != TEST_UPPER)
 		scope->window.first = MAX(scope->window.first, value.integer);
 	if (column->meaning == MEANS_TIME && test != TEST_LOWER)
@@ -116,12 +124,6 @@ static bool joins(const struct planner *planner, int index, enum test test)
 
 	return !planner->database->mixes_types ||
 	       sql_is_number(planner->relation->columns.items[column].type);
-}
-
-static void ask_for_value(struct planner *planner, int index)
-{
-	if (index != NONE)
-		planner->question->aConstraintUsage[index].argvIndex = ++planner->argument_count;
 }
 
 static void add_key(struct plan *plan, int column)
@@ -222,9 +224,9 @@ struct tl_error *plan_add(struct database *database, const struct relation *rela
 		return error_no_memory();
 	plan->scope = WHOLE_SCOPE;
 	choose_columns(plan, count, question);
+	choose_keys(&planner); /* first, as a search reads the first values */
 	for (int i = 0; i < question->nConstraint && !database->needs_ids; i++)
 		TRY(narrow(&planner, i));
-	choose_keys(&planner);
 	estimate(plan, question);
 	return NULL;
 }
