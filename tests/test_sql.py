@@ -1,6 +1,7 @@
 """sql, against SQLite's own tables filled from trace-cmd's text."""
 
 import json
+import resource
 import sqlite3
 import struct
 
@@ -170,3 +171,15 @@ def test_a_large_answer_is_whole(dat):
     ]
     (_, last) = tracelathe("sql", dat, sql, "--sort", "ts_ns", "--top", 1, "--format", "csv").lines
     assert last.startswith(str(times[-1]))
+
+
+def test_no_room_for_a_large_answer_is_an_error(dat):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+
+    ticks([SECOND + n for n in range(8000)]).write(dat)
+    result = tracelathe.run(
+        "sql", dat, "SELECT printf('%.900c', 'x') FROM events", preexec_fn=limit
+    )
+    assert (result.status, result.out) == (1, "")
+    assert "File too large" in result.err

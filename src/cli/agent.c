@@ -1,7 +1,6 @@
 /* tracelathe agent */
 #include "record/remote/agent.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #include "cli/guest_options.h"
@@ -100,7 +99,6 @@ static struct tl_error *serve(struct settings *settings, const struct sink *sink
 	if (!agent->settings.peers.count)
 		TRY(add_peer(&agent->settings.peers, NULL, VMADDR_CID_HOST));
 	TRY(agent_listen(agent));
-	signal(SIGPIPE, SIG_IGN);
 	if ((stop = watch_for_endings()) < 0)
 		return error_system("cannot watch for signals");
 	TRY(announce(&agent->settings, sink));

@@ -1,7 +1,5 @@
 #include "cli/exporting.h"
 
-#include <signal.h>
-
 #include "cli/progress.h"
 
 struct tl_error *export_events(struct reading *reading, const struct exporting *exporting,
@@ -10,8 +8,6 @@ struct tl_error *export_events(struct reading *reading, const struct exporting *
 	CLEANUP(export_output_close) struct export_output output = { 0 };
 	CLEANUP(progress_bar_end) struct progress_bar bar = { 0 };
 
-	/* A limit on the size of files is then an error like a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 	TRY(export_output_open(&output, reading, exporting, target));
 	bool to_terminal = output.destination.sink.terminal || output.destination.stream.terminal;
 

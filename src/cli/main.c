@@ -66,6 +66,8 @@ int main(int argc, char **argv)
 	static char help_word[] = "--help";
 
 	signal(SIGPIPE, SIG_IGN);
+	/* A limit on the size of files is then an error like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)PIPE_SIZE);
 	if (!strcmp(program_invocation_short_name, "babeltrace2") ||
 	    !strcmp(program_invocation_short_name, "babeltrace"))

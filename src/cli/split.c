@@ -1,8 +1,6 @@
 /* tracelathe split, with the command line of trace-cmd split. */
 #include "output/split.h"
 
-#include <signal.h>
-
 #include "cli/exporting.h"
 #include "formats/tracedat/tracedat.h"
 
@@ -159,8 +157,6 @@ static struct tl_error *split(struct settings *settings)
 {
 	struct reading *reading = &settings->reading;
 
-	/* A limit on the size of files is then an error like a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 	TRY(reading_open(reading));
 	const struct trace *trace = reading->session.traces.items[0];
 

@@ -106,8 +106,6 @@ static struct tl_error *view(struct settings *settings, const struct sink *sink)
 	sigaddset(&endings, SIGINT);
 	sigaddset(&endings, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
-	/* A limit on the size of files then fails one download. */
-	signal(SIGXFSZ, SIG_IGN);
 	struct tl_error *error =
 		viewer_open(&viewer)                                                   ?:
 			http_start(&server, &viewer, settings->listen, settings->port) ?:

@@ -43,8 +43,6 @@ struct tl_error *workload_open(struct workload *workload)
 	workload->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (workload->signals < 0)
 		return error_system("cannot catch signals");
-	/* A file that is too large is then an error like a full disk. */
-	sigaddset(&set, SIGXFSZ);
 	pthread_sigmask(SIG_BLOCK, &set, &workload->old_mask);
 	return watch(workload, workload->signals) && watch(workload, -1) ? NULL : error_no_memory();
 }
@@ -67,6 +65,7 @@ static _Noreturn void run_command(const struct workload *workload, char *const *
 		_exit(CANNOT_RUN);
 	if (!reason) {
 		signal(SIGPIPE, SIG_DFL);
+		signal(SIGXFSZ, SIG_DFL);
 		pthread_sigmask(SIG_SETMASK, &workload->old_mask, NULL);
 		execvp(words[0], words);
 		reason = errno;
