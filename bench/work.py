@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -124,6 +124,17 @@ def _by_python(trace: Path, work: Work) -> Times | None:
     return Times(*map(float, line.split()))
 
 
+def _drain(viewer: Viewer, target: str) -> bool:
+    """Keeping a gigabyte would time the client's memory."""
+    buffer = bytearray(1 << 20)
+    with closing(viewer.connect()) as connection:
+        connection.request("GET", target)
+        response = connection.getresponse()
+        while response.readinto(buffer):
+            pass
+        return response.status == 200
+
+
 def _ask(viewer: Viewer, work: Work) -> bool:
     query = {name: value or "1" for name, _, value in (o.partition("=") for o in work.options)}
     match work.command, work.argument:
@@ -141,7 +152,7 @@ def _ask(viewer: Viewer, work: Work) -> bool:
             route, query["name"] = "analysis", name
     reply = viewer.request(f"api/{route}", **query)
     if route == "download" and reply.status == 200:
-        reply = viewer.request("api/file", ticket=reply.json["ticket"])
+        return _drain(viewer, viewer.target("api/file", ticket=reply.json["ticket"]))
     return reply.status == 200
 
 
