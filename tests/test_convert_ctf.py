@@ -168,6 +168,18 @@ def test_what_perf_leaves_out(convert, reader, tmp_path):
     assert losses(result) == ["discarded 42 events between [0.000000005] and [0.000000007]"]
 
 
+def test_heads_of_packets_may_lie_across_two_writes(convert, reader, tmp_path):
+    recording, rng = perf_data.Recording(), random.Random(1)
+    times, records = range(10, 200_000, 10), []
+    for time in times:
+        records.append(recording.sample(time))
+        if rng.random() < 0.3:
+            records.append(recording.side(perf_data.Kind.LOST, time + 5, recording.words(1, 2)))
+    result = reader(convert(recording.write(tmp_path / "perf.data", b"".join(records))))
+    assert [int(line[3:12]) for line in result.lines] == list(times)
+    assert len(losses(result)) == len(records) - len(times)
+
+
 def test_late_events_keep_their_times(convert, reader, tmp_path):
     recording = perf_data.Recording()
     data = b"".join(recording.sample(t) + 2 * recording.end_of_round() for t in (50, 60, 40, 70))

@@ -17,36 +17,53 @@ static struct tl_error *close_file(const struct sink *file, struct tl_error *err
 	return error;
 }
 
-struct tl_error *ctf_append_file(const struct destination *destination, const char *path,
-				 struct text *text)
+/* Moves the first `size` bytes of the text. */
+static struct tl_error *append(const struct destination *destination, const char *path,
+			       struct text *text, size_t size)
 {
 	struct sink file;
 
+	TRY(text_error(text));
 	TRY(destination_file(destination, path, &file));
-	return close_file(&file, sink_flush(&file, text));
+	TRY(close_file(&file, sink_write(&file, (struct span){ text->data, size })));
+	if (text->size -= size)
+		memmove(text->data, text->data + size, text->size);
+	return NULL;
 }
 
-static struct tl_error *flush(struct ctf_packet_writer *writer)
+struct tl_error *ctf_append_file(const struct destination *destination, const char *path,
+				 struct text *text)
 {
-	writer->written += writer->buffer.size;
-	return ctf_append_file(writer->destination, writer->path, &writer->buffer);
+	return append(destination, path, text, text->size);
+}
+
+/* The kernel takes aligned blocks a third faster, as it then uses fewer and larger folios. */
+static struct tl_error *flush_blocks(struct ctf_packet_writer *writer)
+{
+	if (writer->buffer.size < writer->buffer_size)
+		return NULL;
+	size_t size = writer->buffer.size - writer->buffer.size % writer->buffer_size;
+
+	writer->written += size;
+	return append(writer->destination, writer->path, &writer->buffer, size);
 }
 
 static struct tl_error *rewrite_frame(struct ctf_packet_writer *writer, struct span frame)
 {
+	uint64_t buffered = MAX(writer->packet_offset, writer->written);
+	size_t in_file = (size_t)MIN(buffered - writer->packet_offset, frame.size);
 	struct sink file;
 
-	if (writer->packet_offset >= writer->written) {
-		TRY(text_error(&writer->buffer));
-		memcpy(writer->buffer.data + (writer->packet_offset - writer->written), frame.data,
-		       frame.size);
+	TRY(text_error(&writer->buffer));
+	memcpy(writer->buffer.data + (buffered - writer->written), frame.data + in_file,
+	       frame.size - in_file);
+	if (!in_file)
 		return NULL;
-	}
 	TRY(destination_file(writer->destination, writer->path, &file));
 	if (fcntl(file.fd, F_SETFL, 0) ||
 	    lseek(file.fd, (off_t)writer->packet_offset, SEEK_SET) < 0)
 		return close_file(&file, error_system("cannot write %s", file.name));
-	return close_file(&file, sink_write(&file, frame));
+	return close_file(&file, sink_write(&file, span_first(frame, in_file)));
 }
 
 static struct span put_frame(const struct ctf_packet_writer *writer,
@@ -135,8 +152,7 @@ static struct tl_error *close_packet(struct ctf_packet_writer *writer, uint64_t 
 	writer->in_packet = writer->reports_loss = false;
 	writer->attention = 0;
 	TRY(rewrite_frame(writer, put_frame(writer, values, room)));
-	if (writer->buffer.size >= writer->buffer_size)
-		TRY(flush(writer));
+	TRY(flush_blocks(writer));
 	return writer->plan->clock ? add_to_index(writer, values) : NULL;
 }
 
@@ -145,8 +161,7 @@ struct tl_error *ctf_writer_prepare(struct ctf_packet_writer *writer, uint64_t t
 	if (writer->reports_loss ? time > writer->loss_end :
 				   writer->in_packet && packet_size(writer) >= PACKET_SIZE)
 		TRY(close_packet(writer, 0));
-	if (writer->buffer.size >= writer->buffer_size)
-		TRY(flush(writer));
+	TRY(flush_blocks(writer));
 	open_packet(writer);
 	size_t left = PACKET_SIZE - (size_t)MIN(packet_size(writer), PACKET_SIZE);
 
@@ -195,7 +210,7 @@ struct tl_error *ctf_writer_finish(struct ctf_packet_writer *writer, uint64_t en
 	if (writer->reports_loss && end > writer->loss_end)
 		TRY(close_packet(writer, 0));
 	TRY(close_packet(writer, end));
-	TRY(flush(writer));
+	TRY(ctf_append_file(writer->destination, writer->path, &writer->buffer));
 	if (!writer->index.size)
 		return NULL;
 	return ctf_append_file(writer->destination, writer->index_path, &writer->index);

@@ -1,6 +1,7 @@
 #include "formats/perf/sample.h"
 
 #define WORD 8
+#define NO_REGISTERS ((struct registers){ 0, SPAN("") })
 
 struct cursor perf_record_body(const struct perf_record *record)
 {
@@ -115,11 +116,13 @@ static uint64_t take_if(struct cursor *in, uint64_t asked)
 }
 
 /* What follows the user's stack. */
-static void take_tail(const struct perf_attr *attr, struct cursor *in, struct perf_sample *sample)
+static ALWAYS_INLINE void take_tail(const struct perf_attr *attr, struct cursor *in,
+				    struct perf_sample *sample)
 {
 	uint64_t type = attr->sample_type;
 
 	sample->weight = take_if(in, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	sample->instruction_latency = sample->retire_latency = 0;
 	if (type & SAMPLE_WEIGHT_STRUCT) {
 		sample->instruction_latency = sample->weight >> 32 & 0xffff;
 		sample->retire_latency = sample->weight >> 48;
@@ -127,25 +130,25 @@ static void take_tail(const struct perf_attr *attr, struct cursor *in, struct pe
 	}
 	sample->data_src = take_if(in, type & SAMPLE_DATA_SRC);
 	sample->transaction = take_if(in, type & SAMPLE_TRANSACTION);
-	if (type & SAMPLE_REGS_INTR)
-		sample->interrupt = take_registers(in, attr->interrupt_registers);
+	sample->interrupt = type & SAMPLE_REGS_INTR ?
+				    take_registers(in, attr->interrupt_registers) :
+				    NO_REGISTERS;
 	sample->phys_addr = take_if(in, type & SAMPLE_PHYS_ADDR);
 	sample->cgroup = take_if(in, type & SAMPLE_CGROUP);
 	sample->data_page_size = take_if(in, type & SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = take_if(in, type & SAMPLE_CODE_PAGE_SIZE);
-	if (type & SAMPLE_AUX)
-		sample->aux = cursor_bytes(in, cursor_u64(in));
+	sample->aux = type & SAMPLE_AUX ? cursor_bytes(in, cursor_u64(in)) : SPAN("");
 }
 
 static ALWAYS_INLINE void take_after_branches(const struct perf_attr *attr, struct cursor *in,
 					      struct perf_sample *sample)
 {
-	if (attr->sample_type & SAMPLE_REGS_USER)
-		sample->user = take_registers(in, attr->user_registers);
-	if (attr->sample_type & SAMPLE_STACK_USER)
-		sample->stack = take_stack(in);
-	if (attr->sample_type >= SAMPLE_WEIGHT)
-		take_tail(attr, in, sample);
+	uint64_t type = attr->sample_type;
+
+	sample->user =
+		type & SAMPLE_REGS_USER ? take_registers(in, attr->user_registers) : NO_REGISTERS;
+	sample->stack = type & SAMPLE_STACK_USER ? take_stack(in) : SPAN("");
+	take_tail(attr, in, sample);
 }
 
 /* If the PMU gave no stack at all, the kernel leaves out the index. Only the size tells. */
@@ -195,16 +198,16 @@ static ALWAYS_INLINE struct cursor take_members(const struct perf_record *record
 	uint64_t type = attr->sample_type;
 	struct span none = SPAN("");
 
-	*sample = (struct perf_sample){
-		.ip = fixed_member(record, attr->sample.ip),
-		.addr = fixed_member(record, attr->sample.addr),
-		.id = fixed_member(record, attr->sample.id),
-		.stream_id = fixed_member(record, attr->sample.stream_id),
-		.period = record->period,
-	};
+	/* Every member is set by itself: clearing them all first costs more than the rest. */
+	sample->ip = fixed_member(record, attr->sample.ip);
+	sample->addr = fixed_member(record, attr->sample.addr);
+	sample->id = fixed_member(record, attr->sample.id);
+	sample->stream_id = fixed_member(record, attr->sample.stream_id);
+	sample->period = record->period;
 	sample->read = type & SAMPLE_READ ? take_read(attr, &in) : none;
 	sample->callchain = type & SAMPLE_CALLCHAIN ? take_array(&in, cursor_u64(&in), WORD) : none;
 	sample->raw = type & SAMPLE_RAW ? cursor_bytes(&in, cursor_u32(&in)) : none;
+	sample->branches = sample->branch_counters = none;
 	if (type & SAMPLE_BRANCH_STACK)
 		take_branches(attr, &in, sample);
 	take_after_branches(attr, &in, sample);
