@@ -104,6 +104,40 @@ def test_the_same_events_twice_count_once(dat, tmp_path):
     assert tables("tasks", dat, copy) == tables("tasks", dat)
 
 
+def running_until(end, dat):
+    """By `tasks`, `summary` and `sql`, which must agree."""
+    flags = (dat, "--end", seconds(at(end)))
+    total = """SELECT tid, sum(duration_ns) AS running_ns FROM thread_states
+               WHERE name = 'running' AND tid GROUP BY 1"""
+    found = [tables(name, *flags)["tasks"] for name in ("tasks", "summary")]
+    found.append(tables("sql", *flags, total)["result"])
+    first, *others = [{r["tid"]: r["running_ns"] for r in t if r["running_ns"]} for t in found]
+    assert others == [first, first]
+    return first
+
+
+def test_a_cpus_first_switch_may_come_after_the_window(dat):
+    schedule = Schedule()
+    schedule.current[1] = 2
+    schedule.switch(0, 0, 1)
+    schedule.switch(60, 0, 0)
+    schedule.wakeup(70, 1, 1)
+    schedule.switch(80, 1, 0)
+    assert running_until(50, schedule.trace.write(dat)) == {1: 50_000, 2: 50_000}
+
+
+@pytest.mark.parametrize("cpu", [0, 1], ids=["another leaves its CPU", "it gets another CPU"])
+def test_a_contradiction_may_come_after_the_window(dat, cpu):
+    schedule = Schedule()
+    schedule.switch(0, 0, 1)
+    schedule.switch(0, 1, 2)
+    schedule.current[0] = 3
+    schedule.wakeup(70, 0, 4)
+    schedule.switch(80, cpu, cpu)
+    schedule.wakeup(90, 0, 4)
+    assert running_until(50, schedule.trace.write(dat)) == {2: 50_000}
+
+
 def test_tasks(dat):
     found = tables("tasks", two_cpus().write(dat))
     times = ("running_ns", "runnable_ns", "io_ns", "switches", "preemptions", "migrations")

@@ -47,6 +47,13 @@ static struct tl_error *hand_on(void *state, const struct event *event,
 	return pass->event(pass->state, event, note);
 }
 
+static struct tl_error *hand_on_later(void *state, const struct event *event)
+{
+	const struct pass *pass = ((struct company *)state)->passes[event->class->number];
+
+	return pass->later_switch(pass->state, event);
+}
+
 static struct tl_error *end_all(void *state)
 {
 	const struct company *company = state;
@@ -64,7 +71,10 @@ struct tl_error *interval_followers_run(struct scan *scan,
 					       scan->selection->session->class_count + 1) };
 	struct pass pass = { .wants = is_wanted, hand_on, .end = end_all, .state = &company };
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		pass.annotate.names_addresses |= followers[i].pass.annotate.names_addresses;
+		if (followers[i].pass.later_switch)
+			pass.later_switch = hand_on_later;
+	}
 	return company.passes ? scan_run(scan, &pass) : error_no_memory();
 }

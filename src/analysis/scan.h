@@ -24,6 +24,8 @@ struct pass {
 	/* May be NULL. Runs after the last event. */
 	struct tl_error *(*end)(void *state);
 	void *state;
+	/* Unless NULL, gets the switches after the window, until each CPU has had its next. */
+	struct tl_error *(*later_switch)(void *state, const struct event *event);
 	struct annotate_options annotate; /* the scan sets `mark_repeats` and `naming` */
 	bool needs_no_names;              /* faster: they are the saved ones, unless selected by */
 	bool needs_no_past;               /* nor the events before the window */

@@ -86,6 +86,12 @@ static NO_INLINE struct tl_error *pass_window_end(struct walk *walk, const struc
 
 	if (walk->is_survey)
 		TRY(walk->pass->event(walk->pass->state, event, note));
+	if (walk->pass->later_switch) {
+		if (event->class->role != ROLE_SWITCH)
+			return NULL;
+		if (!(event->flags & EVENT_REPEAT))
+			TRY(walk->pass->later_switch(walk->pass->state, event));
+	}
 	/* A stream of all CPUs may yet tell of another's loss. */
 	if (*has_passed || event->stream->cpu == UNKNOWN_ID)
 		return NULL;

@@ -52,6 +52,11 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	return threads_follow(state, event, note);
 }
 
+static struct tl_error *follow_later(void *state, const struct event *event)
+{
+	return threads_follow_later(state, event);
+}
+
 static struct tl_error *end(void *state)
 {
 	return threads_finish(state);
@@ -71,8 +76,9 @@ static struct tl_error *follow(struct scan *scan, const void *settings, struct i
 	if (!states)
 		return error_no_memory();
 	*states = (struct states){ { scan, states, take_span }, sink };
-	follower->pass = (struct pass){ THREAD_ROLES, threads_want, take_event, .end = end,
-					.state = states };
+	follower->pass =
+		(struct pass){ THREAD_ROLES, threads_want,    take_event,
+			       .end = end,   .state = states, .later_switch = follow_later };
 	follower->free = free_state;
 	return NULL;
 }

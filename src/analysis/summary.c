@@ -112,6 +112,11 @@ static NO_INLINE struct tl_error *meet_task(struct summary *summary, struct rece
 	return NULL;
 }
 
+static struct tl_error *follow_later(void *state, const struct event *event)
+{
+	return threads_follow_later(&((struct summary *)state)->threads, event);
+}
+
 static struct tl_error *follow(void *state, const struct event *event,
 			       const struct annotation *note)
 {
@@ -280,7 +285,8 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		return error_no_memory();
 	summary.threads = (struct threads){ scan, &summary, count_span,
 					    .data_size = sizeof(struct task_share) };
-	TRY(scan_run(scan, &(struct pass){ ALL_ROLES, threads_want, follow, .state = &summary }));
+	TRY(scan_run(scan, &(struct pass){ ALL_ROLES, threads_want, follow, .state = &summary,
+					   .later_switch = follow_later }));
 	TRY(threads_finish(&summary.threads));
 	bool has_switches = scan->seen_roles & ROLE_BIT(ROLE_SWITCH);
 

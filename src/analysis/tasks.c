@@ -153,6 +153,11 @@ static struct tl_error *follow(void *state, const struct event *event,
 	return NULL;
 }
 
+static struct tl_error *follow_later(void *state, const struct event *event)
+{
+	return threads_follow_later(&((struct tasks *)state)->threads, event);
+}
+
 static void add_tasks(const struct tasks *tasks, struct result *result)
 {
 	static const struct column columns[] = {
@@ -312,8 +317,9 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 					  count_switch,
 					  .data_size = sizeof(struct task_times),
 					  .processor_data_size = sizeof(struct cpu_times) };
-	TRY(scan_run(scan, &(struct pass){ THREAD_ROLES | power, threads_want, follow,
-					   .state = &tasks, .needs_no_names = true }));
+	TRY(scan_run(scan,
+		     &(struct pass){ THREAD_ROLES | power, threads_want, follow, .state = &tasks,
+				     .later_switch = follow_later, .needs_no_names = true }));
 	if (!(scan->seen_roles & power))
 		TRY(threads_require(scan));
 	TRY(threads_finish(&tasks.threads));

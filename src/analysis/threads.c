@@ -232,23 +232,34 @@ static struct tl_error *assume_running(struct threads *threads, struct processor
 	return NULL;
 }
 
+static void check_current(struct threads *threads, const struct processor *processor,
+			  const struct thread *from)
+{
+	struct thread *current = processor->current;
+
+	if (likely(current == from))
+		return;
+	threads->contradictions++;
+	if (current->state == THREAD_RUNNING && current->cpu == processor->number)
+		current->state = THREAD_UNKNOWN;
+}
+
+static void learn_process(struct thread *thread, const struct event *event)
+{
+	if (event->tid == thread->tid && event->pid != UNKNOWN_ID)
+		thread->pid = event->pid;
+}
+
 static struct tl_error *switch_out(struct threads *threads, struct processor *processor,
 				   struct thread *from, const struct event *event)
 {
 	if (!processor->source)
 		TRY(assume_running(threads, processor, from, event));
-	if (processor->current != from) {
-		struct thread *vanished = processor->current;
-
-		threads->contradictions++;
-		if (vanished->state == THREAD_RUNNING && vanished->cpu == processor->number)
-			vanished->state = THREAD_UNKNOWN;
-	}
+	check_current(threads, processor, from);
 	if (from->state != THREAD_RUNNING || from->cpu != processor->number)
 		from->state = THREAD_UNKNOWN;
 	check_state(threads, from, event->time);
-	if (event->tid == from->tid && event->pid != UNKNOWN_ID)
-		from->pid = event->pid;
+	learn_process(from, event);
 	from->cpu = processor->number;
 	from->priority = switch_priority(event, PART_OTHER_PRIORITY);
 	from->has_switched = true;
@@ -271,6 +282,14 @@ static struct tl_error *switch_in(struct threads *threads, struct processor *pro
 	return NULL;
 }
 
+/* Two instances of one trace can hold the same switch. */
+static bool repeats_last(const struct processor *processor, const struct thread *from,
+			 const struct thread *to, const struct event *event)
+{
+	return processor->source != event->stream->instance && processor->current == to &&
+	       processor->previous == from;
+}
+
 static struct tl_error *follow_switch(struct threads *threads, const struct event *event,
 				      const struct annotation *note)
 {
@@ -280,9 +299,7 @@ static struct tl_error *follow_switch(struct threads *threads, const struct even
 
 	if (!processor || !from || !to)
 		return error_no_memory();
-	/* Two instances of one trace can hold the same switch. */
-	if (processor->source != event->stream->instance && processor->current == to &&
-	    processor->previous == from)
+	if (repeats_last(processor, from, to, event))
 		return NULL;
 	TRY(switch_out(threads, processor, from, event));
 	if (threads->switched)
@@ -291,6 +308,47 @@ static struct tl_error *follow_switch(struct threads *threads, const struct even
 	processor->previous = from;
 	processor->current = to;
 	return switch_in(threads, processor, to, event);
+}
+
+static struct tl_error *confirm_running(struct threads *threads, struct processor *processor,
+					struct thread *from, const struct event *event)
+{
+	if (from->pid == UNKNOWN_ID)
+		learn_process(from, event);
+	if (processor->source) {
+		check_current(threads, processor, from);
+		return NULL;
+	}
+	if (from->has_switched)
+		return NULL;
+	if (!named_thread(threads, event, PART_OTHER_TID, PART_OTHER_NAME))
+		return error_no_memory();
+	return assume_running(threads, processor, from, event);
+}
+
+struct tl_error *threads_follow_later(struct threads *threads, const struct event *event)
+{
+	const struct scan *scan = threads->scan;
+
+	if (!event->class->parts[PART_TID] || !event->class->parts[PART_OTHER_TID])
+		return NULL;
+	struct processor *processor = threads_processor(threads, event, event->cpu);
+	struct thread *from =
+		threads_get(threads, event, (int32_t)event_part(event, PART_OTHER_TID));
+	struct thread *to = threads_get(threads, event, (int32_t)event_part(event, PART_TID));
+
+	if (!processor || !from || !to)
+		return error_no_memory();
+	if (repeats_last(processor, from, to, event))
+		return NULL;
+	if (!processor->has_later_switch && scan_vouches(scan, event, event->cpu, scan->span.last))
+		TRY(confirm_running(threads, processor, from, event));
+	processor->has_later_switch = from->has_switched = to->has_switched = true;
+	/* It gets this CPU without having left its own. */
+	if (to->state == THREAD_RUNNING && !threads_processor_of(threads, to)->has_later_switch &&
+	    scan_vouches(scan, event, to->cpu, scan->span.last))
+		to->state = THREAD_UNKNOWN;
+	return NULL;
 }
 
 static bool tells_process(const struct event_class *class)

@@ -70,7 +70,8 @@ struct processor {
 	struct thread *idle;
 	const struct thread *previous;
 	const struct instance *source; /* of the last switch */
-	_Alignas(8) char data[];       /* `processor_data_size` zeroed bytes for the user */
+	bool has_later_switch;
+	_Alignas(8) char data[]; /* `processor_data_size` zeroed bytes for the user */
 };
 
 /* Set those before the blank line, and zero the rest. The functions may be NULL. */
@@ -101,6 +102,8 @@ bool threads_want(void *state, const struct event_class *class);
 /* Takes any event. */
 struct tl_error *threads_follow(struct threads *threads, const struct event *event,
 				const struct annotation *note);
+/* For a pass's `later_switch`: a CPU's next switch shows what ran on it at the window's end. */
+struct tl_error *threads_follow_later(struct threads *threads, const struct event *event);
 /* Tells the spans that are still open. */
 struct tl_error *threads_finish(struct threads *threads);
 /* A whole pass, for those who need no other events. Fails if the trace has no switches. */
