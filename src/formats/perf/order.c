@@ -224,6 +224,7 @@ static struct tl_error *restore_run(struct record_order *order, const struct sav
 	struct record_run *run = vector_last(&order->heap)->run;
 
 	run->walk.next = saved->record;
+	run->walk.unread.size = 0;
 	if (!walk_next_event(&run->walk, &run->record, &run->attr) || !run->attr)
 		return error_failed("%s changed while it was open", order->file->trace.input.path);
 	return NULL;
