@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import perf_data
 from tests.support.demo import NOTE, TICK, info, report
 from tests.support.events import EventFormat
 from tests.support.kernel_events import (
@@ -79,6 +80,15 @@ def test_info_counts_the_same(scene, flags, kept):
     assert info(scene, *flags)["events"] == len(kept)
 
 
+@each_selection
+@pytest.mark.parametrize("target", ["dat", "ctf"])
+def test_a_trace_keeps_the_same_with_their_stacks(scene, tmp_path, target, flags, kept):
+    tracelathe("convert", scene, *flags, "--to", target, "-o", tmp_path / "out")
+    printed = report(tmp_path / "out", "--style", "trace-cmd") if kept else []
+    has_stack = 5 in kept and "--end" not in flags
+    assert [entry.ns // SECOND for entry in printed] == sorted({*kept, *[6] * has_stack})
+
+
 def test_f_keeps_the_stack_of_a_kept_event(scene):
     assert [e.name for e in report("-F", "sched_waking", scene)] == ["sched_waking", "kernel_stack"]
 
@@ -118,6 +128,20 @@ def renamed(dat):
 def test_comm_is_the_printed_name_in_report(renamed, style):
     flags = (renamed, "--style", style, "--event", "tick", "--comm")
     assert (len(report(*flags, "bash")), len(report(*flags, "ls"))) == (0, 5)
+
+
+@pytest.mark.parametrize(("name", "count"), [("bash", 2), ("ls", 3)])
+def test_comm_is_the_name_of_the_moment_in_a_cut(renamed, tmp_path, name, count):
+    tracelathe("cut", renamed, "--event", "tick", "--comm", name, "-o", tmp_path / "out")
+    assert len(report(tmp_path / "out")) == count
+
+
+@pytest.mark.parametrize("name", ["cycles:Pu", "cpu/cycles/P"])
+def test_a_filter_takes_perfs_names_with_modifiers(tmp_path, name):
+    recording = perf_data.Recording([perf_data.Attr(name)])
+    data = b"".join(recording.sample(time, cpu=time) for time in (1, 2, 3))
+    path = recording.write(tmp_path / "perf.data", data)
+    assert info(path, "--filter", f"{name}: CPU > 1")["events"] == 2
 
 
 def test_comm_is_the_name_of_the_moment_in_info(renamed):

@@ -61,24 +61,37 @@ static bool mark_classes(const struct session *session, const struct name_patter
 	return any;
 }
 
-/* `item` is "NAME", or a system and an event with a slash or a colon between them. */
-static struct tl_error *mark_item(const struct session *session, struct span item, bool *named)
+static struct tl_error *mark_named(const struct session *session, struct span system,
+				   struct span name, bool either, bool *named, bool *any)
 {
-	struct span name = item;
-	struct span system = span_split(&name, span_contains(item, "/") ? '/' : ':');
-	bool either = system.size == item.size;
 	struct name_pattern system_pattern, name_pattern;
 
 	TRY(name_pattern_compile(&system_pattern, system));
-	struct tl_error *error = name_pattern_compile(&name_pattern, either ? item : name);
+	struct tl_error *error = name_pattern_compile(&name_pattern, name);
 
 	if (!error) {
-		if (!mark_classes(session, &system_pattern, &name_pattern, either, named))
-			error = unknown_event(session, span_trim(item));
+		*any = mark_classes(session, &system_pattern, &name_pattern, either, named);
 		name_pattern_free(&name_pattern);
 	}
 	name_pattern_free(&system_pattern);
 	return error;
+}
+
+/*
+ * `item` is a system and an event with a slash or a colon between them, or else one name, as perf's
+ * "cycles:Pu" is.
+ */
+static struct tl_error *mark_item(const struct session *session, struct span item, bool *named)
+{
+	struct span name = item;
+	struct span system = span_split(&name, span_contains(item, "/") ? '/' : ':');
+	bool any = false;
+
+	if (system.size < item.size)
+		TRY(mark_named(session, system, name, false, named, &any));
+	if (!any)
+		TRY(mark_named(session, item, item, true, named, &any));
+	return any ? NULL : unknown_event(session, span_trim(item));
 }
 
 /* Whether the text after a colon is an event's name, as in "sched:sched_switch: prev_pid == 1". */

@@ -59,7 +59,8 @@ struct selection {
 	bool needs_names;         /* so the tests must wait for annotate */
 	bool has_trace_cmd_tests; /* -F, -I, -S or --cpu: what they drop teaches trace-cmd nothing
 				   */
-	bool hides_losses;        /* with -F, a loss is shown only with the event after it */
+	bool keeps_stacks; /* ftrace's, of the kept events, whatever else the tests say of them */
+	bool hides_losses; /* with -F, a loss is shown only with the event after it */
 };
 
 /* Call selection_free() whatever this returns. */
@@ -69,6 +70,15 @@ struct tl_error *selection_compile(struct selection *selection, const struct ses
 struct tl_error *selection_narrow(struct selection *selection, struct time_span window);
 void selection_free(struct selection *selection);
 void selection_options_free(struct selection_options *options);
+
+/* For an output that is a trace again. The copy borrows everything, and is not freed. */
+static inline struct selection selection_with_stacks(const struct selection *selection)
+{
+	struct selection copy = *selection;
+
+	copy.keeps_stacks = true;
+	return copy;
+}
 
 /* Says where the trace lies if the window misses it altogether. Else NULL. */
 struct tl_error *selection_check_window(const struct selection *selection);

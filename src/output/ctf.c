@@ -521,9 +521,10 @@ static void job_free(struct ctf_job *job)
 static struct tl_error *write_traces(struct export *export, enum version version)
 {
 	CLEANUP(job_free) struct ctf_job job = { .export = export };
+	struct selection selection = selection_with_stacks(export->selection);
 
 	TRY(set_up(&job, version));
-	TRY(pipeline_run(&job.job, export->selection, export->resources));
+	TRY(pipeline_run(&job.job, &selection, export->resources));
 	export->losses = loss_totals_complete(job.job.losses, export->selection);
 	if (version == VERSION_OF_INPUT)
 		TRY(add_state_dump(&job));

@@ -80,13 +80,15 @@ struct tl_error *dat_gather(struct export *export, struct dat_writer *writer,
 	const struct session *session = export->selection->session;
 	struct findings *findings = &session->traces.items[0]->findings;
 	AUTO_FREE bool *seen = calloc(session->class_count + 1, sizeof(*seen));
+	struct selection selection = selection_with_stacks(export->selection);
+	enum naming naming = selection.needs_names ? NAMING_CURRENT : NAMING_LEARNED;
 	struct gathering gathering = {
-		{ .annotate.naming = NAMING_LEARNED, .follow_up = gather }, writer, router, seen
+		{ .annotate.naming = naming, .follow_up = gather }, writer, router, seen
 	};
 
 	if (!seen)
 		return error_no_memory();
-	struct tl_error *error = pipeline_run(&gathering.job, export->selection, export->resources);
+	struct tl_error *error = pipeline_run(&gathering.job, &selection, export->resources);
 
 	if (error && error->kind != ERROR_CLOSED)
 		return error;
