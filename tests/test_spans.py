@@ -21,9 +21,9 @@ EXIT = EventFormat(
 OPEN = EventFormat("demo", "open", ["int n", "char what[8]"], '"%d", REC->n')
 CLOSE = EventFormat("demo", "close", ["long m", "char what[8]"], '"%ld", REC->m')
 REQUEST = ["unsigned int dev", "u64 sector", "unsigned int nr_sector", "int error", "char rwbs[8]"]
-INSERT, ISSUE, COMPLETE = (
-    EventFormat("block", f"block_rq_{step}", REQUEST, '"%u", REC->dev')
-    for step in ("insert", "issue", "complete")
+INSERT, ISSUE, COMPLETE, REQUEUE, MERGE, FRONT_MERGE = (
+    EventFormat("block", f"block_{step}", REQUEST, '"%u", REC->dev')
+    for step in ("rq_insert", "rq_issue", "rq_complete", "rq_requeue", "rq_merge", "bio_frontmerge")
 )
 OPEN_TO_CLOSE = ("spans", "--start", "open", "--stop", "close")
 
@@ -197,6 +197,24 @@ def test_a_request_belongs_to_who_queued_it_and_may_complete_in_parts(dat):
         ("one", "8,1", "write", 2048, 5, 20, None),
         ("one", "8,1", "write", 6144, 5, 30, -5),
     ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([(ISSUE, 80), (REQUEUE, 80), (ISSUE, 80)], ("one", 30)),
+        ([(ISSUE, 80), (REQUEUE, 80), (INSERT, 80), (ISSUE, 80)], ("one", 40)),
+        ([(FRONT_MERGE, 72), (ISSUE, 72)], ("one", 20)),
+        ([(MERGE, 80), (ISSUE, 80)], ("two", None)),
+    ],
+)
+def test_a_request_is_followed_through_merges_and_requeues(dat, steps, expected):
+    """Thread one queues sector 80, and two does the rest, a step every 10 ns."""
+    steps = [(INSERT, 80), *steps, (COMPLETE, steps[-1][1])]
+    events = (kind(sector=sector, nr_sector=8, rwbs="R") for kind, sector in steps)
+    made(dat, *((10 * n, 0, 2 if n else 1, event) for n, event in enumerate(events)))
+    assert query(dat, "SELECT comm, queue_ns, duration_ns FROM block_requests") == [(*expected, 10)]
+    assert not any(tables("block", dat)["unpaired"][0].values())
 
 
 def test_any_two_events(dat):

@@ -4,8 +4,10 @@
 #include "base/times.h"
 #include "tracepoint/block_step.h"
 
-#define BLOCK_ROLES \
-	(ROLE_BIT(ROLE_BLOCK_INSERT) | ROLE_BIT(ROLE_BLOCK_ISSUE) | ROLE_BIT(ROLE_BLOCK_COMPLETE))
+#define BLOCK_ROLES                                                     \
+	(ROLE_BIT(ROLE_BLOCK_INSERT) | ROLE_BIT(ROLE_BLOCK_ISSUE) |     \
+	 ROLE_BIT(ROLE_BLOCK_COMPLETE) | ROLE_BIT(ROLE_BLOCK_REQUEUE) | \
+	 ROLE_BIT(ROLE_BLOCK_PREPEND) | ROLE_BIT(ROLE_BLOCK_APPEND) | ROLE_BIT(ROLE_BLOCK_STEP))
 
 enum {
 	BLOCK_DEVICE = INTERVAL_OWN,
@@ -40,12 +42,45 @@ static struct pair_key key_of(enum role role, const struct block_step *step)
 static struct tl_error *insert(struct pairing *pairing, const struct block_step *step,
 			       const struct event *event, const struct annotation *note)
 {
-	struct opening *start =
-		pairing_start(pairing, key_of(ROLE_BLOCK_INSERT, step), event, note);
+	struct pair_key key = key_of(ROLE_BLOCK_INSERT, step);
+	struct opening *start = pairing_find(pairing, key, event);
 
-	if (!start)
+	/* Only one that the device refused has a name yet. A worker inserts that again. */
+	if (start && start->name && scan_vouches(pairing->scan, event, ANY_CPU, start->time))
+		return NULL;
+	if (!(start = pairing_start(pairing, key, event, note)))
 		return error_no_memory();
 	start->is_optional = true;
+	return NULL;
+}
+
+/* It counts as never having left the queue. */
+static struct tl_error *requeue(struct pairing *pairing, const struct block_step *step,
+				const struct event *event)
+{
+	struct opening *start =
+		pairing_stop(pairing, key_of(ROLE_BLOCK_ISSUE, step), event, ANY_CPU);
+
+	if (!start)
+		return NULL;
+	if (!(start = pairing_restart(pairing, *start, key_of(ROLE_BLOCK_INSERT, step), event)))
+		return error_no_memory();
+	start->time -= start->extra.integer;
+	start->is_optional = true;
+	return NULL;
+}
+
+static struct tl_error *prepend(struct pairing *pairing, const struct block_step *step,
+				const struct event *event)
+{
+	struct block_step old = *step;
+
+	old.sector += step->sectors;
+	const struct opening *start =
+		pairing_stop(pairing, key_of(ROLE_BLOCK_INSERT, &old), event, ANY_CPU);
+
+	if (start && !pairing_restart(pairing, *start, key_of(ROLE_BLOCK_INSERT, step), event))
+		return error_no_memory();
 	return NULL;
 }
 
@@ -79,17 +114,9 @@ static struct tl_error *await_rest(struct pairing *pairing, struct opening whole
 				   struct block_step step, const struct event *event)
 {
 	step.sector += step.sectors;
-	struct opening *rest = pairing_start(pairing, key_of(ROLE_BLOCK_ISSUE, &step), event,
-					     &(struct annotation){ 0 });
-
-	if (!rest)
-		return error_no_memory();
-	whole.key = rest->key;
-	whole.next = rest->next;
-	whole.is_open = true;
-	whole.is_kept = rest->is_kept;
 	whole.number -= step.sectors;
-	*rest = whole;
+	if (!pairing_restart(pairing, whole, key_of(ROLE_BLOCK_ISSUE, &step), event))
+		return error_no_memory();
 	return NULL;
 }
 
@@ -126,11 +153,23 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	struct block_step step = block_step_of(event);
 
 	pairing->scan->seen_roles |= ROLE_BIT(step.role);
-	if (step.role == ROLE_BLOCK_INSERT)
+	switch (step.role) {
+	case ROLE_BLOCK_INSERT:
 		return insert(pairing, &step, event, note);
-	if (step.role == ROLE_BLOCK_ISSUE)
+	case ROLE_BLOCK_ISSUE:
 		return issue(pairing, &step, event, note);
-	return step.role == ROLE_BLOCK_COMPLETE ? complete(pairing, &step, event, note) : NULL;
+	case ROLE_BLOCK_COMPLETE:
+		return complete(pairing, &step, event, note);
+	case ROLE_BLOCK_REQUEUE:
+		return requeue(pairing, &step, event);
+	case ROLE_BLOCK_PREPEND:
+		return prepend(pairing, &step, event);
+	case ROLE_BLOCK_APPEND:
+		pairing_stop(pairing, key_of(ROLE_BLOCK_INSERT, &step), event, ANY_CPU);
+		return NULL;
+	default:
+		return NULL;
+	}
 }
 
 static void free_state(void *pairing)
@@ -147,8 +186,8 @@ static struct tl_error *follow(struct scan *scan, const void *settings, struct i
 	if (!pairing)
 		return error_no_memory();
 	*pairing = (struct pairing){ scan, sink };
-	follower->pass = (struct pass){ BLOCK_ROLES | ROLE_BIT(ROLE_BLOCK_STEP),
-					.event = take_event, .end = pairing_end, .state = pairing };
+	follower->pass = (struct pass){ BLOCK_ROLES, .event = take_event, .end = pairing_end,
+					.state = pairing };
 	follower->free = free_state;
 	return NULL;
 }

@@ -56,6 +56,21 @@ struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
 	return start;
 }
 
+struct opening *pairing_restart(struct pairing *pairing, struct opening stopped,
+				struct pair_key key, const struct event *event)
+{
+	struct opening *start = pairing_start(pairing, key, event, &(struct annotation){ 0 });
+
+	if (!start)
+		return NULL;
+	stopped.key = start->key;
+	stopped.next = start->next;
+	stopped.is_open = true;
+	stopped.is_kept = start->is_kept;
+	*start = stopped;
+	return start;
+}
+
 void pairing_assign(const struct pairing *pairing, struct opening *start, const struct event *event,
 		    const struct annotation *note)
 {

@@ -47,6 +47,9 @@ void pairing_free(struct pairing *pairing);
 /* Takes the place of an earlier start with that key. NULL if there is no memory. */
 struct opening *pairing_start(struct pairing *pairing, struct pair_key key,
 			      const struct event *event, const struct annotation *note);
+/* Lets a start that was just stopped wait again, under another key. NULL if there is no memory. */
+struct opening *pairing_restart(struct pairing *pairing, struct opening stopped,
+				struct pair_key key, const struct event *event);
 /* Makes the start belong to the task of `event`. */
 void pairing_assign(const struct pairing *pairing, struct opening *start, const struct event *event,
 		    const struct annotation *note);

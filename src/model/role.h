@@ -39,7 +39,10 @@ enum role {
 	ROLE_BLOCK_INSERT,    /* COUNT sectors from SECTOR of DEVICE join its queue */
 	ROLE_BLOCK_ISSUE,     /* the same go to the device */
 	ROLE_BLOCK_COMPLETE,  /* the same, and RESULT */
-	ROLE_BLOCK_STEP,      /* may be any of those three: see tracepoint/block_step.h */
+	ROLE_BLOCK_REQUEUE,   /* the same go back to the queue */
+	ROLE_BLOCK_PREPEND,   /* the same join the queued request that starts at their end */
+	ROLE_BLOCK_APPEND,    /* the same join the one that ends at their start */
+	ROLE_BLOCK_STEP,      /* may be any of those six: see tracepoint/block_step.h */
 	ROLE_ALLOCATE, /* CALLER (in a text, LABEL) asks for REQUESTED, gets COUNT at ADDRESS */
 	ROLE_FREE,     /* CALLER gives back ADDRESS */
 	ROLE_MARKER,   /* a program wrote LABEL, or what output/printk.h prints */

@@ -17,7 +17,8 @@ static const struct preset {
 } presets[] = {
 	{ "latency", SCHEDULING INTERRUPTS },
 	{ "io", NAMING "block:block_rq_issue block:block_rq_complete "
-		       "block:block_getrq block:block_rq_insert" },
+		       "block:block_getrq block:block_rq_insert block:block_rq_requeue "
+		       "block:block_rq_merge block:block_bio_frontmerge" },
 	{ "memory", NAMING "kmem:kmalloc kmem:kmalloc_node kmem:kmem_cache_alloc "
 			   "kmem:kmem_cache_alloc_node kmem:kfree kmem:kmem_cache_free" },
 	{ "syscalls", NAMING "raw_syscalls:sys_enter raw_syscalls:sys_exit" },

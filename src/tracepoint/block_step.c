@@ -43,9 +43,13 @@ static enum block_operation operation_in_bits(uint64_t bits)
 
 enum role block_role_of(char letter)
 {
-	if (letter == 'G' || letter == 'I')
-		return ROLE_BLOCK_INSERT;
-	return letter == 'D' ? ROLE_BLOCK_ISSUE : letter == 'C' ? ROLE_BLOCK_COMPLETE : ROLE_NONE;
+	static const uint8_t roles[UINT8_MAX + 1] = {
+		['G'] = ROLE_BLOCK_INSERT,   ['I'] = ROLE_BLOCK_INSERT,  ['D'] = ROLE_BLOCK_ISSUE,
+		['C'] = ROLE_BLOCK_COMPLETE, ['R'] = ROLE_BLOCK_REQUEUE, ['F'] = ROLE_BLOCK_PREPEND,
+		['M'] = ROLE_BLOCK_APPEND,
+	};
+
+	return roles[(uint8_t)letter];
 }
 
 /* A line of the blk tracer in a text: "254,0 C WS 157760 + 32 [0]". */

@@ -15,7 +15,7 @@ enum block_operation {
 };
 
 struct block_step {
-	enum role role; /* ROLE_BLOCK_INSERT, _ISSUE or _COMPLETE; ROLE_NONE for any other step */
+	enum role role; /* ROLE_BLOCK_INSERT to _APPEND; ROLE_NONE for any other step */
 	enum block_operation operation;
 	uint32_t device, sectors;
 	uint64_t sector;
