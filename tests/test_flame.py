@@ -12,6 +12,7 @@ from tests.support.corpus import needs_shared
 from tests.support.fixtures import kernel_text, recording, trace_cmd_text
 from tests.support.kernel_events import HARDIRQ, SCHED_SWITCH, SCHED_WAKING
 from tests.support.programs import reference_perf, tracelathe, unpack_shared
+from tests.support.scheduling import ASLEEP, DEAD, Schedule
 from tests.support.stacks import ALLOCATORS, AT, add_stack, folded, named_trace, tables
 from tests.support.text import entries
 
@@ -111,6 +112,14 @@ def test_time_off_the_cpu_goes_to_the_stack_that_left_it(dat):
     assert folded(*off_cpu) == {"one;main;read": 300, "two;main;copy": 870}
     assert folded(*off_cpu, "--task", "two") == {"two;main;copy": 870}
     assert folded(*off_cpu, "--begin", "0.0000005") == {"two;main;copy": 870}
+
+
+def test_a_dead_task_does_not_wait_for_its_id_to_return(dat):
+    schedule = Schedule()
+    for time, to, state in [(0, 7, ASLEEP), (10, 0, DEAD), (900, 7, ASLEEP), (910, 0, ASLEEP)]:
+        schedule.switch(time, 0, to, state)
+    schedule.switch(950, 0, 7)
+    assert folded(schedule.trace.write(dat), "--weight", "off-cpu") == {"t7": 40_000}
 
 
 @pytest.mark.corpus

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "base/times.h"
 #include "base/wide.h"
+#include "engine/switches.h"
 #include "output/flame_graph.h"
 
 enum {
@@ -162,7 +163,7 @@ static struct tl_error *follow_switch(struct flame *flame, const struct event *e
 		      time_between(absence->since, event->time));
 	if (absence)
 		absence->stack = NULL;
-	if (!leaving)
+	if (!leaving || (event->class->parts[PART_STATE] && switch_reason(event) == LEFT_DEAD))
 		return NULL;
 	uint64_t key = scan_key(scan, event, leaving);
 

@@ -10,7 +10,7 @@ from .kernel_events import HARDIRQ, IRQS_OFF, SCHED_SWITCH, SCHED_WAKEUP, SCHED_
 from .programs import tracelathe
 from .synthetic import MICROSECOND, SECOND, Trace
 
-RUNNABLE, ASLEEP, BLOCKED, PREEMPTED = 0, 1, 2, 0x100
+RUNNABLE, ASLEEP, BLOCKED, DEAD, PREEMPTED = 0, 1, 2, 0x10, 0x100
 IN_TASK, IN_IRQ = IRQS_OFF, IRQS_OFF | HARDIRQ
 
 
