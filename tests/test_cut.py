@@ -10,9 +10,12 @@ from tests.support import perf_fixtures
 from tests.support.demo import TICK, busy, info, numbers, report, seconds, ticks
 from tests.support.events import EventFormat
 from tests.support.fixtures import recording
-from tests.support.kernel_events import BPUTS, FUNCTION, SCHED_SWITCH, SCHED_WAKING
+from tests.support.kernel_events import BPUTS, FUNCTION, HARDIRQ, SCHED_SWITCH, SCHED_WAKING
+from tests.support.pairs import query
 from tests.support.parse import read_container
 from tests.support.programs import reference_perf, trace_cmds, tracelathe
+from tests.support.scheduling import ASLEEP, PREEMPTED, Schedule, at
+from tests.support.stacks import add_stack, folded, named_trace
 from tests.support.synthetic import MILLISECOND, SECOND, Trace
 from tests.support.text import entries
 
@@ -151,6 +154,59 @@ def test_context_adds_last_switches_and_pending_wakeups(dat, out, selection, exp
     trace.comms = {}
     cut(trace.write(dat), out, "--begin", 9, "--context", *selection)
     assert [entry.ns // SECOND for entry in report(out)] == expected
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_context_gives_the_waits_of_the_original(dat, out, seed):
+    rng, schedule = random.Random(seed), Schedule()
+    asleep, runnable = set(range(1, 7)), set()
+    for time in range(200):
+        cpu = rng.choices(range(3), (10, 5, 1))[0]
+        if asleep and rng.random() < 0.3:
+            tid = rng.choice(sorted(asleep))
+            schedule.wakeup(time, cpu, tid)
+            asleep, runnable = asleep - {tid}, runnable | {tid}
+        elif (to := rng.choice(sorted(runnable) or [0])) != (leaving := schedule.current[cpu]):
+            state = rng.choice([ASLEEP, PREEMPTED])
+            schedule.switch(time, cpu, to, state)
+            runnable.discard(to)
+            (asleep if state == ASLEEP else runnable).update({leaving} - {0})
+    waits = "SELECT * FROM thread_states WHERE name IN ('woken', 'preempted') AND NOT unfinished"
+    schedule.trace.write(dat)
+    for begin in (50, 100, 150):
+        window = ("--begin", seconds(at(begin)))
+        cut(dat, out, *window, "--context", "--overwrite")
+        assert query(out, waits, *window) == query(dat, waits, *window) != []
+
+
+def test_a_stack_stays_with_its_event_across_an_interrupt(dat, out):
+    trace = named_trace()
+    trace.cpu(0).add(1, TICK())
+    trace.cpu(0).add(2, SCHED_WAKING(), flags=HARDIRQ)
+    add_stack(trace.cpu(0), 3, "irq", flags=HARDIRQ)
+    add_stack(trace.cpu(0), 4, "main")
+    trace.write(dat)
+    for names in ((), ("--comm", "one")):
+        for event, stack in (("tick", "one;main"), ("sched_waking", "one;irq")):
+            assert folded(cut(dat, out, "--event", event, *names, "--overwrite")) == {stack: 1}
+
+
+def test_context_comes_with_its_stacks(dat, out):
+    trace = named_trace()
+    trace.cpu(0).add(SECOND, SCHED_WAKING(pid=7))
+    add_stack(trace.cpu(0), SECOND + 1, "main")
+    trace.cpu(0).add(3 * SECOND, TICK())
+    assert folded(cut(trace.write(dat), out, "--begin", 2, "--context")) == {"one;main": 1}
+
+
+@pytest.mark.parametrize("context", [(), ("--context",)])
+def test_pieces_add_up_to_the_whole(dat, tmp_path, context):
+    trace = ticks([SECOND + 10 * n for n in range(40)])
+    trace.cpu(1).add(SECOND + 195, SCHED_WAKING(pid=7))
+    trace.cpu(2).add(SECOND, SCHED_WAKING(pid=8))
+    first = cut(trace.write(dat), tmp_path / "a", "--end", seconds(SECOND + 195))
+    second = cut(dat, tmp_path / "b", "--begin", seconds(SECOND + 195), *context)
+    assert info(first, second)["distinct_events"] == 42
 
 
 def test_intersection(dat, out):

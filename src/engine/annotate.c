@@ -44,6 +44,7 @@ struct stream_state {
 	const char *name;
 	uint64_t name_changes;
 	bool kept_previous;
+	uint8_t kept_owners;
 	bool has_previous;
 	int64_t previous_time;
 	int32_t previous_tid;
@@ -463,10 +464,14 @@ static NO_INLINE struct tl_error *select_by_name(struct annotator *annotator,
 {
 	if (teaches_names(annotator, event->class) || event->class->parts[PART_OWN_NAME])
 		TRY(task_names_learn_before(&state->trace->names, event));
-	if (annotator->selection->needs_names &&
-	    !selection_keeps(annotator->selection, event, name_of(state, event->tid),
-			     &state->kept_previous))
-		event->flags |= EVENT_UNSELECTED;
+	if (!annotator->selection->needs_names)
+		return NULL;
+	bool is_kept = selection_keeps(annotator->selection, event, name_of(state, event->tid),
+				       &state->kept_previous);
+
+	if (annotator->selection->keeps_stacks)
+		is_kept = stack_owners_keep(&state->kept_owners, event, is_kept);
+	event->flags |= is_kept ? 0 : EVENT_UNSELECTED;
 	return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/context.h"
 
+#include "engine/switches.h"
+
 /* An event that may have to be added. Its key is 0 if there is none. */
 struct mark {
 	uint64_t key;
@@ -9,11 +11,14 @@ struct mark {
 struct cpu_state {
 	struct time_span span;
 	struct mark last_switch;
+	struct task_state *preempted; /* by that switch; or NULL */
 };
 
 struct task_state {
-	bool is_running;
+	bool is_running, is_preempted;
 	struct mark waking, wakeup;
+	struct mark leaving;          /* its last switch off a CPU */
+	struct task_state *successor; /* who got the CPU then; NULL for the idle task */
 };
 
 struct survey {
@@ -130,9 +135,18 @@ static struct tl_error *follow_switch(struct survey *survey, const struct event 
 
 	if (!out || !in || !cpu)
 		return error_no_memory();
-	*out = (struct task_state){ .is_running = false };
-	*in = (struct task_state){ .is_running = true };
 	cpu->last_switch = mark_of(survey, event);
+	*out = (struct task_state){
+		.is_preempted = event_part(event, PART_OTHER_TID) &&
+				event->class->parts[PART_STATE] &&
+				switch_reason(event) == LEFT_RUNNABLE,
+		.leaving = cpu->last_switch,
+		.successor = event_part(event, PART_TID) ? in : NULL,
+	};
+	*in = (struct task_state){ .is_running = true,
+				   .leaving = in->leaving,
+				   .successor = in->successor };
+	cpu->preempted = out->is_preempted ? out : NULL;
 	return NULL;
 }
 
@@ -170,20 +184,37 @@ static bool add_mark(struct selection *selection, struct mark mark)
 	return map_put(&selection->context, mark.key, selection);
 }
 
+/*
+ * An added switch puts two tasks into a state. So that neither seems to have stayed in it, their
+ * last switches are added too.
+ */
+static bool add_leaving(struct selection *selection, const struct task_state *task)
+{
+	for (int64_t since = INT64_MIN; task && task->leaving.key && task->leaving.time >= since &&
+					!map_get(&selection->context, task->leaving.key);
+	     since = task->leaving.time, task = task->successor) {
+		if (!add_mark(selection, task->leaving))
+			return false;
+	}
+	return true;
+}
+
 static struct tl_error *add_marks(struct selection *selection, const struct survey *survey)
 {
 	selection->context_begin = selection->window.first;
 	for (size_t i = 0; i < survey->cpus.capacity; i++) {
 		const struct cpu_state *cpu = survey->cpus.slots[i].value;
 
-		if (cpu && !add_mark(selection, cpu->last_switch))
+		if (cpu && !(add_mark(selection, cpu->last_switch) &&
+			     add_leaving(selection, cpu->preempted)))
 			return error_no_memory();
 	}
 	for (size_t i = 0; i < survey->tasks.capacity; i++) {
 		const struct task_state *task = survey->tasks.slots[i].value;
 
 		if (task &&
-		    !(add_mark(selection, task->waking) && add_mark(selection, task->wakeup)))
+		    !(add_mark(selection, task->waking) && add_mark(selection, task->wakeup) &&
+		      (!task->is_preempted || add_leaving(selection, task))))
 			return error_no_memory();
 	}
 	return NULL;

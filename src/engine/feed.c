@@ -16,13 +16,16 @@ struct tl_error *feed_plan_init(struct feed_plan *plan, const struct selection *
 	if (!plan->wanted || !plan->feeds_state)
 		return error_no_memory();
 	vector_each(trace, &session->traces) {
+		/* Any event may own the next stack. */
+		bool needs_owners = selection->keeps_stacks && trace_has_stack_events(*trace);
+
 		vector_each(class, &(*trace)->classes) {
 			size_t number = (*class)->number;
 
 			plan->feeds_state[number] = (*class)->role == ROLE_LOSS ||
 						    annotator_needs_class(annotator, *class);
-			plan->wanted[number] =
-				plan->feeds_state[number] || selection_may_keep(selection, *class);
+			plan->wanted[number] = needs_owners || plan->feeds_state[number] ||
+					       selection_may_keep(selection, *class);
 			plan->wants_all &= plan->wanted[number];
 		}
 	}
@@ -92,8 +95,12 @@ static void filter_chunk(struct feed *feed, const struct feed_plan *plan, struct
 				 selection_has_context(selection, event) ||
 				 selection->rules[event->class->number].is_exempt;
 		bool in_reach = in_window || (keeps_past && event->time <= last);
+		bool is_kept = in_window && in_instance && is_selected(feed, selection, event, end);
 
-		if (!in_window || !in_instance || !is_selected(feed, selection, event, end)) {
+		if (selection->keeps_stacks && event->time <= last)
+			is_kept = stack_owners_keep(&feed->kept_owners[(uint8_t)event->cpu], event,
+						    is_kept);
+		if (!is_kept) {
 			if (!in_reach || !plan->feeds_state[event->class->number]) {
 				gap = EVENT_AFTER_GAP;
 				continue;

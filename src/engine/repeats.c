@@ -33,6 +33,7 @@ struct shared_class {
 
 struct repeats {
 	struct shared_class *classes; /* by class number */
+	struct time_span *spans;      /* by trace index */
 	struct intern_table names;
 	struct map histories;
 	struct arena arena;
@@ -54,9 +55,35 @@ static bool can_repeat(const struct event_class *class)
 	return !class_is_remark(class) && !class->is_side && class->role != ROLE_SAMPLE;
 }
 
-static bool may_repeat(const struct trace *a, const struct trace *b)
+/* Pieces of one recording overlap only by what a cut adds: its context, or a state dump. */
+static bool is_in_later_piece(const struct repeats *repeats, const struct sighting *earlier,
+			      const struct event *event)
 {
-	return a != b && a->host_id == b->host_id && may_be_same_machine(a, b);
+	const struct trace *a = earlier->trace, *b = event->class->trace;
+	int64_t end = repeats->spans[a->index].last;
+
+	return event->time > earlier->time &&
+	       (end <= repeats->spans[b->index].first ||
+		(a->format == b->format && earlier->time < end && event->time > end));
+}
+
+static bool may_repeat(const struct repeats *repeats, const struct sighting *earlier,
+		       const struct event *event)
+{
+	const struct trace *a = earlier->trace, *b = event->class->trace;
+
+	return a != b && a->host_id == b->host_id && !is_in_later_piece(repeats, earlier, event) &&
+	       may_be_same_machine(a, b);
+}
+
+static struct tl_error *find_spans(struct repeats *repeats, const struct session *session)
+{
+	if (!(repeats->spans =
+		      arena_array(&repeats->arena, struct time_span, session->traces.count)))
+		return error_no_memory();
+	vector_each(trace, &session->traces)
+		TRY(trace_span(*trace, &repeats->spans[(*trace)->index]));
+	return NULL;
 }
 
 static struct tl_error *find_shared(struct repeats *repeats, const struct session *session,
@@ -84,7 +111,7 @@ static struct tl_error *find_shared(struct repeats *repeats, const struct sessio
 			*any = true;
 		}
 	}
-	return NULL;
+	return *any ? find_spans(repeats, session) : NULL;
 }
 
 struct tl_error *repeats_new(const struct session *session, struct repeats **result)
@@ -108,7 +135,8 @@ struct tl_error *repeats_new(const struct session *session, struct repeats **res
 	return error;
 }
 
-static bool is_repeat(struct history *history, const struct event *event, uint64_t bit)
+static bool is_repeat(const struct repeats *repeats, struct history *history,
+		      const struct event *event, uint64_t bit)
 {
 	const struct trace *trace = event->class->trace;
 	/* Not every tracer knows the running task, but all know the one that an event is about. */
@@ -121,7 +149,7 @@ static bool is_repeat(struct history *history, const struct event *event, uint64
 
 		if (earlier->trace && !(earlier->seen_by & bit) && earlier->tid == tid &&
 		    time_between(earlier->time, event->time) <= LONGEST_GAP &&
-		    may_repeat(earlier->trace, trace)) {
+		    may_repeat(repeats, earlier, event)) {
 			earlier->seen_by |= bit;
 			return true;
 		}
@@ -144,7 +172,7 @@ struct tl_error *repeats_mark(struct repeats *repeats, struct event *events, siz
 		if (!history && (!(history = arena_new(&repeats->arena, struct history)) ||
 				 !map_put(&repeats->histories, key, history)))
 			return error_no_memory();
-		event->flags |= is_repeat(history, event, class.bit) ? EVENT_REPEAT : 0;
+		event->flags |= is_repeat(repeats, history, event, class.bit) ? EVENT_REPEAT : 0;
 	}
 	return NULL;
 }

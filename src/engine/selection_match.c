@@ -5,8 +5,7 @@ bool selection_may_keep(const struct selection *selection, const struct event_cl
 {
 	const struct class_rule *rule = &selection->rules[class->number];
 
-	if (class_is_remark(class) || (selection->context.count && is_context_class(class)) ||
-	    (selection->keeps_stacks && class->role == ROLE_STACK))
+	if (class_is_remark(class) || (selection->context.count && is_context_class(class)))
 		return true;
 	if (!rule->is_listed ||
 	    (rule->drop && rule->drop->kind == EXPR_CONSTANT && rule->drop->value))
@@ -131,7 +130,6 @@ bool selection_keeps(const struct selection *selection, const struct event *even
 	if (event->flags & EVENT_AFTER_GAP)
 		*kept_previous = false;
 	if (event->class->role == ROLE_STACK)
-		return (selection->keeps_stacks && *kept_previous) ||
-		       passes(selection, &input, *kept_previous);
+		return passes(selection, &input, *kept_previous);
 	return *kept_previous = passes(selection, &input, false);
 }

@@ -273,6 +273,18 @@ struct tl_error *stream_span(const struct stream *stream, struct time_span *span
 	return cover_end(stream, true, span);
 }
 
+struct tl_error *trace_span(const struct trace *trace, struct time_span *span)
+{
+	*span = EMPTY_SPAN;
+	vector_each(stream, &trace->streams) {
+		struct time_span part;
+
+		TRY(stream_span(*stream, &part));
+		time_span_cover(span, part.first, part.last);
+	}
+	return NULL;
+}
+
 struct tl_error *session_span(const struct session *session, const bool *included,
 			      struct time_span *span)
 {

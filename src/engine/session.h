@@ -27,6 +27,7 @@ void session_free(struct session *session);
 
 /* The times of a stream's first and last event, found without reading what lies between. */
 struct tl_error *stream_span(const struct stream *stream, struct time_span *span);
+struct tl_error *trace_span(const struct trace *trace, struct time_span *span);
 /* The same over the streams whose `included` entry is true, or over all if it is NULL. */
 struct tl_error *session_span(const struct session *session, const bool *included,
 			      struct time_span *span);

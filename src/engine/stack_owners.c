@@ -18,6 +18,22 @@ static uint64_t context_of(const struct event *event)
 	       (IRQ_FLAG_HARDIRQ | IRQ_FLAG_SOFTIRQ | IRQ_FLAG_NMI);
 }
 
+bool stack_owners_keep(uint8_t *owners, const struct event *event, bool is_kept)
+{
+	uint64_t context = context_of(event);
+	unsigned bit = context & IRQ_FLAG_NMI     ? 8 :
+		       context & IRQ_FLAG_HARDIRQ ? 4 :
+		       context                    ? 2 :
+						    1;
+
+	if (event->class->role == ROLE_STACK)
+		return is_kept || *owners & bit;
+	*owners = class_is_remark(event->class) ?
+			  0 :
+			  (uint8_t)(is_kept ? *owners | bit : *owners & ~bit);
+	return is_kept;
+}
+
 /* Counts through both chunks. */
 static struct event *event_at(const struct chunk *chunk, const struct chunk *next, size_t index)
 {

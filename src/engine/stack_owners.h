@@ -8,6 +8,12 @@
 bool trace_has_stack_events(const struct trace *trace);
 
 /*
+ * For those who keep stacks as events: whether to keep an event that by itself `is_kept` or not.
+ * Takes each event of a CPU in turn, with the same `*owners`, which is 0 at first.
+ */
+bool stack_owners_keep(uint8_t *owners, const struct event *event, bool is_kept);
+
+/*
  * Finds the owners of the stacks in `chunk` and at the start of `next`, which follows it in its
  * stream. Only classes that are `wanted`, by number, take stacks. Removes the stacks so taken.
  */

@@ -56,14 +56,11 @@ bool may_be_same_machine(const struct trace *a, const struct trace *b)
 
 static struct tl_error *find_span(struct member *member)
 {
-	struct time_span span = EMPTY_SPAN, part;
+	struct time_span span;
 
 	if (member->has_span)
 		return NULL;
-	vector_each(stream, &member->trace->streams) {
-		TRY(stream_span(*stream, &part));
-		time_span_cover(&span, part.first, part.last);
-	}
+	TRY(trace_span(member->trace, &span));
 	if (span.first <= span.last)
 		span = (struct time_span){
 			subtract_wrapping(span.first, member->trace->time.offset),
