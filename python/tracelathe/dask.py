@@ -93,11 +93,19 @@ class _Opener:
                     raise
                 outcome.error = error.with_traceback(None)
 
+    def _options_for(self, path: str) -> dict[str, Option]:
+        # Dask already runs a task on each core.
+        options: dict[str, Option] = {"threads": 1}
+        for name, value in self.options.items():
+            if not isinstance(value, Mapping):
+                options[name] = value
+            elif path in value:
+                options[name] = value[path]
+        return options
+
     def attempt(self, work: Callable[[Trace], object], path: str) -> _Outcome:
         outcome = _Outcome(path)
-        # Dask already runs a task on each core.
-        options: dict[str, Option] = {"threads": 1, **self.options}
-        with self._guard(outcome), _trace.open(path, **options) as trace:
+        with self._guard(outcome), _trace.open(path, **self._options_for(path)) as trace:
             outcome.value = work(trace)
         return outcome
 
@@ -107,6 +115,9 @@ class _Opener:
     def scatter(self, work: Callable[[Trace], object], paths: Paths) -> list[_Outcome]:
         """Runs on the workers. If no file can be read, the fault is probably the caller's."""
         found = _expand(paths)
+        for name, value in self.options.items():
+            if isinstance(value, Mapping) and (others := value.keys() - found):
+                raise UsageError(f"{name}: {others.pop()!r} is not one of the paths")
         step = math.ceil(len(found) / _MOST_TASKS)
         task = delayed(partial(self.attempt_each, work), name="tracelathe", pure=False)
         batches = compute(*(task(found[i : i + step]) for i in range(0, len(found), step)))
@@ -132,6 +143,16 @@ def _expand(paths: Paths) -> list[str]:
     if not found:
         raise UsageError("name at least one trace to open")
     return list(dict.fromkeys(str(Path(path).absolute()) for path in found))
+
+
+def _by_absolute_path(options: Mapping[str, Option]) -> dict[str, Option]:
+    """For those that have a value for each path."""
+    return {
+        name: {str(Path(os.fsdecode(path)).absolute()): each for path, each in value.items()}
+        if isinstance(value, Mapping)
+        else value
+        for name, value in options.items()
+    }
 
 
 def _tell_client(warning: TraceWarning) -> None:
@@ -223,7 +244,7 @@ def read_events(
     size = dask.utils.parse_bytes(partition_size)
     if size < 1:
         raise UsageError("partition_size must be positive")
-    opener = _Opener(selection, errors)
+    opener = _Opener(_by_absolute_path(selection), errors)
     outcomes = opener.scatter(partial(_survey, event, size, begin_ns, end_ns), paths)
     for outcome in outcomes:
         # What does not stop a file is told when it is read.
@@ -284,7 +305,9 @@ def analyse(
     # A function has no options of its own.
     names = (*_OPENING, "threads") if isinstance(analysis, str) else tuple(options)
     opening = {name: options.pop(name) for name in names if name in options}
-    outcomes = _Opener(opening, errors).scatter(partial(_run, analysis, options), paths)
+    outcomes = _Opener(_by_absolute_path(opening), errors).scatter(
+        partial(_run, analysis, options), paths
+    )
     tables: dict[str, list[pyarrow.Table]] = {}
     problems = []
     for outcome in outcomes:

@@ -209,6 +209,18 @@ def test_mistakes_are_raised(fleet):
         tracelathe.dask.read_events(fleet / "*.absent", "tick")
 
 
+def test_an_offset_for_each_path():
+    paths = sorted(ROOT.glob("examples/*.dat"))
+    query = "SELECT min(ts_ns) AS first FROM events"
+    plain, moved = (
+        tracelathe.dask.analyse(paths, "sql", query=query, **options).result["first"]
+        for options in ({}, {"ts_offset": {paths[1]: 5}})
+    )
+    assert list(moved - plain) == [5 * (path == paths[1]) for path in paths]
+    with pytest.raises(tracelathe.UsageError, match="not one of the paths"):
+        tracelathe.dask.analyse(paths, "info", ts_offset={"other.dat": 5})
+
+
 def test_analyses_are_joined_with_their_source():
     paths = sorted(ROOT.glob("examples/*.dat"))
     joined = tracelathe.dask.analyse(EXAMPLES, "latency", top=3, ts_offset=0)
