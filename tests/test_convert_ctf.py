@@ -14,6 +14,7 @@ from tests.support.ctf_packets import Packet, metadata, write_bare, write_trace
 from tests.support.ctf_types import fragments, write_random_trace
 from tests.support.events import EventFormat
 from tests.support.programs import Program, babeltrace, reference_perf, tracelathe
+from tests.support.scheduling import tables
 from tests.support.synthetic import Trace
 from tests.test_convert_perfetto import SWITCH_FIELDS
 from tests.test_ctf_types import BYTE, ctf2_event, tsdl_event
@@ -274,6 +275,13 @@ def test_inputs_of_several_formats_are_merged_by_readers(convert, reader, dat, t
     samples = recording.write(tmp_path / "perf.data", recording.sample(10) + recording.sample(30))
     lines = reader(convert(trace.write(dat), samples)).lines
     assert ["demo:e" in line for line in lines] == [False, True, False]
+
+
+@pytest.mark.parametrize("to", ["ctf", "ctf2"])
+def test_a_mix_with_lttng_is_read_back(convert, to):
+    session = ctf_fixtures.session("lttng-kernel-discarded")
+    mix = (session, "--ts-offset", 0, fixtures.recording("v6"))
+    assert tables("info", convert(*mix, to=to))["events"] == tables("info", *mix)["events"]
 
 
 def test_lttng_is_merged_with_other_formats_by_readers(convert, reader, dat):

@@ -415,6 +415,30 @@ def test_a_snapshot_is_blind_until_each_cpu_starts(tmp_path, sequence, blind):
     assert columns(found["quality"], "blind_ns") == [(blind,)]
 
 
+@pytest.mark.parametrize(
+    ("lossy", "blind"),
+    [(Packet([300, 400], 1, discarded=5, end=700), 500), (Packet([600, 700], 3), 400)],
+    ids=["events", "packets"],
+)
+def test_ctf_is_blind_for_as_long_as_a_loss_may_have_lasted(tmp_path, lossy, blind):
+    packets = [Packet([100, 200], 0), lossy, Packet([800], lossy.number + 1, lossy.discarded)]
+    trace = write_trace(tmp_path / "trace", [packets])
+    assert columns(tables("summary", trace)["quality"], "blind_ns") == [(blind,)]
+    late = tables("summary", trace, "--begin", "500ns")
+    assert columns(late["quality"], "blind_ns") == [(blind - 300,)]
+
+
+@pytest.mark.parametrize("count", [5, None])
+def test_a_loss_is_as_blind_after_a_conversion_to_ctf(dat, tmp_path, count):
+    schedule = Schedule()
+    schedule.wakeup(10, 0, 1)
+    schedule.trace.cpu(0).lose(at(50), count)
+    schedule.switch(50, 0, 1)
+    tracelathe("convert", schedule.trace.write(dat), "-o", tmp_path / "a.ctf")
+    found = tables("latency", tmp_path / "a.ctf")
+    assert (found["worst"], found["quality"][0]["blind_ns"]) == ([], 40_000)
+
+
 def test_sql_says_how_to_record_a_table_that_has_no_events(dat):
     two_cpus().write(dat)
     assert "--preset latency, or -e irq" in tracelathe("sql", dat, "SELECT * FROM irqs").err

@@ -219,6 +219,13 @@ def test_text_is_placed_by_its_switches(write_dat, write_perf, tmp_path):
     assert info(perf, text)["last_ns"] == max(schedule())[0] + SECOND
 
 
+def test_a_mix_that_became_ctf_still_counts_each_event_once(write_dat, write_perf, tmp_path):
+    switches = list(schedule())
+    mix = write_dat(switches[:300]), write_perf(switches[200:], ahead=9000)
+    tracelathe("convert", *mix, "-o", tmp_path / "a.ctf")
+    assert info(tmp_path / "a.ctf")["distinct_events"] == 400
+
+
 def test_an_event_of_two_tracers_counts_once(write_dat, write_perf):
     switches = list(schedule())
     found = info(write_dat(switches[:300]), write_perf(switches[200:], ahead=9000))

@@ -15,9 +15,9 @@ static bool is_same_machine(const struct instance *a, const struct instance *b)
 		return false;
 	if (a->trace == b->trace)
 		return !a->clock.name || !b->clock.name || !strcmp(a->clock.name, b->clock.name);
-	/* trace-cmd merges its files whatever their clocks. */
-	if (a->trace->format == b->trace->format && a->clock.name && b->clock.name &&
-	    a->shift == b->shift && !b->trace->time.has_offset &&
+	/* trace-cmd merges its files whatever their clocks. CTF's have been checked. */
+	if (a->trace->format == b->trace->format && a->trace->format != &ctf_format &&
+	    a->clock.name && b->clock.name && a->shift == b->shift && !b->trace->time.has_offset &&
 	    strcmp(a->clock.name, b->clock.name) != 0)
 		return false;
 	return may_share_kernel(a->trace, b->trace);
@@ -196,7 +196,7 @@ struct tl_error *scan_add_gaps(struct scan *scan, const struct stream *stream,
 struct tl_error *scan_add_loss(struct scan *scan, const struct event *loss, int64_t since,
 			       uint64_t count)
 {
-	struct time_span blind = { since, loss->time };
+	struct time_span blind = { since, ctf_loss_end(loss) };
 
 	if (blind.last >= scan->span.first && blind.first <= scan->span.last) {
 		scan->losses.events += count;

@@ -49,6 +49,8 @@ struct tl_error *feed_init(struct feed *feed, const struct feed_plan *plan,
 
 	*feed = (struct feed){ .reader = reader_new(stream, chunk_size, wanted),
 			       .looks_ahead = looks_ahead };
+	if (plan->selection->keeps_stacks && !(feed->kept_owners = calloc(UINT8_MAX + 1, 1)))
+		return error_no_memory();
 	return feed->reader ? NULL : error_no_memory();
 }
 
@@ -56,6 +58,7 @@ void feed_free(struct feed *feed)
 {
 	reader_free(&feed->reader);
 	chunk_free(&feed->ahead);
+	free(feed->kept_owners);
 }
 
 static bool is_selected(struct feed *feed, const struct selection *selection,

@@ -32,7 +32,7 @@ struct feed {
 	bool started, ended;
 	bool kept_previous[UINT8_MAX +
 			   1]; /* by the low byte of the CPU: a reader may carry several */
-	uint8_t kept_owners[UINT8_MAX + 1]; /* the same */
+	uint8_t *kept_owners;  /* the same; only with `keeps_stacks` */
 };
 
 /* Call feed_plan_free() whatever this returns. */

@@ -7,6 +7,7 @@
 #include "base/intern.h"
 #include "base/times.h"
 #include "engine/timeline.h"
+#include "formats/ctf/ctf.h"
 
 #define LONGEST_GAP NS_PER_MS
 #define REMEMBERED 16
@@ -76,6 +77,13 @@ static bool may_repeat(const struct repeats *repeats, const struct sighting *ear
 	       may_be_same_machine(a, b);
 }
 
+/* As a session's processes do. Traces of the kernel in one folder are those of several tracers. */
+static bool divide_events(const struct trace *a, const struct trace *b)
+{
+	return a == b ||
+	       (are_one_recording(a, b) && !(ctf_is_kernel_trace(a) && ctf_is_kernel_trace(b)));
+}
+
 static struct tl_error *find_spans(struct repeats *repeats, const struct session *session)
 {
 	if (!(repeats->spans =
@@ -99,8 +107,7 @@ static struct tl_error *find_shared(struct repeats *repeats, const struct sessio
 			if (!name || (!first && can_repeat(*class) &&
 				      !map_put(&first_by_name, (uintptr_t)name, *class)))
 				return error_no_memory();
-			if (!first || !can_repeat(*class) ||
-			    are_one_recording(first->trace, *trace))
+			if (!first || !can_repeat(*class) || divide_events(first->trace, *trace))
 				continue;
 			repeats->classes[first->number] =
 				(struct shared_class){ name,

@@ -107,15 +107,30 @@ static struct ctf_clock shared_clock(const struct session *session, struct arena
 				   .frequency = NS_PER_SECOND };
 }
 
+/* Readers merge no such clock with another kind, and on one timeline it holds for all. */
+static bool counts_from_epoch(const struct export *export)
+{
+	vector_each(trace, &export->selection->session->traces) {
+		vector_each(instance, &(*trace)->instances) {
+			const struct clock *clock = &(*instance)->clock;
+
+			if (clock->reaches[BASE_EPOCH] &&
+			    (export->options->time_of_day || !clock->offsets[BASE_EPOCH]))
+				return true;
+		}
+	}
+	return false;
+}
+
 static struct ctf_clock clock_of(const struct time_base *base, const struct instance *instance,
 				 struct arena *arena)
 {
 	const struct session *session = base->export->selection->session;
-	int64_t to_epoch = instance->clock.offsets[BASE_EPOCH];
-	int64_t added = base->export->options->time_of_day ? to_epoch : 0;
+	int64_t added =
+		base->export->options->time_of_day ? instance->clock.offsets[BASE_EPOCH] : 0;
 	struct ctf_clock clock = shared_clock(session, arena);
 
-	if (instance->clock.reaches[BASE_EPOCH] && added == to_epoch)
+	if (counts_from_epoch(base->export))
 		clock.origin = CTF_EPOCH;
 	if (instance->trace->format != &ctf_format) {
 		set_offset(&clock, add_saturating(base->zero, added), 0);

@@ -244,6 +244,23 @@ bool ctf_stream_lacks_start(const struct stream *stream, int64_t *begin)
 	return true;
 }
 
+bool ctf_is_kernel_trace(const struct trace *trace)
+{
+	return trace->format == &ctf_format &&
+	       !strcmp(ctf_setting_text(&ctf_trace_of(trace)->schema, "domain"), "kernel");
+}
+
+int64_t ctf_loss_end(const struct event *loss)
+{
+	struct ctf_loss own = { 0 };
+
+	if (loss->class->trace->format == &ctf_format)
+		memcpy(&own, loss->payload, sizeof(own));
+	if (!own.has_times)
+		return loss->time;
+	return MAX(loss->time, add_saturating(own.end, loss->stream->instance->shift));
+}
+
 const struct trace_format ctf_format = {
 	.name = "ctf",
 	.style = "babeltrace",
