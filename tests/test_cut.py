@@ -179,6 +179,16 @@ def test_context_gives_the_waits_of_the_original(dat, out, seed):
         assert query(out, waits, *window) == query(dat, waits, *window) != []
 
 
+def test_context_keeps_the_losses_that_follow_it(dat, out):
+    schedule = Schedule()
+    schedule.wakeup(10, 0, 1)
+    schedule.trace.cpu(1).lose(at(20), 5)
+    schedule.add(20, 1, TICK())
+    schedule.switch(90, 1, 1)
+    cut(schedule.trace.write(dat), out, "--begin", seconds(at(50)), "--context")
+    assert query(out, "SELECT * FROM thread_states WHERE name = 'woken'") == []
+
+
 def test_a_stack_stays_with_its_event_across_an_interrupt(dat, out):
     trace = named_trace()
     trace.cpu(0).add(1, TICK())
@@ -207,6 +217,11 @@ def test_pieces_add_up_to_the_whole(dat, tmp_path, context):
     first = cut(trace.write(dat), tmp_path / "a", "--end", seconds(SECOND + 195))
     second = cut(dat, tmp_path / "b", "--begin", seconds(SECOND + 195), *context)
     assert info(first, second)["distinct_events"] == 42
+
+
+def test_pieces_of_each_cpus_pages_add_up_to_the_whole(dat, tmp_path):
+    tracelathe("split", "-i", busy(1500)[0].write(dat), "-r", "-p", 2, "-o", tmp_path / "piece")
+    assert info(*sorted(tmp_path.glob("piece.*")))["distinct_events"] == 1500
 
 
 def test_intersection(dat, out):

@@ -136,7 +136,7 @@ def test_comm_is_the_name_of_the_moment_in_a_cut(renamed, tmp_path, name, count)
     assert len(report(tmp_path / "out")) == count
 
 
-@pytest.mark.parametrize("name", ["cycles:Pu", "cpu/cycles/P"])
+@pytest.mark.parametrize("name", ["cycles:Pu", "cpu/cycles/P", "cpu_core/cycles:Pu/"])
 def test_a_filter_takes_perfs_names_with_modifiers(tmp_path, name):
     recording = perf_data.Recording([perf_data.Attr(name)])
     data = b"".join(recording.sample(time, cpu=time) for time in (1, 2, 3))

@@ -217,6 +217,15 @@ def test_a_request_is_followed_through_merges_and_requeues(dat, steps, expected)
     assert not any(tables("block", dat)["unpaired"][0].values())
 
 
+def test_a_requeued_request_may_fail_without_another_issue(dat):
+    steps = [(1, INSERT), (2, ISSUE), (2, REQUEUE), (0, COMPLETE), (2, INSERT), (2, ISSUE)]
+    steps.append((0, COMPLETE))
+    read = {"sector": 80, "nr_sector": 8, "rwbs": "R"}
+    made(dat, *((10 * n, 0, tid, kind(**read)) for n, (tid, kind) in enumerate(steps)))
+    sql = "SELECT comm, queue_ns, duration_ns FROM block_requests"
+    assert query(dat, sql) == [("one", 10, 20), ("two", 10, 10)]
+
+
 def test_any_two_events(dat):
     made(
         dat,

@@ -42,32 +42,23 @@ static struct pair_key key_of(enum role role, const struct block_step *step)
 static struct tl_error *insert(struct pairing *pairing, const struct block_step *step,
 			       const struct event *event, const struct annotation *note)
 {
-	struct pair_key key = key_of(ROLE_BLOCK_INSERT, step);
-	struct opening *start = pairing_find(pairing, key, event);
+	struct opening *start =
+		pairing_start(pairing, key_of(ROLE_BLOCK_INSERT, step), event, note);
 
-	/* Only one that the device refused has a name yet. A worker inserts that again. */
-	if (start && start->name && scan_vouches(pairing->scan, event, ANY_CPU, start->time))
-		return NULL;
-	if (!(start = pairing_start(pairing, key, event, note)))
+	if (!start)
 		return error_no_memory();
 	start->is_optional = true;
 	return NULL;
 }
 
-/* It counts as never having left the queue. */
-static struct tl_error *requeue(struct pairing *pairing, const struct block_step *step,
-				const struct event *event)
+/* The next issue takes its place, unless it fails before. */
+static void requeue(struct pairing *pairing, const struct block_step *step,
+		    const struct event *event)
 {
-	struct opening *start =
-		pairing_stop(pairing, key_of(ROLE_BLOCK_ISSUE, step), event, ANY_CPU);
+	struct opening *start = pairing_find(pairing, key_of(ROLE_BLOCK_ISSUE, step), event);
 
-	if (!start)
-		return NULL;
-	if (!(start = pairing_restart(pairing, *start, key_of(ROLE_BLOCK_INSERT, step), event)))
-		return error_no_memory();
-	start->time -= start->extra.integer;
-	start->is_optional = true;
-	return NULL;
+	if (start)
+		start->is_optional = true;
 }
 
 static struct tl_error *prepend(struct pairing *pairing, const struct block_step *step,
@@ -87,8 +78,16 @@ static struct tl_error *prepend(struct pairing *pairing, const struct block_step
 static struct tl_error *issue(struct pairing *pairing, const struct block_step *step,
 			      const struct event *event, const struct annotation *note)
 {
+	struct opening *refused = pairing_find(pairing, key_of(ROLE_BLOCK_ISSUE, step), event);
 	const struct opening *found =
 		pairing_stop(pairing, key_of(ROLE_BLOCK_INSERT, step), event, ANY_CPU);
+
+	/* One that was requeued counts as never having left the queue. */
+	if (refused && refused->is_optional &&
+	    scan_vouches(pairing->scan, event, ANY_CPU, refused->time)) {
+		refused->time -= refused->extra.integer;
+		found = refused;
+	}
 	struct opening queued = found ? *found : (struct opening){ 0 };
 	struct event owned = *event;
 	struct annotation owner = { found ? queued.comm : note->name };
@@ -161,7 +160,8 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	case ROLE_BLOCK_COMPLETE:
 		return complete(pairing, &step, event, note);
 	case ROLE_BLOCK_REQUEUE:
-		return requeue(pairing, &step, event);
+		requeue(pairing, &step, event);
+		return NULL;
 	case ROLE_BLOCK_PREPEND:
 		return prepend(pairing, &step, event);
 	case ROLE_BLOCK_APPEND:

@@ -102,7 +102,11 @@ static bool starts_with_event(struct span text)
 	while (size < text.size &&
 	       (is_word(text.data[size]) || text.data[size] == '*' || text.data[size] == '.'))
 		size++;
-	struct span rest = span_trim(span_from(text, size));
+	struct span rest = span_from(text, size);
+
+	/* As in perf's "cpu_core/cycles:Pu/". */
+	span_skip(&rest, "/");
+	rest = span_trim(rest);
 
 	return size && (!rest.size || rest.data[0] == ':' || rest.data[0] == ',');
 }

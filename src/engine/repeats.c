@@ -19,6 +19,7 @@ struct sighting {
 	const struct trace *trace; /* the first to have it */
 	uint64_t seen_by;
 	int32_t tid;
+	uint32_t stream; /* its index */
 };
 
 /* The last events of one name on one CPU. */
@@ -34,7 +35,7 @@ struct shared_class {
 
 struct repeats {
 	struct shared_class *classes; /* by class number */
-	struct time_span *spans;      /* by trace index */
+	struct time_span *spans;      /* by stream index */
 	struct intern_table names;
 	struct map histories;
 	struct arena arena;
@@ -56,16 +57,14 @@ static bool can_repeat(const struct event_class *class)
 	return !class_is_remark(class) && !class->is_side && class->role != ROLE_SAMPLE;
 }
 
-/* Pieces of one recording overlap only by what a cut adds: its context, or a state dump. */
+/* On one CPU, pieces of a recording overlap only by what a cut adds: context, or a state dump. */
 static bool is_in_later_piece(const struct repeats *repeats, const struct sighting *earlier,
 			      const struct event *event)
 {
-	const struct trace *a = earlier->trace, *b = event->class->trace;
-	int64_t end = repeats->spans[a->index].last;
+	int64_t end = repeats->spans[earlier->stream].last;
 
-	return event->time > earlier->time &&
-	       (end <= repeats->spans[b->index].first ||
-		(a->format == b->format && earlier->time < end && event->time > end));
+	return earlier->trace->format == event->class->trace->format && event->time > end &&
+	       (earlier->time < end || end <= repeats->spans[event->stream->index].first);
 }
 
 static bool may_repeat(const struct repeats *repeats, const struct sighting *earlier,
@@ -87,10 +86,10 @@ static bool divide_events(const struct trace *a, const struct trace *b)
 static struct tl_error *find_spans(struct repeats *repeats, const struct session *session)
 {
 	if (!(repeats->spans =
-		      arena_array(&repeats->arena, struct time_span, session->traces.count)))
+		      arena_array(&repeats->arena, struct time_span, session->streams.count + 1)))
 		return error_no_memory();
-	vector_each(trace, &session->traces)
-		TRY(trace_span(*trace, &repeats->spans[(*trace)->index]));
+	vector_each(stream, &session->streams)
+		TRY(stream_span(*stream, &repeats->spans[(*stream)->index]));
 	return NULL;
 }
 
@@ -162,7 +161,7 @@ static bool is_repeat(const struct repeats *repeats, struct history *history,
 		}
 	}
 	history->sightings[history->next++ % REMEMBERED] =
-		(struct sighting){ event->time, trace, bit, tid };
+		(struct sighting){ event->time, trace, bit, tid, event->stream->index };
 	return false;
 }
 

@@ -108,8 +108,13 @@ uint64_t context_key(const struct event *event);
 static inline bool selection_has_context(const struct selection *selection,
 					 const struct event *event)
 {
-	return unlikely(selection->context.count) && is_context_class(event->class) &&
-	       map_get(&selection->context, context_key(event));
+	if (likely(!selection->context.count))
+		return false;
+	/* Or what was added would pair with the window's events across it. */
+	if (event->class->role == ROLE_LOSS)
+		return event->time >= selection->context_begin &&
+		       event->time < selection->window.first;
+	return is_context_class(event->class) && map_get(&selection->context, context_key(event));
 }
 
 /* No selected event is earlier. */
