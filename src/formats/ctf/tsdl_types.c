@@ -339,7 +339,7 @@ static struct tl_error *parse_tagged(struct tsdl_parser *parser, enum namespace 
 				     const struct ctf_type **type)
 {
 	const char *name = NULL;
-	struct ctf_type model;
+	struct ctf_type model = { 0 };
 	bool defines = true;
 
 	if (parser->lexer.kind == TOKEN_NAME)
