@@ -136,12 +136,17 @@ def test_comm_is_the_name_of_the_moment_in_a_cut(renamed, tmp_path, name, count)
     assert len(report(tmp_path / "out")) == count
 
 
-@pytest.mark.parametrize("name", ["cycles:Pu", "cpu/cycles/P", "cpu_core/cycles:Pu/"])
-def test_a_filter_takes_perfs_names_with_modifiers(tmp_path, name):
+@pytest.mark.parametrize(
+    "name",
+    ["cycles:Pu", "cpu/cycles/P", "cpu_core/cycles:Pu/", "cpu/event=0x3c/", "cpu/event=1,umask=2/u"],
+)
+def test_perfs_names_with_modifiers_and_terms_select_their_events(tmp_path, name):
     recording = perf_data.Recording([perf_data.Attr(name)])
     data = b"".join(recording.sample(time, cpu=time) for time in (1, 2, 3))
     path = recording.write(tmp_path / "perf.data", data)
     assert info(path, "--filter", f"{name}: CPU > 1")["events"] == 2
+    assert info(path, "--filter", name)["events"] == 3
+    assert info(path, "--event", f"{name}, {name}")["events"] == 3
 
 
 def test_comm_is_the_name_of_the_moment_in_info(renamed):

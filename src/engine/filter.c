@@ -197,11 +197,12 @@ static struct tl_error *compile(const struct filter_spec *spec, const struct ses
 	struct span events = split_events(&expression);
 	bool mismatched = false, can_match = false;
 
-	if (!span_trim(events).size || (!expression.size && strpbrk(spec->text, "=<>~&")))
+	if (!span_trim(events).size ||
+	    (!expression.size && strpbrk(after_event_name(session, events).data, "=<>~&")))
 		return error_usage("it must start with events and a colon, as in 'sched_switch: "
 				   "prev_pid == 1' or '.*: common_pid == 1'");
 	while (events.size)
-		TRY(mark_item(session, span_split(&events, ','), named));
+		TRY(mark_item(session, take_event_item(session, &events), named));
 	vector_each(trace, &session->traces) {
 		vector_each(class, &(*trace)->classes) {
 			if (!applies(spec, *class, named))

@@ -75,6 +75,41 @@ struct tl_error *mark_events(const struct session *session, struct span name, bo
 	return any ? NULL : unknown_event(session, name);
 }
 
+struct span after_event_name(const struct session *session, struct span text)
+{
+	size_t longest = 0;
+
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes) {
+			if (span_starts(text, (*class)->name))
+				longest = MAX(longest, strlen((*class)->name));
+		}
+	}
+	return span_from(text, longest);
+}
+
+struct span take_event_item(const struct session *session, struct span *list)
+{
+	struct span whole = span_trim(*list);
+
+	*list = after_event_name(session, whole);
+	return span_trim(span_between(whole.data, span_end(span_split(list, ','))));
+}
+
+struct tl_error *mark_listed_events(const struct session *session, const string_vector *lists,
+				    bool *marks)
+{
+	vector_each(list, lists) {
+		for (struct span rest = span_of(*list); rest.size;) {
+			struct span item = take_event_item(session, &rest);
+
+			if (item.size)
+				TRY(mark_events(session, item, marks));
+		}
+	}
+	return NULL;
+}
+
 static const char *name_of(const struct instance *instance)
 {
 	return *instance->name ? instance->name : TOP_INSTANCE;

@@ -107,8 +107,7 @@ static struct tl_error *compile_events(struct selection *selection,
 	if (!listed ||
 	    !(selection->rules = arena_array(&selection->store.arena, struct class_rule, count)))
 		return error_no_memory();
-	for (struct items items = items_of(&options->events); items_next(&items);)
-		TRY(mark_events(selection->session, items.item, listed));
+	TRY(mark_listed_events(selection->session, &options->events, listed));
 	vector_each(trace, &selection->session->traces) {
 		vector_each(class, &(*trace)->classes) {
 			struct class_rule *rule = &selection->rules[(*class)->number];

@@ -102,8 +102,7 @@ struct tl_error *row_test_compile(struct row_test *test, const struct session *s
 		return error_no_memory();
 	TRY(copy_spec(test, spec));
 	TRY(compile_kept(test, session));
-	for (struct items items = items_of(&spec->lists[TEST_HIDE_EVENT]); items_next(&items);)
-		TRY(mark_events(session, items.item, test->hidden_classes));
+	TRY(mark_listed_events(session, &spec->lists[TEST_HIDE_EVENT], test->hidden_classes));
 	TRY(hide_other_sources(test, session));
 	return selection_compile(
 		&test->hidden_tasks, session,
