@@ -64,6 +64,17 @@ def test_chains_follow_a_task_to_another_cpu(dat):
     assert by(chains, "stack", "count") == {"main": (1,), "main;read": (1,)}
 
 
+def test_a_call_across_the_edge_of_a_window_counts_where_it_ends(dat):
+    trace = named_trace()
+    add_entry(trace.cpu(0), 100, "read", 0)
+    add_exit(trace.cpu(0), 100, 110, "read", 0)
+    add_entry(trace.cpu(0), 120, "copy", 0)
+    add_exit(trace.cpu(0), 120, 200, "copy", 0)
+    trace.write(dat)
+    assert by(tables("hist", dat, "--end", "50%")["chains"], "stack", "count") == {"read": (1,)}
+    assert by(tables("hist", dat, "--begin", "50%")["chains"], "stack", "count") == {"copy": (1,)}
+
+
 def test_samples_count_for_the_function_that_they_hit(tmp_path):
     trace = (perf_fixtures.recording("callchain.perf"), "--symfs", tmp_path)
     leaves: Counter[str] = Counter()

@@ -217,7 +217,8 @@ static struct tl_error *run(struct scan *scan, const struct request *request, st
 		struct thread *thread = (*calls)->own;
 
 		end_guess(thread);
-		if ((*calls)->open.count)
+		/* One that the window's end cuts counts where it ends. */
+		if ((*calls)->open.count && scan->span.last == scan->whole.last)
 			vector_last(&(*calls)->open)->node->weight += thread->is_selected;
 	}
 	TRY(call_tree_error(&hist.tree));
