@@ -97,6 +97,15 @@ def test_a_file_is_replaced_through_its_link_and_keeps_its_mode(tmp_path, trace)
     assert (out.stat().st_mode & 0o777, sorted(tmp_path.iterdir())) == (0o600, [link, out])
 
 
+@pytest.mark.parametrize("target", ["json", "ctf"])
+def test_a_link_to_nothing_is_kept(tmp_path, trace, target):
+    link = tmp_path / "link"
+    link.symlink_to(tmp_path / "unmounted/out")
+    result = tracelathe.run("convert", trace, "--to", target, "-o", link)
+    assert (result.status, link.is_symlink()) == (1, True)
+    assert "link to nothing" in result.err
+
+
 def modes(path):
     files = [file for file in (path, *path.rglob("*")) if file.is_file()]
     return {file.stat().st_mode & 0o777 for file in files}

@@ -227,6 +227,9 @@ struct tl_error *destination_open(struct destination *destination,
 		(struct destination){ .request = request, .is_private = request->is_private };
 	if (!exists && !is_standard && (errno != ENOENT || !*request->path))
 		return error_system("cannot write to '%s'", request->path);
+	if (!exists && !is_standard && !lstat(request->path, &out))
+		return error_failed("%s is a link to nothing; remove it, or name its target",
+				    request->path);
 	TRY(find_private_input(request, &destination->is_private));
 	if (is_standard && request->owns)
 		return error_usage("this format is a folder, which cannot go to standard output");
