@@ -108,5 +108,12 @@ def test_a_flame_graph_replaces_neither_trace(tmp_path):
 
 def test_a_limit_that_had_no_row_to_test_says_so(traces):
     command = ("diff", "syscalls", "--fail-over", "tasks.total=1000%", *traces)
-    assert "tested nothing" in tracelathe(*command, "--comm", "misspelt").out
+    assert "tested nothing" in tracelathe(*command, "--filter", "sys_exit_read: ret < 0").out
     assert "tested nothing" not in tracelathe(*command).out
+
+
+@pytest.mark.parametrize(("tasks", "status"), [("worker", 0), ("misspelt", 1), ("1", 1)])
+def test_a_limit_does_not_pass_for_want_of_its_tasks(traces, tasks, status):
+    flags = ("--fail-over", "tasks.total=1000%", "--format", "json", "--task", tasks)
+    result = tracelathe.run("diff", "syscalls", *flags, *traces)
+    assert (result.status, "nothing to test" in result.err) == (status, bool(status))

@@ -1,5 +1,6 @@
 #include "analysis/diff_limits.h"
 
+#include "analysis/info.h"
 #include "engine/window.h"
 #include "output/tables.h"
 
@@ -25,6 +26,25 @@ struct tl_error *limit_parse(const char *text, struct arena *arena, struct limit
 	limit->table = dot ? name : NULL;
 	limit->column = dot ? dot + 1 : name;
 	return NULL;
+}
+
+struct tl_error *limits_require_tasks(const struct reading *after)
+{
+	const struct selection_options *all = &after->selection_options;
+	const struct selection_options tasks = {
+		.tids = all->tids, .pids = all->pids, .comms = all->comms, .tasks = all->tasks
+	};
+	CLEANUP(selection_free) struct selection selection = { 0 };
+	CLEANUP(info_free) struct info info = { 0 };
+
+	if (!after->selection.tests_tasks)
+		return NULL;
+	TRY(selection_compile(&selection, &after->session, &tasks));
+	TRY(info_gather(&info, &selection, after->resources));
+	return info.total.events ?
+		       NULL :
+		       error_failed("none of the selected tasks ran, so --fail-over "
+				    "has nothing to test; 'tracelathe tasks' lists them");
 }
 
 /* The first of the amount's cells in a row; or -1. Without a name, the amount that text shows. */

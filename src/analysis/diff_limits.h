@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff.h"
+#include "engine/reading.h"
 
 enum side {
 	BEFORE,
@@ -16,5 +17,7 @@ enum {
 	CELLS_OF_AMOUNT
 };
 
+/* Fails if tasks are selected and the trace has none of them, so that any limit would hold. */
+struct tl_error *limits_require_tasks(const struct reading *after);
 /* Adds the table "exceeded". */
 struct tl_error *limits_check(const limit_vector *limits, struct result *diff);

@@ -75,6 +75,8 @@ static struct tl_error *measure(const struct analysis *analysis, struct trial *t
 	error = reading_select(reading) ?:
 			analysis_run(analysis, request, &reading->selection, reading->resources,
 				     &trial->result, &trial->quality);
+	if (!error && side == AFTER && trial->limits.count)
+		error = limits_require_tasks(reading);
 	reading->losses = trial->quality.losses;
 	reading->counted_losses = !error;
 	return error ? error_wrap(error, "%s", own.path) : NULL;
