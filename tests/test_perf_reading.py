@@ -1,5 +1,6 @@
 """perf.data in all its forms, written by the tests, so that what it holds is known."""
 
+import json
 import random
 
 import pytest
@@ -324,6 +325,8 @@ def test_losses_are_never_silent(perf):
     assert "lost 42 events" in tracelathe("script", perf).err
     assert "PERF_RECORD_LOST lost 42" in tracelathe("script", perf, "--show-lost-events").out
     assert ["lost", "42"] in [line.split() for line in tracelathe("info", perf).lines]
+    row = json.loads(tracelathe("convert", perf, "--to=json", "-o", "-").lines[-1])
+    assert (row["event"], row["fields"]) == ("lost_events", {"count": 42})
 
 
 def test_hardware_trace_is_skipped_with_one_notice(perf):

@@ -172,7 +172,7 @@ static struct tl_error *print(struct settings *settings, const struct sink *sink
 	/* As in perf: a mapping or a name matters although it is older than the window. */
 	selecting->exempts_side_records = true;
 	if (settings->report.perf.show_losses)
-		TRY(take_item(&selecting->side_records, "lost"));
+		TRY(take_item(&selecting->side_records, "lost_events"));
 	if (!settings->reading.inputs.count)
 		TRY(take_operand_input(&settings->reading, "perf.data"));
 	TRY(reading_open(&settings->reading));

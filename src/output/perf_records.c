@@ -116,7 +116,7 @@ void perf_print_side_record(const struct event *event, struct text *out)
 			    number(event, "ptid"));
 		break;
 	case PERF_LOST:
-		text_printf(out, "LOST lost %" PRId64, number(event, "lost"));
+		text_printf(out, "LOST lost %" PRId64, number(event, "count"));
 		break;
 	case PERF_SWITCH:
 	case PERF_SWITCH_CPU_WIDE:

@@ -55,9 +55,7 @@ static const struct side_record {
 	[PERF_COMM] = { "comm", ROLE_RENAME, { TASK, { "comm", 8, TEXT, PART_NAME } } },
 	[PERF_FORK] = { "fork", ROLE_FORK, { FAMILY } },
 	[PERF_EXIT] = { "exit", ROLE_EXIT, { FAMILY } },
-	[PERF_LOST] = { "lost",
-			ROLE_LOSS,
-			{ { "id", 0, 8, NO_PART }, { "lost", 8, 8, PART_COUNT } } },
+	[PERF_LOST] = { "lost_events", ROLE_LOSS, { { "count", 8, 8, PART_COUNT } } },
 	[PERF_LOST_SAMPLES] = { "lost_samples", ROLE_NONE, { { "lost", 0, 8, PART_COUNT } } },
 	[PERF_THROTTLE] = { "throttle", ROLE_NONE, { THROTTLING } },
 	[PERF_UNTHROTTLE] = { "unthrottle", ROLE_NONE, { THROTTLING } },
@@ -79,6 +77,11 @@ static const struct side_record {
 			  ROLE_NONE,
 			  { { "id", 0, 8, NO_PART }, { "path", 8, TEXT, NO_PART } } },
 };
+
+/* PERF_LOST_SAMPLES is a loss when the kernel writes it, and a summary of losses when perf does. */
+static const struct side_record kernels_lost_samples = { "lost_events",
+							 ROLE_LOSS,
+							 { { "count", 0, 8, PART_COUNT } } };
 
 static struct field field_of(const struct member *member, bool swap)
 {
@@ -121,14 +124,14 @@ static const struct field *add_flag(struct event_class *class, struct field *fie
 }
 
 static struct tl_error *add_class(struct perf_file *file, enum perf_record_type type,
-				  struct event_class *class)
+				  const struct side_record *record, struct event_class *class)
 {
-	const struct side_record *record = &side_records[type];
+	const char *system = record->role == ROLE_LOSS ? "" : "perf";
 	struct field *fields = arena_array(&file->trace.arena, struct field, MAX_MEMBERS);
 
 	if (!fields)
 		return error_no_memory();
-	*class = (struct event_class){ "perf",          record->name,     .role = record->role,
+	*class = (struct event_class){ system,          record->name,     .role = record->role,
 				       .is_side = true, .prepared = true, .fields = fields };
 	for (const struct member *member = record->members; member->name; member++) {
 		fields[class->field_count] = field_of(member, file->swap);
@@ -153,11 +156,7 @@ struct tl_error *side_classes_add(struct perf_file *file)
 {
 	for (unsigned type = 0; type < KERNEL_RECORD_TYPES; type++) {
 		if (side_records[type].name)
-			TRY(add_class(file, type, &file->side_classes[type]));
+			TRY(add_class(file, type, &side_records[type], &file->side_classes[type]));
 	}
-	/* The same record is a loss when the kernel writes it, and a summary of losses when perf
-	 * does. */
-	TRY(add_class(file, PERF_LOST_SAMPLES, &file->lost_samples));
-	file->lost_samples.role = ROLE_LOSS;
-	return NULL;
+	return add_class(file, PERF_LOST_SAMPLES, &kernels_lost_samples, &file->lost_samples);
 }
