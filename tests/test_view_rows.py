@@ -349,6 +349,25 @@ def test_status_and_events(scheduled):
     assert viewer.get("api/position", at="+3us")["index"] == 3
 
 
+def test_a_typed_time_counts_from_the_start_of_the_trace_whatever_is_selected(dat):
+    trace = Trace()
+    for n in range(10):
+        trace.cpu(n >= 5).add(SECOND + 1000 * n, TICK(n=n))
+    for flags in (("--cpu", 1), ("--begin", "+5us")):
+        with viewing(trace.write(dat), *flags) as viewer:
+            finished(viewer)
+            assert viewer.get("api/position", at="+7us")["index"] == 2
+
+
+def test_a_real_number_keeps_its_digits(tmp_path):
+    real = "floating_point { exp_dig = 11; mant_dig = 53; align = 8; }"
+    event = f"event {{ name = e; fields := struct {{ {real} a; }}; }};"
+    write_bare(tmp_path, BARE_TRACE + event, struct.pack("<d", 1700000123.456))
+    with viewing(tmp_path) as viewer:
+        [field] = viewer.get("api/event", index=0)["fields"]
+    assert field["value"] == "1700000123.456"
+
+
 @pytest.mark.parametrize(
     ("path", "query"),
     [

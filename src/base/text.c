@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -245,4 +246,16 @@ char *put_utf8(char *at, uint32_t code)
 	while (more--)
 		*at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
 	return at;
+}
+
+void text_real(struct text *text, double real)
+{
+	size_t mark = text->size;
+
+	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		text_truncate(text, mark);
+		text_printf(text, "%.*g", digits, real);
+		if (text->failed || strtod(text->data + mark, NULL) == real)
+			break;
+	}
 }

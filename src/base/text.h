@@ -132,6 +132,8 @@ void text_rough_size(struct text *text, uint64_t bytes);
 
 /* For what is printed rarely: it costs ten times the functions above. */
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
+/* With the fewest digits that give the same number back. */
+void text_real(struct text *text, double real);
 
 /* Of the UTF-8 character that `raw` starts with; 0 if it starts with none. */
 size_t utf8_size(struct span raw);

@@ -50,7 +50,7 @@ void field_print(const struct field *field, const struct event *event, struct te
 		print_array(field, field_bytes(field, event), out);
 		break;
 	case FIELD_REAL:
-		text_printf(out, "%g", real_of_bits(field_integer(field, event)));
+		text_real(out, real_of_bits(field_integer(field, event)));
 		break;
 	}
 }

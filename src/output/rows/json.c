@@ -5,7 +5,7 @@
 
 #include "output/targets.h"
 
-/* The fewest digits that give the same number back. JSON has no words for the others. */
+/* JSON has no words for those that are not finite. */
 static void print_real(double real, struct text *out)
 {
 	size_t mark = out->size;
@@ -16,12 +16,7 @@ static void print_real(double real, struct text *out)
 					       "\"Infinity\"");
 		return;
 	}
-	for (int digits = 15; digits <= 17; digits++) {
-		text_truncate(out, mark);
-		text_printf(out, "%.*g", digits, real);
-		if (out->failed || strtod(out->data + mark, NULL) == real)
-			break;
-	}
+	text_real(out, real);
 	if (!out->failed && !strpbrk(out->data + mark, ".e"))
 		text_string(out, ".0");
 }
