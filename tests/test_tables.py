@@ -136,6 +136,17 @@ def test_no_csv_cell_is_a_formula(dat):
     ]
 
 
+def test_inputs_of_one_name_are_told_apart(tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        trace = Trace()
+        trace.cpu(0).add(SECOND, SAID(comm=folder))
+        trace.write(tmp_path / folder / "trace.dat")
+    rows = json_lines(tmp_path / "a/trace.dat", tmp_path / "b/trace.dat")
+    found = {row["fields"]["comm"]: row["trace"] for row in rows}
+    assert found == {"a": "a/trace.dat", "b": "b/trace.dat"}
+
+
 def test_table_names_stay_in_their_folder(tmp_path):
     (tmp_path / "t").mkdir()
     event = 'event { name = "../../x"; fields := struct { integer { size = 8; } n; }; };'

@@ -134,3 +134,37 @@ struct tl_error *mark_instance(const struct session *session, struct span name, 
 		     error_usage("there is no instance '%.*s'%s", SPAN_ARGS(name),
 				 *advice ? advice : "; 'tracelathe info' lists the instances");
 }
+
+/* The folders that LTTng makes inside a session's. */
+static bool is_lttngs(struct span folder)
+{
+	uint64_t number;
+
+	if (span_take_u64(&folder, 10, &number))
+		return !folder.size || span_is(folder, "-bit");
+	return span_is(folder, "kernel") || span_is(folder, "ust") || span_is(folder, "uid") ||
+	       span_is(folder, "pid");
+}
+
+static bool ends_another(const struct session *session, const struct trace *trace, const char *end)
+{
+	vector_each(other, &session->traces) {
+		if (*other != trace && span_ends(span_of((*other)->input.path), end))
+			return true;
+	}
+	return false;
+}
+
+struct span source_name(const struct session *session, const struct trace *trace)
+{
+	struct span path = span_of(trace->input.path);
+	const char *end = path.data + path.size;
+
+	for (const char *slash; (slash = memrchr(path.data, '/', (size_t)(end - path.data)));
+	     end = slash) {
+		if (!is_lttngs(span_between(slash + 1, end)) &&
+		    !ends_another(session, trace, slash))
+			return span_of(slash + 1);
+	}
+	return path;
+}

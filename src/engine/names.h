@@ -1,4 +1,4 @@
-/* Finding events and instances by the names that users type. */
+/* The names by which users know events, instances and traces. */
 #pragma once
 
 #include "base/suggest.h"
@@ -18,3 +18,6 @@ struct tl_error *mark_instance(const struct session *session, struct span name, 
 
 /* Says that there is no such event, and suggests near names. */
 NEW_ERROR struct tl_error *unknown_event(const struct session *session, struct span name);
+
+/* The end of its path: enough of it to mean something, and to differ from the others. */
+struct span source_name(const struct session *session, const struct trace *trace);

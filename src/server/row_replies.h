@@ -16,6 +16,4 @@ void json_field(struct text *out, const struct field *field);
 /* null for UNKNOWN_ID. */
 void json_id(struct text *out, const char *key, int32_t id);
 /* The members that say what was found wrong with a trace so far. */
-/* The end of its path: enough of it to mean something, and to differ from the others. */
-struct span source_name(const struct session *session, const struct trace *trace);
 void json_findings(struct text *out, struct findings *findings);

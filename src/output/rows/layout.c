@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "engine/names.h"
 #include "formats/ctf/trace.h"
 #include "formats/perf/perf.h"
 #include "tracepoint/print/symbolic.h"
@@ -261,7 +262,8 @@ static struct row_column make_tail(struct group *context, const struct event_cla
 	if (has_instances)
 		add(&tail, (struct row_column){ "instance", ROW_STRING, FROM_INSTANCE });
 	if (layouts->session->argument_count > 1)
-		add(&tail, (struct row_column){ "trace", ROW_STRING, FROM_TRACE });
+		add(&tail, (struct row_column){ "trace", ROW_STRING, FROM_TRACE,
+						.trace_names = layouts->trace_names });
 	return close_struct(&tail, "");
 }
 
@@ -334,8 +336,11 @@ struct tl_error *row_layouts_init(struct row_layouts *layouts, const struct expo
 		}
 	}
 	layouts->by_class = calloc(session->class_count + 1, sizeof(*layouts->by_class));
-	if (!layouts->by_class)
+	layouts->trace_names = arena_array(&layouts->arena, struct span, session->traces.count);
+	if (!layouts->by_class || !layouts->trace_names)
 		return error_no_memory();
+	vector_each(trace, &session->traces)
+		layouts->trace_names[(*trace)->index] = source_name(session, *trace);
 	return namer_new(session, export->symbols, &layouts->namer);
 }
 

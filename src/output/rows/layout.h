@@ -51,6 +51,7 @@ struct row_column {
 	const struct field *field;
 	const struct ctf_node *node;
 	const struct print_op *program;
+	const struct span *trace_names; /* by trace index */
 	const struct row_column *children;
 	size_t child_count;
 	struct span key; /* ,"name": with SHORT_KEY readable bytes */
@@ -92,6 +93,7 @@ struct row_layouts {
 	const struct session *session;
 	struct namer *namer;
 	struct row_layout *by_class;
+	struct span *trace_names; /* by trace index */
 	pthread_mutex_t lock;
 	struct arena arena;
 	bool failed;

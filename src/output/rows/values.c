@@ -126,7 +126,7 @@ bool row_read_slowly(struct row_reader *reader, const struct row_column *column,
 	case FROM_INSTANCE:
 		return datum_set_string(datum, span_of(event->stream->instance->name));
 	case FROM_TRACE:
-		return datum_set_string(datum, span_of(trace_short_name(event->class->trace)));
+		return datum_set_string(datum, column->trace_names[event->class->trace->index]);
 	case FROM_STACK:
 		return read_stack(reader, datum);
 	case FROM_FRAME:

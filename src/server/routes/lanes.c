@@ -1,5 +1,5 @@
 /* Which lanes the timeline has. */
-#include "server/row_replies.h"
+#include "engine/names.h"
 #include "server/timeline.h"
 
 #define USUAL_PAGE 200
@@ -68,14 +68,26 @@ static void write_sources(struct text *out, const struct scan *scan, uint32_t ma
 	json_close(out, ']');
 }
 
+/* An instance on a clock of its own counts as a machine. */
+static void write_machine_title(struct text *out, const struct session *session,
+				const struct instance *instance)
+{
+	CLEANUP(text_free) struct text title = { 0 };
+
+	text_span(&title, source_name(session, instance->trace));
+	if (*instance->name)
+		text_printf(&title, ": %s", instance->name);
+	json_span(out, "title", text_since(&title, 0));
+	out->failed |= title.failed;
+}
+
 static void write_machines(struct text *out, const struct scan *scan)
 {
 	json_open(out, "machines", '[');
 	vector_each(machine, &scan->machines) {
 		json_open(out, NULL, '{');
 		json_integer(out, "number", machine - scan->machines.items);
-		json_span(out, "title",
-			  source_name(scan->selection->session, machine->instance->trace));
+		write_machine_title(out, scan->selection->session, machine->instance);
 		write_sources(out, scan, (uint32_t)(machine - scan->machines.items));
 		json_close(out, '}');
 	}

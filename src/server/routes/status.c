@@ -1,4 +1,5 @@
 /* How far the index is, and what it has counted. */
+#include "engine/names.h"
 #include "index/census.h"
 #include "index/lanes/lanes.h"
 #include "server/row_replies.h"
