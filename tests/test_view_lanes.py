@@ -93,6 +93,61 @@ def test_other_formats_have_them_too(tmp_path):
             check_scheduling(lanes, path)
 
 
+def overlapping(lanes, lane, spans):
+    """What the lane has in the middle of each span, as (begin, end) or None."""
+    found = (lanes.span(lane, (begin + end) // 2) for begin, end in spans)
+    return [span and (int(span["begin"]), int(span["end"])) for span in found]
+
+
+@pytest.mark.parametrize("name", ["v6", "lost"])
+@pytest.mark.parametrize("option", ["--task", "--tid", "--comm", "--cpu", "--filter"])
+def test_a_selection_picks_spans_and_not_their_evidence(name, option):
+    path = recording(name)
+    busiest = "SELECT tid, comm FROM thread_states WHERE tid GROUP BY 1 ORDER BY count(*) DESC"
+    tasks = query(path, busiest)[:3]
+    tid, comm = tasks[0]
+    values = {"--comm": comm, "--cpu": 1, "--filter": f"sched_switch: next_pid == {tid}"}
+    flags = (option, values.get(option, tid))
+    states = "SELECT start_ns, end_ns FROM thread_states WHERE end_ns - start_ns > 1"
+    drawn = 0
+    with timeline(path, *flags) as lanes:
+        for tid, _ in tasks:
+            sql = f"{states} AND NOT unfinished AND tid = {tid}"
+            every, selected = query(path, sql)[:60], set(query(path, sql, *flags))
+            if not lanes.ids(ids=f"task.0.{tid}"):
+                assert not selected
+                continue
+            expected = [span if span in selected else None for span in every]
+            assert overlapping(lanes, f"task.0.{tid}", every) == expected
+            drawn += len(selected)
+        overview = lanes.get("overview")
+    assert drawn
+    assert bool(overview["lost"]) == (name == "lost")
+
+
+def test_what_is_not_selected_still_ends_spans_and_breaks_silence(tmp_path):
+    trace = Trace(symbols={CODE: "tracing_mark_write"})
+    for time, cpu, text in [(0, 0, "B|1|moves"), (20, 1, "E"), (30, 1, "B|1|away"), (40, 0, "E")]:
+        trace.cpu(cpu).add(at(time), PRINT(ip=CODE, buf=text + "\n"))
+    for time in range(1000, 200_000, 1000):
+        trace.cpu(1).add(at(time), TICK(n=0))
+    trace.cpu(0).add(at(200_000), TICK(n=0))
+    with timeline(trace.write(tmp_path / "trace.dat"), "--cpu", 0) as lanes:
+        assert microseconds(lanes, "markers.0.1") == [[(0, 20, "moves", 0)]]
+        assert lanes.get("overview")["silent"] == []
+        assert lanes.ids(group="cpus") == ["cpu.0.0", "events.0.0"]
+
+
+def test_a_field_is_plotted_on_the_clock_that_has_its_events():
+    path = recording("instances")
+    [[least, most]] = query(path, "SELECT min(id), max(id) FROM sys_enter")
+    with timeline(path) as lanes:
+        found = lanes.lane("field.raw_syscalls:sys_enter.id", 0, 10_000, 10)
+        titles = [machine["title"] for machine in lanes.get("lanes")["machines"]]
+    assert len(set(titles)) == len(titles) > 1
+    assert (found["min"], found["max"]) == (least, most)
+
+
 def test_the_worst_latencies_and_the_busiest_tasks():
     path = recording("v6")
     with timeline(path) as lanes:

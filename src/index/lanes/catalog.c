@@ -1,7 +1,6 @@
 #include "index/lanes/catalog.h"
 
 #include "base/sort.h"
-#include "index/lanes/fields.h"
 
 #define RANK_BITS 62
 #define RANK_MASK (((uint64_t)1 << RANK_BITS) - 1)
@@ -57,15 +56,11 @@ void lane_write_title(struct text *out, const struct lane *lane)
 static const struct lane *find(const struct lane_store *store, enum lane_kind kind,
 			       struct span rest)
 {
-	uint32_t of_field;
 	uint64_t machine;
 	int64_t number;
 
 	if (kind == LANE_FIELD)
-		return store->scan->machines.count &&
-				       field_lane_machine(store->scan, rest, &of_field) ?
-			       store_find(store, kind, of_field, lane_number_of_name(rest)) :
-			       NULL;
+		return store_find(store, kind, 0, lane_number_of_name(rest));
 	if (!span_take_u64(&rest, 10, &machine) || machine >= store->scan->machines.count ||
 	    !span_skip(&rest, ".") || !span_take_i64(&rest, 10, &number) || rest.size)
 		return NULL;

@@ -25,8 +25,10 @@ void density_free(struct density *density)
 
 static struct burst *burst_of(struct density *density, const struct event *event)
 {
-	struct lane *lane = store_lane(density->store, LANE_EVENTS,
-				       scan_machine(density->scan, event), event->cpu);
+	struct lane *lane = density->store ?
+				    store_lane(density->store, LANE_EVENTS,
+					       scan_machine(density->scan, event), event->cpu) :
+				    NULL;
 	struct burst *burst = map_get(&density->by_lane, (uintptr_t)lane);
 
 	if (!burst && (!(burst = arena_new(&density->arena, struct burst)) ||
@@ -56,7 +58,7 @@ static NO_INLINE struct density_source *find_source(struct density *density,
 
 static void end_burst(struct density *density, struct burst *burst)
 {
-	if (burst->item.value)
+	if (burst->item.value && burst->lane)
 		store_add(density->store, burst->lane, 0, burst->item);
 	burst->item.value = 0;
 }
@@ -74,7 +76,8 @@ static NO_INLINE struct tl_error *meet_remark(struct density *density, const str
 {
 	struct scan *scan = density->scan;
 
-	if (event->class->role != ROLE_LOSS || (scan->has_losses && !density->has_met_loss))
+	if (!density->surveys || event->class->role != ROLE_LOSS ||
+	    (scan->has_losses && !density->has_met_loss))
 		return NULL;
 	scan->has_losses = density->has_met_loss = true;
 	return scan_add_loss(scan, event, source->last, event_part(event, PART_COUNT));
@@ -84,7 +87,7 @@ static NO_INLINE struct tl_error *meet_gap(struct density *density, struct time_
 {
 	bool is_known = density->scan->is_surveyed || gap.first == INT64_MIN;
 
-	return is_known ? NULL : scan_add_silence(density->scan, gap);
+	return is_known || !density->surveys ? NULL : scan_add_silence(density->scan, gap);
 }
 
 struct tl_error *density_follow(struct density *density, const struct batch *batch)
@@ -120,15 +123,17 @@ struct tl_error *density_follow(struct density *density, const struct batch *bat
 		previous = MAX(previous, time);
 	}
 	density->previous = previous;
-	return store_error(density->store);
+	return NULL;
 }
 
-struct tl_error *density_finish(struct density *density)
+void density_finish(struct density *density)
 {
 	struct scan *scan = density->scan;
 
 	vector_each(source, &density->sources)
 		end_burst(density, (*source)->burst);
+	if (!density->surveys)
+		return;
 	/* The scan has not looked for the ends of a trace that must be read whole for them. */
 	if (scan->whole.last == INT64_MAX && density->sources.count) {
 		scan->whole =
@@ -136,5 +141,4 @@ struct tl_error *density_finish(struct density *density)
 		scan->span = scan->machines.items[0].span = scan->whole;
 	}
 	scan->is_surveyed = true;
-	return store_error(density->store);
 }

@@ -6,6 +6,7 @@ struct filling {
 	struct lane *lane;
 	struct span name;
 	const struct field **fields; /* by class number */
+	uint32_t other_machine;      /* the first other one that has such events; or UINT32_MAX */
 };
 
 /* Events and fields may both have dots in their names. */
@@ -77,9 +78,12 @@ static struct tl_error *take_event(void *state, const struct event *event,
 	const struct scan *scan = filling->store->scan;
 	const struct field *field = filling->fields[event->class->number];
 
-	if (!field || !field_is_present(field, event) ||
-	    scan_machine(scan, event) != filling->lane->machine || !scan_selects(scan, event, note))
+	if (!field || !field_is_present(field, event) || !scan_selects(scan, event, note))
 		return NULL;
+	if (scan_machine(scan, event) != filling->lane->machine) {
+		filling->other_machine = MIN(filling->other_machine, scan_machine(scan, event));
+		return NULL;
+	}
 	pthread_rwlock_wrlock(filling->lock);
 	store_set_level(filling->store, filling->lane, event->time, level_of(field, event));
 	struct tl_error *error = store_error(filling->store);
@@ -94,10 +98,17 @@ struct tl_error *field_lane_fill(struct lane_store *store, pthread_rwlock_t *loc
 	size_t class_count = scan->selection->session->class_count;
 	AUTO_FREE const struct field **fields = calloc(class_count + 1, sizeof(*fields));
 	struct span name = span_of(lane->name);
-	struct filling filling = { store, lock, lane, span_split(&name, '@'), fields };
+	struct filling filling = { store, lock, lane, span_split(&name, '@'), fields, UINT32_MAX };
 	struct pass pass = { 0, wants, take_event, .state = &filling, .needs_no_names = true };
 	struct tl_error *error = fields ? scan_run(scan, &pass) : error_no_memory();
 
+	/* All instances of a trace declare an event, whichever recorded it. */
+	if (!error && !name.size && !lane->held && filling.other_machine != UINT32_MAX) {
+		pthread_rwlock_wrlock(lock);
+		lane->machine = filling.other_machine;
+		pthread_rwlock_unlock(lock);
+		error = scan_run(scan, &pass);
+	}
 	pthread_rwlock_wrlock(lock);
 	store_end_level(store, lane);
 	pthread_rwlock_unlock(lock);

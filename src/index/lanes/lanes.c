@@ -12,12 +12,13 @@
 
 struct lanes {
 	struct index_listener listener;
-	struct job second_pass;
+	struct job own_pass;
 	const struct selection *selection;
+	struct selection evidence;  /* only its instances and its window */
 	struct resources resources; /* their `cancel` is `stop` */
 	struct inner_cancel stop;
 	struct scan scan, no_scan;
-	struct density density;
+	struct density density, survey; /* of the index's pass, and of the own first one */
 	struct tracker *tracker;
 	pthread_t worker;
 	bool has_worker;
@@ -72,19 +73,25 @@ static struct tl_error *start(struct lanes *lanes)
 	return NULL;
 }
 
+static struct tl_error *follow(struct lanes *lanes, struct density *density,
+			       const struct batch *batch)
+{
+	pthread_rwlock_wrlock(&lanes->lock);
+	struct tl_error *error = density_follow(density, batch) ?: store_error(&lanes->store);
+
+	if (!error && density->surveys && !density->has_met_loss)
+		error = tracker_follow(lanes->tracker, batch);
+	pthread_rwlock_unlock(&lanes->lock);
+	return error;
+}
+
 static struct tl_error *see(struct index_listener *listener, const struct batch *batch)
 {
 	struct lanes *lanes = container_of(listener, struct lanes, listener);
 
 	if (unlikely(!has_started(lanes)))
 		TRY(start(lanes));
-	pthread_rwlock_wrlock(&lanes->lock);
-	struct tl_error *error = density_follow(&lanes->density, batch);
-
-	if (!error && !lanes->density.has_met_loss)
-		error = tracker_follow(lanes->tracker, batch);
-	pthread_rwlock_unlock(&lanes->lock);
-	return error;
+	return follow(lanes, &lanes->density, batch);
 }
 
 /* With the lock held. */
@@ -92,7 +99,7 @@ static void complete(struct lanes *lanes, struct tl_error *error)
 {
 	lanes->error = error ?: lanes->tracker ? tracker_finish(lanes->tracker) : NULL;
 	lanes->is_complete = true;
-	/* The passes for fields must not start afresh at a loss that the selection left out. */
+	/* The passes for fields must not start afresh at a loss outside the window. */
 	lanes->scan.has_losses = true;
 	tracker_free(lanes->tracker);
 	lanes->tracker = NULL;
@@ -104,9 +111,11 @@ static struct tl_error *end(struct index_listener *listener)
 
 	pthread_rwlock_wrlock(&lanes->lock);
 	if (!lanes->has_passed) {
-		struct tl_error *error = density_finish(&lanes->density);
-		bool is_in_doubt = lanes->density.has_met_loss ||
-				   (has_started(lanes) && scan_may_have_gaps(&lanes->scan));
+		density_finish(&lanes->density);
+		struct tl_error *error = store_error(&lanes->store);
+		bool is_in_doubt = has_started(lanes) &&
+				   (!lanes->density.surveys || lanes->density.has_met_loss ||
+				    scan_may_have_gaps(&lanes->scan));
 
 		if (error || !is_in_doubt)
 			complete(lanes, error);
@@ -117,9 +126,41 @@ static struct tl_error *end(struct index_listener *listener)
 	return NULL;
 }
 
+static struct tl_error *select_evidence(struct selection *evidence,
+					const struct selection *selection)
+{
+	const struct session *session = selection->session;
+
+	TRY(selection_compile(evidence, session, &(struct selection_options){ 0 }));
+	evidence->instances = selection->instances;
+	vector_each(trace, &session->traces) {
+		vector_each(class, &(*trace)->classes)
+			evidence->rules[(*class)->number].is_listed |=
+				tracker_needs_process(selection, *class);
+	}
+	return selection->has_window ? selection_narrow(evidence, selection->window) : NULL;
+}
+
+static struct tl_error *see_evidence(const struct job *job, const struct batch *batch)
+{
+	struct lanes *lanes = container_of(job, struct lanes, own_pass);
+
+	return follow(lanes, &lanes->survey, batch);
+}
+
+static struct tl_error *pass_over_evidence(struct lanes *lanes)
+{
+	lanes->own_pass.follow_up = see_evidence;
+	TRY(pipeline_run(&lanes->own_pass, &lanes->evidence, lanes->resources));
+	pthread_rwlock_wrlock(&lanes->lock);
+	density_finish(&lanes->survey);
+	pthread_rwlock_unlock(&lanes->lock);
+	return NULL;
+}
+
 static struct tl_error *see_again(const struct job *job, const struct batch *batch)
 {
-	struct lanes *lanes = container_of(job, struct lanes, second_pass);
+	struct lanes *lanes = container_of(job, struct lanes, own_pass);
 
 	pthread_rwlock_wrlock(&lanes->lock);
 	struct tl_error *error = tracker_follow(lanes->tracker, batch);
@@ -135,7 +176,8 @@ static struct tl_error *pass_again(struct lanes *lanes)
 	store_forget_spans(&lanes->store);
 	pthread_rwlock_unlock(&lanes->lock);
 	TRY(tracker_new(&lanes->store, &lanes->scan, &lanes->tracker));
-	return pipeline_run(&lanes->second_pass, lanes->selection, lanes->resources);
+	lanes->own_pass.follow_up = see_again;
+	return pipeline_run(&lanes->own_pass, &lanes->evidence, lanes->resources);
 }
 
 static struct tl_error *add_gaps(struct lanes *lanes, bool *has_any)
@@ -157,13 +199,21 @@ static struct tl_error *add_gaps(struct lanes *lanes, bool *has_any)
 }
 
 /* The first pass may have made spans across losses that were not known yet. */
-static void allow_for_losses(struct lanes *lanes)
+static struct tl_error *allow_for_losses(struct lanes *lanes)
 {
-	bool has_losses = lanes->density.has_met_loss;
-	struct tl_error *error = add_gaps(lanes, &has_losses);
+	bool has_losses = lanes->density.has_met_loss || lanes->survey.has_met_loss;
 
-	if (!error && has_losses)
-		error = pass_again(lanes);
+	TRY(add_gaps(lanes, &has_losses));
+	return has_losses ? pass_again(lanes) : NULL;
+}
+
+static void make_final_spans(struct lanes *lanes)
+{
+	struct tl_error *error = select_evidence(&lanes->evidence, lanes->selection);
+
+	if (!error && !lanes->density.surveys)
+		error = pass_over_evidence(lanes);
+	error = error ?: allow_for_losses(lanes);
 	pthread_rwlock_wrlock(&lanes->lock);
 	complete(lanes, error);
 	pthread_rwlock_unlock(&lanes->lock);
@@ -199,7 +249,7 @@ static void *work(void *state)
 		if (lanes->stop.cancel.requested)
 			return NULL;
 		if (!lanes->is_complete)
-			allow_for_losses(lanes);
+			make_final_spans(lanes);
 		while (fill_field(lanes, filled))
 			filled++;
 	}
@@ -214,12 +264,12 @@ struct tl_error *lanes_new(const struct selection *selection, struct resources r
 		return error_no_memory();
 	*lanes = (struct lanes){
 		.listener = { see, end },
-		.second_pass = { { NAMING_CURRENT, .names_addresses = true, .mark_repeats = true },
-				 .follow_up = see_again },
+		.own_pass = { { NAMING_CURRENT, .names_addresses = true, .mark_repeats = true } },
 		.selection = selection,
 		.resources = { resources.threads, resources.memory, .cancel = &lanes->stop.cancel },
 		.stop = INNER_CANCEL(resources.cancel),
-		.density = { &lanes->store, &lanes->scan },
+		.density = { &lanes->store, &lanes->scan, .surveys = !selection->tests_events },
+		.survey = { .scan = &lanes->scan, .surveys = true },
 		.lock = PTHREAD_RWLOCK_INITIALIZER,
 	};
 	sem_init(&lanes->work, 0, 0);
@@ -239,6 +289,8 @@ void lanes_free(struct lanes *lanes)
 		pthread_join(lanes->worker, NULL);
 	tracker_free(lanes->tracker);
 	density_free(&lanes->density);
+	density_free(&lanes->survey);
+	selection_free(&lanes->evidence);
 	store_free(&lanes->store);
 	scan_free(&lanes->scan);
 	error_free(lanes->error);

@@ -3,6 +3,9 @@
  *
  * A tracer marks a loss too late for what was paired before the mark. So from the first loss on,
  * the pass only counts events and finds the other losses, and a second one makes the spans afresh.
+ *
+ * A selection picks spans, never their evidence. If it tests events, the index's pass only counts
+ * those that it keeps, and the first pass for the spans is one of its own.
  */
 #pragma once
 

@@ -10,6 +10,7 @@ struct slice {
 	int64_t begin;
 	uint32_t label;  /* NO_LABEL in a free row */
 	uint64_t cookie; /* a hash of what an asynchronous one is known by */
+	bool is_selected;
 };
 
 /* A lane's slices that have begun, by row. */
@@ -98,10 +99,14 @@ static bool follow_counter(struct markers *markers, const struct event *event, s
 	text_span(&markers->name, name);
 	text_char(&markers->name, ' ');
 	text_unsigned(&markers->name, pid);
-	store_set_level(store,
-			store_named_lane(store, LANE_COUNTER, scan_machine(store->scan, event),
-					 text_since(&markers->name, 0)),
-			event->time, level);
+	name = text_since(&markers->name, 0);
+	uint32_t machine = scan_machine(store->scan, event);
+
+	/* Once a counter is shown, it has its true level whoever sets it. */
+	if (markers->is_selected ||
+	    store_find(store, LANE_COUNTER, machine, lane_number_of_name(name)))
+		store_set_level(store, store_named_lane(store, LANE_COUNTER, machine, name),
+				event->time, level);
 	return true;
 }
 
@@ -127,8 +132,9 @@ static void end_slice(struct markers *markers, struct open_markers *slices, size
 {
 	struct slice *slice = &slices->open.items[row];
 
-	store_add(markers->store, slices->lane, row,
-		  (struct item){ slice->begin, time, slice->label });
+	if (slice->is_selected)
+		store_add(markers->store, slices->lane, row,
+			  (struct item){ slice->begin, time, slice->label });
 	slice->label = NO_LABEL;
 	while (slices->open.count && vector_last(&slices->open)->label == NO_LABEL)
 		slices->open.count--;
@@ -163,8 +169,8 @@ static struct tl_error *follow_async(struct markers *markers, const struct event
 	if (row == slices->open.count && !vector_push(&slices->open, (struct slice){ 0 }))
 		return error_no_memory();
 	text = bar ? span_between(text.data, bar) : text;
-	slices->open.items[row] =
-		(struct slice){ event->time, label_of(markers, SPAN_MARKER, text), cookie };
+	slices->open.items[row] = (struct slice){ event->time, label_of(markers, SPAN_MARKER, text),
+						  cookie, markers->is_selected };
 	return NULL;
 }
 
@@ -186,13 +192,15 @@ static struct tl_error *follow_nested(struct markers *markers, const struct even
 			end_slice(markers, slices, slices->open.count - 1, event->time);
 	} else if (!take_prefix(&text, "B|", &pid)) {
 		take_prefix(&text, "I|", &pid);
-		store_add(markers->store, slices->lane, slices->open.count,
-			  (struct item){ event->time, event->time,
-					 label_of(markers, SPAN_INSTANT, text) });
+		if (markers->is_selected)
+			store_add(markers->store, slices->lane, slices->open.count,
+				  (struct item){ event->time, event->time,
+						 label_of(markers, SPAN_INSTANT, text) });
 	} else if (slices->open.count == MOST_LANE_ROWS) {
 		slices->too_deep++;
 	} else {
-		struct slice slice = { event->time, label_of(markers, SPAN_MARKER, text) };
+		struct slice slice = { event->time, label_of(markers, SPAN_MARKER, text),
+				       .is_selected = markers->is_selected };
 
 		return vector_push(&slices->open, slice) ? NULL : error_no_memory();
 	}
@@ -207,6 +215,7 @@ struct tl_error *markers_follow(struct markers *markers, const struct event *eve
 
 	TRY(read_text(markers, event, note, &text));
 	text.size -= span_ends(text, "\n");
+	markers->is_selected = scan_selects_at_any_time(markers->store->scan, event, note);
 	if (follow_counter(markers, event, text))
 		return text_error(&markers->name);
 	struct span rest = text;

@@ -12,6 +12,7 @@ struct markers {
 	struct printk_printer printk;
 	struct memo *memo;
 	struct text scratch, name;
+	bool is_selected; /* the event at hand */
 	size_t text_size; /* of the labels so far */
 	struct arena arena;
 };

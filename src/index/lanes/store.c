@@ -87,11 +87,15 @@ void store_free(struct lane_store *store)
 static struct lane *find_top(const struct lane_store *store, enum lane_kind kind, uint32_t machine,
 			     int64_t number, uint64_t *key)
 {
+	/* A field's name tells its machine, or leaves that to its events. */
+	bool is_field = kind == LANE_FIELD;
+
+	machine = is_field ? 0 : machine;
 	for (*key = ((uint64_t)kind << 56 | (uint64_t)machine << 32) ^ (uint64_t)number;; ++*key) {
 		struct lane *lane = map_get(&store->tops_by_key, *key);
 
-		if (!lane ||
-		    (lane->kind == kind && lane->machine == machine && lane->number == number))
+		if (!lane || (lane->kind == kind && (is_field || lane->machine == machine) &&
+			      lane->number == number))
 			return lane;
 	}
 }

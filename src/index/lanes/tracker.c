@@ -25,6 +25,7 @@ struct guess {
 	struct thread *thread;
 	const char *name;
 	int64_t begin, end;
+	bool is_selected; /* one of those events is */
 };
 
 struct tracker {
@@ -34,6 +35,7 @@ struct tracker {
 	bool *has_switches; /* by machine */
 	bool *is_settled;   /* by stream index: its CPU has had a switch, so nothing is guessed */
 	bool has_syscall_exits;
+	bool keeps_switches; /* --event and --filter do, so that a state needs no event to end it */
 	const struct event *event;
 	struct processor **processors; /* by stream index: that of its last event */
 
@@ -88,7 +90,8 @@ static struct tl_error *take_state(void *context, const struct thread_span *span
 	struct lane_store *store = tracker->store;
 	const struct thread *thread = span->thread;
 
-	if (!thread->tid)
+	if (!thread->tid || !threads_select(tracker->scan, span) ||
+	    (!span->closing && !tracker->keeps_switches))
 		return NULL;
 	struct lane *task = store_lane(store, LANE_TASK, thread->machine, thread->tid);
 
@@ -109,14 +112,15 @@ static struct tl_error *take_state(void *context, const struct thread_span *span
 /* What a switch tells is better, so a guess is not drawn while one may still cover its time. */
 static void end_guess(struct tracker *tracker, struct guess *guess, bool is_drawn)
 {
-	if (guess->task && is_drawn)
+	if (guess->task && guess->is_selected && is_drawn)
 		add_running(tracker, guess->task, guess->cpu, guess->begin, guess->end);
 	guess->task = NULL;
 }
 
 /* A thread's data is its latest guess, which must end before it has one on another CPU. */
 static NO_INLINE struct tl_error *begin_guess(struct tracker *tracker, struct guess *guess,
-					      const struct event *event, const char *name)
+					      const struct event *event,
+					      const struct annotation *note)
 {
 	struct lane_store *store = tracker->store;
 	struct thread *thread = threads_get(&tracker->threads, event, event->tid);
@@ -131,10 +135,11 @@ static NO_INLINE struct tl_error *begin_guess(struct tracker *tracker, struct gu
 	*guess = (struct guess){ store_lane(store, LANE_CPU, thread->machine, event->cpu),
 				 store_lane(store, LANE_TASK, thread->machine, event->tid),
 				 thread,
-				 name,
+				 note->name,
 				 event->time,
-				 event->time };
-	store_name_task(store, guess->task, name);
+				 event->time,
+				 scan_selects_at_any_time(tracker->scan, event, note) };
+	store_name_task(store, guess->task, note->name);
 	return NULL;
 }
 
@@ -163,10 +168,11 @@ static struct tl_error *guess_task(struct tracker *tracker, const struct event *
 	      time_between(guess->end, event->time) <= LONGEST_GUESS)) &&
 	    scan_vouches(tracker->scan, event, event->cpu, guess->end)) {
 		guess->end = event->time;
+		guess->is_selected |= scan_selects_at_any_time(tracker->scan, event, note);
 		return NULL;
 	}
 	end_guess(tracker, guess, !has_switches);
-	return event->tid > 0 ? begin_guess(tracker, guess, event, note->name) : NULL;
+	return event->tid > 0 ? begin_guess(tracker, guess, event, note) : NULL;
 }
 
 /* From here on, a CPU's first switch tells what ran before it. */
@@ -231,13 +237,14 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 				    const struct annotation *note)
 {
 	struct thread_calls *thread = calls_thread(&tracker->calls, event);
+	bool is_selected = scan_selects_at_any_time(tracker->scan, event, note);
 	enum role role = event->class->role;
 	int64_t end = event->time;
 	struct call_span call;
 
 	if (!thread)
 		return error_no_memory();
-	if (unlikely(!thread->own)) {
+	if (unlikely(!thread->own) && is_selected) {
 		bool is_user = role == ROLE_USER_CALL_ENTRY || role == ROLE_USER_CALL_EXIT;
 
 		thread->own = store_lane_of(tracker->store, is_user ? LANE_USER_CALLS : LANE_CALLS,
@@ -252,9 +259,11 @@ static struct tl_error *follow_call(struct tracker *tracker, const struct event 
 			end = add_saturating(end, MAX((int64_t)note->duration, 0));
 	} else if (ROLE_BIT(role) & CALL_ENTRY_ROLES) {
 		return calls_enter(&tracker->calls, thread, NULL, event, note);
-	} else if (!(call = calls_exit(&tracker->calls, thread, event, note)).function) {
-		return NULL;
+	} else {
+		call = calls_exit(&tracker->calls, thread, event, note);
 	}
+	if (!call.function || !is_selected)
+		return NULL;
 	if (unlikely(!call.function->own))
 		call.function->own = (void *)label_of(tracker, SPAN_FUNCTION, call.function->name);
 	const struct span_label *label = call.function->own;
@@ -294,7 +303,7 @@ static void take_unfinished_syscall(struct interval_sink *sink, const struct ope
 	struct lane_store *store = tracker->store;
 	struct time_span span = { start->time, start->time };
 
-	if (start->tid <= 0)
+	if (start->tid <= 0 || !start->is_selected)
 		return;
 	struct lane *lane =
 		store_task_lane(store, LANE_SYSCALLS, start->key.machine, start->tid, NULL);
@@ -314,7 +323,8 @@ static void add_unfinished_calls(struct tracker *tracker, const struct thread_ca
 
 	vector_each(call, &thread->open)
 		is_exiting |= ends_thread(call->function->name);
-	if (!thread->open.count || !extend_unfinished(tracker, thread->own, is_exiting, &rest))
+	if (!thread->own || !thread->open.count ||
+	    !extend_unfinished(tracker, thread->own, is_exiting, &rest))
 		return;
 	vector_each(call, &thread->open)
 		store_add(store, thread->own, (uint32_t)call->depth,
@@ -339,11 +349,13 @@ static void follow_sample(struct lane_store *store, const struct event *event,
 
 static void follow_power(struct lane_store *store, const struct event *event)
 {
+	const struct selection *selection = store->scan->selection;
 	const struct field *const *parts = event->class->parts;
 	uint64_t cpu = field_integer_or(parts[PART_CPU], event, (uint64_t)event->cpu);
 	enum lane_kind kind = event->class->role == ROLE_CPU_IDLE ? LANE_IDLE : LANE_FREQUENCY;
 
-	if (parts[PART_STATE] && cpu < MAX_CPUS)
+	if (parts[PART_STATE] && cpu < MAX_CPUS && selection_keeps_cpu(selection, (int)cpu) &&
+	    selection_may_keep(selection, event->class))
 		store_set_level(
 			store,
 			store_lane(store, kind, scan_machine(store->scan, event), (int64_t)cpu),
@@ -367,7 +379,8 @@ static struct tl_error *follow(struct tracker *tracker, enum follower follower,
 	case FOLLOW_MARKERS:
 		return markers_follow(&tracker->markers, event, note);
 	case FOLLOW_SAMPLES:
-		follow_sample(tracker->store, event, note);
+		if (scan_selects_at_any_time(tracker->scan, event, note))
+			follow_sample(tracker->store, event, note);
 		return NULL;
 	default:
 		follow_power(tracker->store, event);
@@ -442,6 +455,8 @@ static enum follower follower_of(const struct tracker *tracker, const struct eve
 	const struct pass *irqs = &tracker->irqs.pass;
 	uint64_t role = ROLE_BIT(class->role);
 
+	if (tracker_needs_process(tracker->scan->selection, class))
+		return FOLLOW_THREADS;
 	if (class->is_side || class->role == ROLE_SOFTIRQ_RAISE)
 		return FOLLOW_NOTHING;
 	if (role & THREAD_ROLES)
@@ -487,8 +502,13 @@ struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct
 	TRY(irq_source.follow(scan, NULL, &tracker->irq_sink, &tracker->irqs));
 	TRY(syscall_source.follow(scan, NULL, &tracker->syscall_sink, &tracker->syscalls));
 	vector_each(trace, &session->traces) {
-		vector_each(class, &(*trace)->classes)
+		vector_each(class, &(*trace)->classes) {
+			const struct class_rule *rule = &scan->selection->rules[(*class)->number];
+
 			tracker->followers[(*class)->number] = follower_of(tracker, *class);
+			tracker->keeps_switches |=
+				(*class)->role == ROLE_SWITCH && rule->is_listed && !rule->keep;
+		}
 	}
 	return NULL;
 }

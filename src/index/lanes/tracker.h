@@ -9,7 +9,15 @@ struct tracker;
 struct tl_error *tracker_new(struct lane_store *store, struct scan *scan, struct tracker **tracker);
 void tracker_free(struct tracker *tracker);
 
-/* The scan must know of every loss that begins before the batch's end. */
+/* Whether a class tells which process a thread is in, and the selection asks for that. */
+static inline bool tracker_needs_process(const struct selection *selection,
+					 const struct event_class *class)
+{
+	return selection->pids.ids.count && threads_want(NULL, class);
+}
+
+/* Takes all events, and draws what is selected. The scan must know of every loss that begins before
+ * the batch's end. */
 struct tl_error *tracker_follow(struct tracker *tracker, const struct batch *batch);
 /* Adds the spans that last to the end. */
 struct tl_error *tracker_finish(struct tracker *tracker);
