@@ -1,9 +1,12 @@
 """The flags of `trace-cmd report` that stored answers cannot cover, and the link of that name."""
 
+import re
+
 import pytest
 
 from tests.support.abi import BIG_32
-from tests.support.demo import TICK, report, ticks
+from tests.support.demo import TICK, bodies, report, ticks
+from tests.support.events import EventFormat
 from tests.support.fixtures import recording, trace_cmd_text
 from tests.support.programs import TRACELATHE, Program, tracelathe
 from tests.support.synthetic import SECOND, Trace
@@ -89,3 +92,18 @@ def test_link_refuses_a_command_by_name(link):
     result = link.run("listen")
     assert result.status == 2
     assert "listen" in result.err
+
+
+def test_raw_bytes_are_text_only_if_that_hides_nothing(dat):
+    sent = EventFormat("demo", "sent", ["__u8 to[4]"], '"%pI4", REC->to')
+    events = [sent(to=[10, 0, 0, 1]), sent(to=list(b"abc\0"))]
+    assert [body.strip() for body in bodies(dat, events, "-R")] == [
+        "to=ARRAY[0a, 00, 00, 01]",
+        "to=abc",
+    ]
+
+
+def test_a_raw_printk_stays_on_its_line():
+    lines = tracelathe("report", "-R", "--event", "bprint", recording("printk")).lines[1:]
+    assert len(lines) == trace_cmd_text("printk.dat").count(" bprint: ")
+    assert all(re.search(r" ip=0x\w+ fmt=0x\w+ buf=ARRAY", line) for line in lines)

@@ -138,24 +138,25 @@ static void print_latency(const char *label, uint64_t latency, struct text *out)
 		    (unsigned)(latency % NS_PER_US));
 }
 
-static void print_wakeup_case(const char *label, struct wakeup_case extreme, struct text *out)
+static void print_wakeup_case(const struct trace_cmd_job *job, const char *label,
+			      struct wakeup_case extreme, struct text *out)
 {
-	uint64_t microseconds = ((uint64_t)extreme.time + NS_PER_US / 2) / NS_PER_US;
+	uint64_t microseconds = ((uint64_t)aligned(job, extreme.time) + NS_PER_US / 2) / NS_PER_US;
 
 	print_latency(label, extreme.latency, out);
 	text_printf(out, " at timestamp: %" PRIu64 ".%06u\n", microseconds / US_PER_SECOND,
 		    (unsigned)(microseconds % US_PER_SECOND));
 }
 
-static void print_wakeup_totals(const char *title, const struct wakeup_totals *totals,
-				struct text *out)
+static void print_wakeup_totals(const struct trace_cmd_job *job, const char *title,
+				const struct wakeup_totals *totals, struct text *out)
 {
 	if (!totals->count)
 		return;
 	text_string(out, title);
 	print_latency("\nAverage wakeup latency: ", totals->sum / totals->count, out);
-	print_wakeup_case("\nMaximum Latency: ", totals->longest, out);
-	print_wakeup_case("Minimum Latency: ", totals->shortest, out);
+	print_wakeup_case(job, "\nMaximum Latency: ", totals->longest, out);
+	print_wakeup_case(job, "Minimum Latency: ", totals->shortest, out);
 	text_char(out, '\n');
 }
 
@@ -247,8 +248,8 @@ static struct tl_error *print_report(struct report *report, enum dialect dialect
 		error = line_job_run(&job.lines, &heading);
 	line_job_free(&job.lines);
 	TRY(error);
-	print_wakeup_totals("", &wakeups.all, &heading);
-	print_wakeup_totals("RT task timings:\n", &wakeups.real_time, &heading);
+	print_wakeup_totals(&job, "", &wakeups.all, &heading);
+	print_wakeup_totals(&job, "RT task timings:\n", &wakeups.real_time, &heading);
 	return sink_flush(report->sink, &heading);
 }
 

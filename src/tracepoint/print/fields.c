@@ -21,7 +21,10 @@ static const struct piece *find_piece(const piece_vector *own, const struct fiel
 		size_t index = (*next + i) % own->count;
 
 		if (shows_field(&own->items[index], field)) {
-			*next = index + 1;
+			/* To trace-cmd, the x of a "%px" is text that follows. */
+			*next = span_is(own->items[index].conversion.suffix, "x") ?
+					(index + 1) % own->count :
+					index + 1;
 			return &own->items[index];
 		}
 	}
@@ -86,7 +89,8 @@ bool pieces_of_field(piece_vector *pieces, struct print_parser *parser, const pi
 
 bool pieces_of_fields(piece_vector *pieces, struct print_parser *parser, const piece_vector *own)
 {
-	size_t next = 0;
+	/* trace-cmd does not use that event's format. It would put line ends among the fields. */
+	size_t next = !strcmp(parser->class->name, "bprint") ? own->count : 0;
 
 	for (size_t i = 0; i < parser->class->field_count; i++) {
 		const struct field *field = &parser->class->fields[i];

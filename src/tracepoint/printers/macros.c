@@ -213,10 +213,18 @@ static void print_u32_array(struct print_context *context, const struct expr *ca
 		       false);
 }
 
-static bool looks_like_text(struct span text)
+/* Only a string has rubbish after its end. In bytes that is data, as in the address 10.0.0.1. */
+static bool looks_like_text(struct span bytes, bool is_string)
 {
-	for (size_t i = 0; i < text.size; i++) {
-		if (!is_printable(text.data[i]) && !is_space(text.data[i]))
+	struct span text = span_to_nul(bytes);
+
+	for (size_t i = text.size; !is_string && i < bytes.size; i++) {
+		if (bytes.data[i])
+			return false;
+	}
+	for (size_t size; text.size; text = span_from(text, size)) {
+		size = is_string ? utf8_size(text) : 1;
+		if (size < 2 && !is_printable(*text.data) && !is_space(*text.data))
 			return false;
 	}
 	return true;
@@ -227,10 +235,11 @@ static void print_raw_array(struct print_context *context, const struct expr *ca
 {
 	const struct field *field = call->arguments[0]->field;
 	struct span bytes = call_bytes(context, call, 0);
-	bool may_be_text = field && (strstr(field->type, "char") || strstr(field->type, "u8") ||
-				     strstr(field->type, "s8"));
+	const char *type = field ? field->type : "";
+	bool is_string = strstr(type, "char") && !strstr(type, "unsigned");
+	bool may_be_text = strstr(type, "char") || strstr(type, "u8") || strstr(type, "s8");
 
-	if (may_be_text && looks_like_text(span_to_nul(bytes))) {
+	if (may_be_text && looks_like_text(bytes, is_string)) {
 		text_span(context->out, span_to_nul(bytes));
 		return;
 	}
