@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import perf_fixtures
 from tests.support.perf_fixtures import answers, recording, script
-from tests.support.programs import tracelathe
+from tests.support.programs import TRACELATHE, Program, tracelathe
 
 
 @pytest.mark.parametrize("command", perf_fixtures.commands())
@@ -84,3 +84,27 @@ def test_damage_never_crashes(tmp_path, name):
             "script", path, "--header", "-I", "--show-mmap-events", "--symfs", tmp_path
         )
         assert result.status in (0, 1, 3), result.err
+
+
+def samples_of(name):
+    return sum(bool(line) and not line.startswith("\t") for line in perf_lines(name))
+
+
+def piped(program, folder, *words):
+    return program(*words, "-F", "comm,time", cwd=folder, input=recording("pipe.perf").read_bytes())
+
+
+@pytest.mark.parametrize("own_options", [[], ["--no-pager", "--buildid-dir", "cache"]])
+def test_perf_reads_a_pipe_rather_than_an_old_file(tmp_path, own_options):
+    (tmp_path / "perf").symlink_to(TRACELATHE)
+    (tmp_path / "perf.data").symlink_to(recording("plain.perf"))
+    result = piped(Program((str(tmp_path / "perf"),)), tmp_path, *own_options, "script")
+    assert (len(result.lines), result.err) == (samples_of("pipe.perf"), "")
+
+
+def test_script_reads_a_pipe_unless_there_is_a_file_and_then_says_so(tmp_path):
+    assert len(piped(tracelathe, tmp_path, "script").lines) == samples_of("pipe.perf")
+    (tmp_path / "perf.data").symlink_to(recording("plain.perf"))
+    result = piped(tracelathe, tmp_path, "script")
+    assert len(result.lines) == samples_of("plain.perf")
+    assert "'-i -' reads that" in result.err

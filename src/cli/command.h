@@ -22,8 +22,8 @@ struct inspector {
 struct invocation {
 	const struct command *command;
 	int argc;
-	char **argv;       /* from the command's name on */
-	bool as_trace_cmd; /* run through a link of that name */
+	char **argv;                /* from the command's name on */
+	bool as_trace_cmd, as_perf; /* run through a link of that name */
 	struct sink out;
 	struct inspector inspector;
 };

@@ -40,6 +40,23 @@ static enum exit_status run_command(const char *name, struct invocation invocati
 				    *advice ? advice : "; 'tracelathe --help' lists the commands"));
 }
 
+/* Those that perf takes before its command. */
+static void take_perfs_own_options(struct invocation *invocation)
+{
+	for (int taken; invocation->argc > 1;
+	     invocation->argc -= taken, invocation->argv += taken) {
+		char **words = invocation->argv;
+
+		if (!strcmp(words[0], "--no-pager"))
+			taken = 1;
+		else if (invocation->argc > 2 && !strcmp(words[0], "--buildid-dir") &&
+			 !setenv("PERF_BUILDID_DIR", words[1], true))
+			taken = 2;
+		else
+			return;
+	}
+}
+
 /* perf's report is another thing than ours. */
 static enum exit_status run_as_perf(struct invocation *invocation)
 {
@@ -61,6 +78,7 @@ int main(int argc, char **argv)
 		.argc = argc - 1,
 		.argv = argv + 1,
 		.as_trace_cmd = !strcmp(program_invocation_short_name, "trace-cmd"),
+		.as_perf = !strcmp(program_invocation_short_name, "perf"),
 		.out = sink_for(STDOUT_FILENO, "standard output"),
 	};
 	static char help_word[] = "--help";
@@ -82,7 +100,9 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version"))
 		return conclude(
 			sink_write(&invocation.out, SPAN("tracelathe " TRACELATHE_VERSION "\n")));
-	if (!strcmp(program_invocation_short_name, "perf") && argv[1][0] != '-')
+	if (invocation.as_perf)
+		take_perfs_own_options(&invocation);
+	if (invocation.as_perf && invocation.argv[0][0] != '-')
 		return run_as_perf(&invocation);
 	if (argc > 2 && !strcmp(argv[1], "help")) {
 		argv[1] = argv[2];
@@ -91,5 +111,5 @@ int main(int argc, char **argv)
 		   !strcmp(argv[1], "-h")) {
 		return conclude(print_help(&invocation.out));
 	}
-	return run_command(argv[1], invocation);
+	return run_command(invocation.argv[0], invocation);
 }

@@ -1,7 +1,12 @@
 /* tracelathe script: report, with the letters of perf script. */
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "cli/printing.h"
 #include "output/perf_options.h"
 
+#define USUAL_INPUT "perf.data"
 #define AT(member) offsetof(struct settings, member)
 
 struct settings {
@@ -98,8 +103,8 @@ static const struct option_spec layout_options[] = {
 	  "raw or break alone",
 	  take_fields, AT(report.perf.fields) },
 	{ 0, "ns", NULL, "show nanoseconds", take_flag, AT(report.nanoseconds) },
-	{ 0, "reltime", NULL, "count time from the first sample", take_flag,
-	  AT(report.align_times) },
+	{ 0, "reltime", NULL, "count time from the first line, and --time from\nthe first sample",
+	  take_flag, AT(report.perf.relative_times) },
 	{ 0, "deltatime", NULL, "count time from the line before", take_flag,
 	  AT(report.time_differences) },
 	{ 'G', "hide-call-graph", NULL, "leave out call chains", take_flag,
@@ -165,19 +170,61 @@ static const struct option_spec other_options[] = {
 	{ 0 },
 };
 
-static struct tl_error *print(struct settings *settings, const struct sink *sink)
+static struct tl_error *count_from_start(struct arena *arena, const char **time)
+{
+	if (!*time || !is_digit(**time) || strchr(*time, '%'))
+		return NULL;
+	return (*time = arena_printf(arena, "+%s", *time)) ? NULL : error_no_memory();
+}
+
+static bool input_is_pipe(void)
+{
+	struct stat status;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
+/* perf reads any pipe. But one may only be inherited, as under ssh, and would never end. */
+static const char *usual_input(const struct invocation *invocation)
+{
+	return input_is_pipe() && (invocation->as_perf || access(USUAL_INPUT, F_OK)) ? "-" :
+										       USUAL_INPUT;
+}
+
+static void mention_unread_pipe(const struct reading *reading)
+{
+	int waiting = 0;
+
+	if (!reading->quiet && input_is_pipe() && !ioctl(STDIN_FILENO, FIONREAD, &waiting) &&
+	    waiting)
+		say("this was " USUAL_INPUT
+		    ", and not what came through the pipe; '-i -' reads that");
+}
+
+static struct tl_error *print(struct settings *settings, const struct invocation *invocation)
 {
 	struct selection_options *selecting = &settings->reading.selection_options;
+	bool names_input = settings->reading.inputs.count;
 
 	/* As in perf: a mapping or a name matters although it is older than the window. */
 	selecting->exempts_side_records = true;
 	if (settings->report.perf.show_losses)
 		TRY(take_item(&selecting->side_records, "lost_events"));
-	if (!settings->reading.inputs.count)
-		TRY(take_operand_input(&settings->reading, "perf.data"));
+	for (size_t i = 0; settings->report.perf.relative_times && i < selecting->ranges.count;
+	     i++) {
+		TRY(count_from_start(&settings->arena, &selecting->ranges.items[i].begin));
+		TRY(count_from_start(&settings->arena, &selecting->ranges.items[i].end));
+	}
+	if (!names_input)
+		TRY(take_operand_input(&settings->reading, usual_input(invocation)));
 	TRY(reading_open(&settings->reading));
 	TRY(reading_select(&settings->reading));
-	return print_events(&settings->reading, &perf_style, &settings->report, sink);
+	struct tl_error *error =
+		print_events(&settings->reading, &perf_style, &settings->report, &invocation->out);
+
+	if (!names_input)
+		mention_unread_pipe(&settings->reading);
+	return error;
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -199,7 +246,7 @@ static enum exit_status run(const struct invocation *invocation)
 	struct tl_error *error = command_parse(invocation, &line, &helped);
 
 	if (!error && !helped)
-		error = print(&settings, &invocation->out);
+		error = print(&settings, invocation);
 	enum exit_status status = reading_conclude(&settings.reading, error);
 
 	arena_free(&settings.arena);

@@ -26,12 +26,18 @@ struct perf_trace {
 	struct symbolizer *symbolizer;
 };
 
+/* What perf carries from line to line. One thread prints lines that need any of it. */
+struct carried {
+	size_t source_columns; /* it widens that column as it goes */
+	bool has_origin;
+	int64_t origin; /* of a time that counts from an earlier line */
+};
+
 struct perf_job {
 	struct line_job lines;
 	const struct perf_options *options;
 	struct perf_trace *traces; /* by trace index */
-	/* perf widens this column as it goes, so one thread prints lines that have it. */
-	size_t *source_columns;
+	struct carried *carried;
 	struct arena arena;
 };
 
@@ -217,14 +223,32 @@ static bool is_hidden(const struct perf_job *job, const struct perf_line *line,
 	return true;
 }
 
+static bool counts_from_a_line(const struct report_options *options)
+{
+	return options->perf.relative_times || options->time_differences;
+}
+
+/* The records that perf made up have the time 0, and nothing counts from them. */
+static NO_INLINE int64_t find_origin(const struct perf_job *job, const struct perf_line *line)
+{
+	int64_t time = line->print.input.event->time;
+	struct carried *carried = job->carried;
+	int64_t origin = carried->has_origin ? carried->origin : time;
+
+	if (line->fields & SHOW_TIME && (!carried->has_origin || !job->options->relative_times)) {
+		carried->has_origin = time || !line->record;
+		carried->origin = time;
+	}
+	return origin;
+}
+
 static struct tl_error *print_batch(const struct job *base, void *state, const struct batch *batch,
 				    struct text *out)
 {
 	const struct perf_job *job = container_of(base, const struct perf_job, lines.job);
-	bool differences = job->lines.report->options->time_differences;
+	bool is_relative = counts_from_a_line(job->lines.report->options);
 	struct perf_line line = { line_context(&job->lines, state, out), job->options,
-				  .source_columns = job->source_columns };
-	const int64_t *previous = batch->has_previous ? &batch->previous_time : NULL;
+				  .source_columns = &job->carried->source_columns };
 	struct line_worker *worker = state;
 
 	worker->second.truncates = true;
@@ -232,10 +256,6 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 	     event++) {
 		const struct trace *trace = event->class->trace;
 		const struct perf_trace *shared = &job->traces[trace->index];
-		int64_t origin = !differences ? job->lines.origin :
-				 previous     ? *previous :
-						event->time;
-		int64_t time = (int64_t)((uint64_t)event->time - (uint64_t)origin);
 
 		line.record = is_perf(trace) ? perf_record_of(event) : NULL;
 		line.print.input.event = event;
@@ -246,9 +266,12 @@ static struct tl_error *print_batch(const struct job *base, void *state, const s
 								       event->class->index];
 
 		line.fields = plan->fields;
-		previous = event->class->role == ROLE_LOSS ? previous : &event->time;
 		if (!plan->fields || is_hidden(job, &line, event))
 			continue;
+		int64_t origin =
+			unlikely(is_relative) ? find_origin(job, &line) : job->lines.origin;
+		int64_t time = (int64_t)((uint64_t)event->time - (uint64_t)origin);
+
 		if (unlikely(line.record && event->class->is_side))
 			print_side_record(job, worker, &line, plan, time);
 		else
@@ -292,14 +315,15 @@ static struct tl_error *plan_attrs(struct perf_job *job, struct trace *trace,
 		recorded |= (*attr)->sample_type;
 		tracepoint_chains |= (*attr)->type == TYPE_TRACEPOINT && has_chain(job, *attr);
 	}
-	if (attrs->count && has_samples)
-		TRY(perf_fields_check(&job->options->fields, recorded));
 	if (!(shared->plans = arena_array(&job->arena, struct plan, attrs->count)))
 		return error_no_memory();
 	vector_each(attr, attrs) {
 		struct plan *plan = &shared->plans[(*attr)->index];
+		enum event_type type = MIN((*attr)->type, TYPE_OTHER);
 
-		plan->fields = perf_fields_of(&job->options->fields, MIN((*attr)->type, TYPE_OTHER),
+		if (has_samples)
+			TRY(perf_fields_check(&job->options->fields, type, recorded));
+		plan->fields = perf_fields_of(&job->options->fields, type,
 					      has_samples ? *attr : NULL, tracepoint_chains);
 		if (plan->fields & SHOW_DATA_SRC)
 			job->lines.report->resources.threads = 1;
@@ -353,18 +377,20 @@ static struct tl_error *print_report(struct report *report)
 	const struct perf_options *options = &report->options->perf;
 	const struct session *session = report->selection->session;
 	CLEANUP(text_free) struct text heading = { 0 };
-	size_t source_columns = 0;
+	struct carried carried = { 0 };
 	CLEANUP(perf_job_free)
 	struct perf_job job = {
 		.lines.job.process = print_batch,
 		.lines.job.annotate = { NAMING_CURRENT, .guess_depths = true, .follow_spaces = true,
 					.forget_at_exit = true },
 		.options = options,
-		.source_columns = &source_columns,
+		.carried = &carried,
 	};
 
 	TRY(line_job_init(&job.lines, report, DIALECT_TRACE_CMD));
 	job.lines.print.no_name = true;
+	if (counts_from_a_line(report->options))
+		report->resources.threads = 1;
 	if (!(job.traces = arena_array(&job.arena, struct perf_trace, session->traces.count)))
 		return error_no_memory();
 	vector_each(trace, &session->traces) {

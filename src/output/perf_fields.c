@@ -160,14 +160,11 @@ uint32_t perf_fields_of(const struct perf_field_choice *choice, enum event_type 
 	return shown & ~fields_lacking(attr->sample_type);
 }
 
-struct tl_error *perf_fields_check(const struct perf_field_choice *choice, uint64_t recorded)
+struct tl_error *perf_fields_check(const struct perf_field_choice *choice, enum event_type type,
+				   uint64_t recorded)
 {
-	uint32_t asked = 0;
-
-	for (unsigned type = 0; type <= TYPE_OTHER; type++)
-		asked |= choice->added[type];
 	array_each(known, fields) {
-		if (known->field & asked & fields_lacking(recorded))
+		if (known->field & choice->added[type] & fields_lacking(recorded))
 			return error_failed(
 				"the field '%s' cannot be printed, as no event recorded it",
 				known->name);

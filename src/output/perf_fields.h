@@ -57,5 +57,6 @@ struct tl_error *perf_fields_choose(struct perf_field_choice *choice, const char
  */
 uint32_t perf_fields_of(const struct perf_field_choice *choice, enum event_type type,
 			const struct perf_attr *attr, bool has_chains);
-/* Fails if a field was asked for by name that none of the sample types in `recorded` has. */
-struct tl_error *perf_fields_check(const struct perf_field_choice *choice, uint64_t recorded);
+/* Fails if a field was asked for by name for this type, and `recorded` has no member for it. */
+struct tl_error *perf_fields_check(const struct perf_field_choice *choice, enum event_type type,
+				   uint64_t recorded);

@@ -25,6 +25,7 @@ const struct option_spec perf_style_options[] = {
 	{ 0, "demangle", NULL, NULL, take_no_flag, AT(symbols.no_demangle) },
 	{ 0, "demangle-kernel", NULL, "demangle the kernel's names too", take_flag,
 	  AT(symbols.demangle_kernel) },
+	{ 0, "no-demangle-kernel", NULL, NULL, take_no_flag, AT(symbols.demangle_kernel) },
 	{ 0, "full-source-path", NULL, "show the folders of source files", take_flag,
 	  AT(full_source_paths) },
 	{ 0, "max-stack", "N", "the most frames to show (default: 127)", take_positive,

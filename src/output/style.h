@@ -13,7 +13,8 @@ struct perf_options {
 	struct symbol_options symbols;
 	bool header, header_only, header_details;
 	bool hide_callchains, no_inline, full_source_paths, show_losses;
-	uint64_t max_stack; /* 0 for the default */
+	bool relative_times; /* they count from the first line */
+	uint64_t max_stack;  /* 0 for the default */
 };
 
 struct report_options {
