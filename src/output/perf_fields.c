@@ -126,6 +126,7 @@ struct tl_error *perf_fields_choose(struct perf_field_choice *choice, const char
 	for (unsigned type = 0; type <= TYPE_OTHER; type++) {
 		if (!(chosen >> type & 1))
 			continue;
+		choice->is_typed[type] = chosen != UINT32_MAX;
 		choice->is_replaced[type] |= !added && !removed;
 		choice->added[type] =
 			added || removed ? (choice->added[type] | added) & ~removed : listed;
@@ -164,7 +165,8 @@ struct tl_error *perf_fields_check(const struct perf_field_choice *choice, enum 
 				   uint64_t recorded)
 {
 	array_each(known, fields) {
-		if (known->field & choice->added[type] & fields_lacking(recorded))
+		if (!choice->is_typed[type] &&
+		    known->field & choice->added[type] & fields_lacking(recorded))
 			return error_failed(
 				"the field '%s' cannot be printed, as no event recorded it",
 				known->name);

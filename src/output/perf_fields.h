@@ -45,6 +45,7 @@ enum perf_field {
 /* By enum event_type. Starts zeroed, which means perf's defaults. */
 struct perf_field_choice {
 	bool is_replaced[TYPE_OTHER + 1];
+	bool is_typed[TYPE_OTHER + 1]; /* the last list named the type */
 	uint32_t added[TYPE_OTHER + 1], removed[TYPE_OTHER + 1];
 };
 
@@ -57,6 +58,6 @@ struct tl_error *perf_fields_choose(struct perf_field_choice *choice, const char
  */
 uint32_t perf_fields_of(const struct perf_field_choice *choice, enum event_type type,
 			const struct perf_attr *attr, bool has_chains);
-/* Fails if a field was asked for by name for this type, and `recorded` has no member for it. */
+/* Fails if a list for all types names a field that `recorded` has no member for, as perf does. */
 struct tl_error *perf_fields_check(const struct perf_field_choice *choice, enum event_type type,
 				   uint64_t recorded);
