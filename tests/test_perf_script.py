@@ -102,6 +102,13 @@ def test_perf_reads_a_pipe_rather_than_an_old_file(tmp_path, own_options):
     assert (len(result.lines), result.err) == (samples_of("pipe.perf"), "")
 
 
+def test_perf_does_not_take_a_batch_jobs_input_for_a_recording(tmp_path):
+    (tmp_path / "perf").symlink_to(TRACELATHE)
+    (tmp_path / "perf.data").symlink_to(recording("plain.perf"))
+    job = Program(("sh", "-c", "./perf script -F comm,time; true"))
+    assert len(job(cwd=tmp_path, input=b"").lines) == samples_of("plain.perf")
+
+
 def test_script_reads_a_pipe_unless_there_is_a_file_and_then_says_so(tmp_path):
     assert len(piped(tracelathe, tmp_path, "script").lines) == samples_of("pipe.perf")
     (tmp_path / "perf.data").symlink_to(recording("plain.perf"))

@@ -138,7 +138,13 @@ def test_comm_is_the_name_of_the_moment_in_a_cut(renamed, tmp_path, name, count)
 
 @pytest.mark.parametrize(
     "name",
-    ["cycles:Pu", "cpu/cycles/P", "cpu_core/cycles:Pu/", "cpu/event=0x3c/", "cpu/event=1,umask=2/u"],
+    [
+        "cycles:Pu",
+        "cpu/cycles/P",
+        "cpu_core/cycles:Pu/",
+        "cpu/event=0x3c/",
+        "cpu/event=1,umask=2/u",
+    ],
 )
 def test_perfs_names_with_modifiers_and_terms_select_their_events(tmp_path, name):
     recording = perf_data.Recording([perf_data.Attr(name)])

@@ -1,4 +1,5 @@
 /* tracelathe script: report, with the letters of perf script. */
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -184,11 +185,21 @@ static bool input_is_pipe(void)
 	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
 }
 
-/* perf reads any pipe. But one may only be inherited, as under ssh, and would never end. */
+static bool input_is_the_parents(void)
+{
+	char path[sizeof("/proc/2147483647/fd/0")];
+	struct stat ours, theirs;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/0", getppid());
+	return !fstat(STDIN_FILENO, &ours) && !stat(path, &theirs) && ours.st_ino == theirs.st_ino;
+}
+
+/* perf reads any pipe. But one that is only inherited, as in a batch job, may never end. */
 static const char *usual_input(const struct invocation *invocation)
 {
-	return input_is_pipe() && (invocation->as_perf || access(USUAL_INPUT, F_OK)) ? "-" :
-										       USUAL_INPUT;
+	bool prefers_pipe = invocation->as_perf && !input_is_the_parents();
+
+	return input_is_pipe() && (prefers_pipe || access(USUAL_INPUT, F_OK)) ? "-" : USUAL_INPUT;
 }
 
 static void mention_unread_pipe(const struct reading *reading)
