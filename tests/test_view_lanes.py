@@ -138,6 +138,17 @@ def test_what_is_not_selected_still_ends_spans_and_breaks_silence(tmp_path):
         assert lanes.ids(group="cpus") == ["cpu.0.0", "events.0.0"]
 
 
+def test_a_selected_tasks_calls_are_drawn_as_without_a_selection():
+    path = recording("graph-small")
+    [[tid, first, last]] = query(
+        path,
+        "SELECT tid, min(start_ns), max(end_ns) FROM calls GROUP BY 1 ORDER BY -count(*) LIMIT 1",
+    )
+    with timeline(path) as whole, timeline(path, "--tid", tid) as part:
+        pictures = [lanes.rows(f"calls.0.{tid}", first, last, 4000) for lanes in (whole, part)]
+    assert pictures[0] == pictures[1] != []
+
+
 def test_a_field_is_plotted_on_the_clock_that_has_its_events():
     path = recording("instances")
     [[least, most]] = query(path, "SELECT min(id), max(id) FROM sys_enter")

@@ -264,7 +264,8 @@ struct tl_error *lanes_new(const struct selection *selection, struct resources r
 		return error_no_memory();
 	*lanes = (struct lanes){
 		.listener = { see, end },
-		.own_pass = { { NAMING_CURRENT, .names_addresses = true, .mark_repeats = true } },
+		.own_pass = { { NAMING_CURRENT, FOLD_IN_INSTANCE, .names_addresses = true,
+				.mark_repeats = true } },
 		.selection = selection,
 		.resources = { resources.threads, resources.memory, .cancel = &lanes->stop.cancel },
 		.stop = INNER_CANCEL(resources.cancel),
