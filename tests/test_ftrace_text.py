@@ -304,3 +304,46 @@ def test_blanks_after_a_system_call():
     text = line(1, "sys_read(fd: 3, count: 1)  ") + line(2, "sys_read -> 0x1 ")
     assert info(text, "--filter", "sys_enter_read: count == 1")["events"] == 1
     assert info(text, "--filter", "sys_exit_read: ret == 1")["events"] == 1
+
+
+def fields_of(text):
+    result = run(text, "--to=json", "-o", "-", command="convert")
+    assert (result.status, result.err) == (0, "")
+    return [json.loads(row)["fields"] for row in result.lines]
+
+
+def test_a_size_in_bytes_is_not_hexadecimal():
+    stat = "rss_stat: mm_id=1 curr=1 type=MM_ANONPAGES size={}B"
+    text = line(1, stat.format(4096)) + line(2, stat.format(2457600)) + line(3, "x: n=2457600B")
+    sizes = [row.get("size", row.get("n")) for row in fields_of(text)]
+    assert sizes == [4096, 2457600, "2457600B"]
+
+
+def test_a_signals_flags_are_hexadecimal():
+    text = line(1, "signal_deliver: sig=17 errno=0 code=1 sa_handler=1 sa_flags=14000000")
+    assert fields_of(text)[0]["sa_flags"] == 0x14000000
+
+
+def test_the_kernels_option_fields():
+    [row] = fields_of(line(1, "x: a=0x8d (141) b=0xffffffff (-1) c=0x2 (ENOENT) d=0x1 (7)"))
+    assert row == {"a": 141, "b": -1, "c": "0x2 (ENOENT)", "d": "0x1 (7)"}
+
+
+@pytest.mark.parametrize("prompt", ["root@box:~# ", "[me@box t]$ cat trace_pipe", "^C", "$ "])
+def test_a_shells_prompt_is_no_damage(prompt):
+    assert fields_of(f"{prompt}\n{line(1)}{prompt}\n") == [{"n": 1}]
+
+
+def test_raw_function_graphs_have_the_durations_of_their_trace():
+    def totals(result):
+        return {row["name"]: row["total_ns"] for row in json.loads(result.out)["functions"]}
+
+    from_text = run(trace_cmd_text("-R graph-depth.dat"), "--format=json", command="funcs")
+    assert totals(from_text) == totals(
+        tracelathe("funcs", "--format=json", recording("graph-depth"))
+    )
+
+
+def test_a_graph_without_durations_says_so():
+    text = "# tracer: function_graph\n 0) f() {\n 0)   g();\n 0) }\n"
+    assert "no durations" in run(text, command="funcs").err

@@ -293,6 +293,9 @@ void describe_damage(const struct trace *trace, struct text *out)
 
 void describe_losses(struct loss_totals losses, struct text *out)
 {
-	text_printf(out, "the tracer lost %s%" PRIu64 " events",
-		    losses.uncounted ? "more than " : "", losses.events);
+	if (losses.events)
+		text_printf(out, "the tracer lost %s%" PRIu64 " events",
+			    losses.uncounted ? "more than " : "", losses.events);
+	else
+		text_string(out, "an unknown number of events were lost");
 }

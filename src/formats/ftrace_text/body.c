@@ -59,11 +59,10 @@ static bool parse_plain_graph_call(struct line *line, struct span text)
 	if (!number_after(text, raw ? "depth=" : "(", 0, &depth) || depth > INT16_MAX)
 		return false;
 	call->depth = (int32_t)depth;
-	call->has_start =
-		number_after(text, raw ? "calltime=" : "start: ", raw ? 0 : 16, &call->start) &&
-		number_after(text, raw ? "rettime=" : "end: ", raw ? 0 : 16, &end);
+	call->has_start = number_after(text, raw ? "calltime=" : "start: ", 16, &call->start) &&
+			  number_after(text, raw ? "rettime=" : "end: ", 16, &end);
 	call->duration = call->has_start ? end - call->start : 0;
-	call->has_result = number_after(text, "retval=", 0, &call->result);
+	call->has_result = number_after(text, "retval=", 16, &call->result);
 	line->kind = span_is(line->name, "funcgraph_exit") ? LINE_EXIT : LINE_ENTRY;
 	return true;
 }

@@ -15,7 +15,7 @@ struct call_record {
 /* What the survey saw. */
 struct call_census {
 	bool kinds[LINE_LEAF + 1];
-	bool results;
+	bool results, durations;
 };
 
 /* 0 for an empty name, and for a new one if there are too many or `may_add` is false. */

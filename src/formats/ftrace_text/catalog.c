@@ -110,6 +110,11 @@ static const struct {
 	{ COMPLETIONS, COMPLETION " {ioprio:s} [{error:d}]" },
 	{ "block_@(bio_@(queue|backmerge|frontmerge)|getrq)",
 	  "{dev:v} {rwbs:s} {sector:d} + {nr_sector:d} [{comm:s}]" },
+	{ "rss_stat", "mm_id={mm_id:d} curr={curr:d} type={type:s} size={size:d}B" },
+	{ "rss_stat", "mm_id={mm_id:d} curr={curr:d} member={member:d} size={size:d}B" },
+	{ "rss_stat", "member={member:d} size={size:d}B" },
+	{ "signal_deliver", "sig={sig:d} errno={errno:d} code={code:d} sa_handler={sa_handler:x} "
+			    "sa_flags={sa_flags:x}" },
 	{ "clock_@(enable|disable|set_rate)", "{name:s} state={state:d} cpu_id={cpu_id:d}" },
 	{ "@(print|bprint|bputs)", "ip={ip:s} buf={buf:s}" },
 	{ "@(print|bprint|bputs)", "{ip:s}: {buf:s}" },

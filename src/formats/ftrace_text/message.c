@@ -107,11 +107,30 @@ bool message_starts_with_value(struct span text)
 	return take_symbol(&text).size && take_char(&text, '=');
 }
 
+/* With the option "fields" the kernel prints a number twice, and only "(-1)" shows its sign. */
+static NO_INLINE struct span decimal_if_repeated(struct span text)
+{
+	struct span rest = text;
+	uint64_t hex;
+	int64_t decimal;
+
+	if (!span_starts(rest, "0x") || !span_take_u64(&rest, 16, &hex) || !span_skip(&rest, " ("))
+		return text;
+	struct span inside = span_first(rest, rest.size - 1);
+
+	return span_take_i64(&rest, 10, &decimal) && span_is(rest, ")") &&
+			       (uint16_t)hex == (uint16_t)decimal ?
+		       inside :
+		       text;
+}
+
 static ALWAYS_INLINE void end_value(struct value *value, const char *end)
 {
 	while (end > value->text.data && (end[-1] == ' ' || end[-1] == ',' || end[-1] == '\t'))
 		end--;
 	value->text.size = (size_t)(end - value->text.data);
+	if (unlikely(end[-1] == ')'))
+		value->text = decimal_if_repeated(value->text);
 }
 
 /* A value runs to the next name, since it can hold blanks. */

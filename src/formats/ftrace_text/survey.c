@@ -82,6 +82,19 @@ static void count_unreadable(struct survey *survey, uint64_t offset)
 	}
 }
 
+/* What is copied from a terminal along with a trace: "^C", and "root@box:~# " with any command. */
+static bool is_prompt(struct span text)
+{
+	span_skip(&text, "^C");
+	text = span_trim(text);
+	struct span word = span_split(&text, ' ');
+
+	if (span_starts(word, "[") && span_contains(word, "@"))
+		return span_contains(text, "]#") || span_contains(text, "]$");
+	return !word.size || span_is(word, "$") ||
+	       (span_contains(word, "@") && (span_ends(word, "#") || span_ends(word, "$")));
+}
+
 static void read_heading(struct survey *survey, struct span text)
 {
 	struct trace *trace = &survey->file->trace;
@@ -173,6 +186,7 @@ static struct tl_error *take_record(struct survey *survey, struct scanned *scann
 	if (line_is_call(line)) {
 		survey->calls.kinds[line->kind] = true;
 		survey->calls.results |= line->call.has_result;
+		survey->calls.durations |= line->call.duration != 0;
 	} else if (line->kind == LINE_EVENT) {
 		survey->has_padding |= !line->is_bare && line->message.size &&
 				       line->message.data > span_end(line->name) + strlen(": ");
@@ -213,7 +227,8 @@ static struct tl_error *take_line(struct survey *survey, struct span *rest)
 		read_heading(survey, scanned.text);
 		return NULL;
 	case LINE_UNREADABLE:
-		count_unreadable(survey, offset);
+		if (!is_prompt(scanned.text))
+			count_unreadable(survey, offset);
 		return NULL;
 	default:
 		return NULL;
@@ -341,6 +356,10 @@ static struct tl_error *describe(const struct survey *survey)
 				survey->unreadable, survey->unreadable == 1 ? "" : "s",
 				survey->unreadable == 1 ? "namely" : "the first being",
 				survey->first_unreadable_line);
+	if ((survey->calls.kinds[LINE_EXIT] || survey->calls.kinds[LINE_LEAF]) &&
+	    !survey->calls.durations)
+		findings_notice(&trace->findings, "its calls have no durations, so all count as 0; "
+						  "the option funcgraph-duration prints them");
 	check_end(survey);
 	TRY(text_error(&survey->heading));
 	/* The lines show the times that they had. */

@@ -26,6 +26,16 @@ static bool ends_number(struct span rest)
 	       span_is(rest, " ==>");
 }
 
+/* "%p" has no capitals, so "2457600B" is none. */
+static bool is_pointer(struct span digits)
+{
+	for (size_t i = 0; i < digits.size; i++) {
+		if (digits.data[i] >= 'A' && digits.data[i] <= 'F')
+			return false;
+	}
+	return digits.size == 8 || digits.size == 16;
+}
+
 static unsigned traits_of_text(struct span text)
 {
 	struct span rest = text;
@@ -49,7 +59,7 @@ static unsigned traits_of_text(struct span text)
 		return negative ? TRAIT_NEGATIVE : number > INT64_MAX ? TRAIT_UNSIGNED : 0;
 	rest = text;
 	if (span_take_u64(&rest, 16, &number) && !rest.size)
-		return text.size == 8 || text.size == 16 ? TRAIT_POINTER : TRAIT_HEX_LETTERS;
+		return is_pointer(text) ? TRAIT_POINTER : TRAIT_HEX_LETTERS;
 	return is_null(text) ? TRAIT_UNSIGNED : TRAIT_TEXT;
 }
 
