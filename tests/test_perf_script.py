@@ -115,3 +115,8 @@ def test_script_reads_a_pipe_unless_there_is_a_file_and_then_says_so(tmp_path):
     result = piped(tracelathe, tmp_path, "script")
     assert len(result.lines) == samples_of("plain.perf")
     assert "'-i -' reads that" in result.err
+
+
+def test_script_mentions_an_unread_pipe_that_is_still_empty(tmp_path):
+    (tmp_path / "perf.data").symlink_to(recording("plain.perf"))
+    assert "'-i -' reads that" in tracelathe("script", cwd=tmp_path, input=b"").err

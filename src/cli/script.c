@@ -202,12 +202,14 @@ static const char *usual_input(const struct invocation *invocation)
 	return input_is_pipe() && (prefers_pipe || access(USUAL_INPUT, F_OK)) ? "-" : USUAL_INPUT;
 }
 
+/* A pipe that was made for this program counts even if its writer has sent nothing yet. */
 static void mention_unread_pipe(const struct reading *reading)
 {
 	int waiting = 0;
 
-	if (!reading->quiet && input_is_pipe() && !ioctl(STDIN_FILENO, FIONREAD, &waiting) &&
-	    waiting)
+	if (reading->quiet || !input_is_pipe())
+		return;
+	if (!input_is_the_parents() || (!ioctl(STDIN_FILENO, FIONREAD, &waiting) && waiting))
 		say("this was " USUAL_INPUT
 		    ", and not what came through the pipe; '-i -' reads that");
 }
