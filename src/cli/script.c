@@ -217,7 +217,7 @@ static void mention_unread_pipe(const struct reading *reading)
 static struct tl_error *print(struct settings *settings, const struct invocation *invocation)
 {
 	struct selection_options *selecting = &settings->reading.selection_options;
-	bool names_input = settings->reading.inputs.count;
+	const char *unnamed = settings->reading.inputs.count ? NULL : usual_input(invocation);
 
 	/* As in perf: a mapping or a name matters although it is older than the window. */
 	selecting->exempts_side_records = true;
@@ -228,14 +228,14 @@ static struct tl_error *print(struct settings *settings, const struct invocation
 		TRY(count_from_start(&settings->arena, &selecting->ranges.items[i].begin));
 		TRY(count_from_start(&settings->arena, &selecting->ranges.items[i].end));
 	}
-	if (!names_input)
-		TRY(take_operand_input(&settings->reading, usual_input(invocation)));
+	if (unnamed)
+		TRY(take_operand_input(&settings->reading, unnamed));
 	TRY(reading_open(&settings->reading));
 	TRY(reading_select(&settings->reading));
 	struct tl_error *error =
 		print_events(&settings->reading, &perf_style, &settings->report, &invocation->out);
 
-	if (!names_input)
+	if (unnamed && !strcmp(unnamed, USUAL_INPUT))
 		mention_unread_pipe(&settings->reading);
 	return error;
 }
