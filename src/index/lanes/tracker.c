@@ -168,7 +168,8 @@ static struct tl_error *guess_task(struct tracker *tracker, const struct event *
 	      time_between(guess->end, event->time) <= LONGEST_GUESS)) &&
 	    scan_vouches(tracker->scan, event, event->cpu, guess->end)) {
 		guess->end = event->time;
-		guess->is_selected |= scan_selects_at_any_time(tracker->scan, event, note);
+		if (!guess->is_selected)
+			guess->is_selected = scan_selects_at_any_time(tracker->scan, event, note);
 		return NULL;
 	}
 	end_guess(tracker, guess, !has_switches);

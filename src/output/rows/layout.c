@@ -261,7 +261,7 @@ static struct row_column make_tail(struct group *context, const struct event_cla
 		has_instances |= *(*instance)->name != '\0';
 	if (has_instances)
 		add(&tail, (struct row_column){ "instance", ROW_STRING, FROM_INSTANCE });
-	if (layouts->session->argument_count > 1)
+	if (layouts->trace_names)
 		add(&tail, (struct row_column){ "trace", ROW_STRING, FROM_TRACE,
 						.trace_names = layouts->trace_names });
 	return close_struct(&tail, "");
@@ -315,6 +315,18 @@ void row_layout_make(struct row_layouts *layouts, const struct event_class *clas
 	once_end(&layout->done, &layouts->lock);
 }
 
+static struct tl_error *name_traces(struct row_layouts *layouts)
+{
+	const struct session *session = layouts->session;
+
+	layouts->trace_names = arena_array(&layouts->arena, struct span, session->traces.count);
+	if (!layouts->trace_names)
+		return error_no_memory();
+	vector_each(trace, &session->traces)
+		layouts->trace_names[(*trace)->index] = source_name(session, *trace);
+	return NULL;
+}
+
 struct tl_error *row_layouts_init(struct row_layouts *layouts, const struct export *export,
 				  struct job *job)
 {
@@ -336,11 +348,10 @@ struct tl_error *row_layouts_init(struct row_layouts *layouts, const struct expo
 		}
 	}
 	layouts->by_class = calloc(session->class_count + 1, sizeof(*layouts->by_class));
-	layouts->trace_names = arena_array(&layouts->arena, struct span, session->traces.count);
-	if (!layouts->by_class || !layouts->trace_names)
+	if (!layouts->by_class)
 		return error_no_memory();
-	vector_each(trace, &session->traces)
-		layouts->trace_names[(*trace)->index] = source_name(session, *trace);
+	if (session->argument_count > 1)
+		TRY(name_traces(layouts));
 	return namer_new(session, export->symbols, &layouts->namer);
 }
 

@@ -93,7 +93,7 @@ struct row_layouts {
 	const struct session *session;
 	struct namer *namer;
 	struct row_layout *by_class;
-	struct span *trace_names; /* by trace index */
+	struct span *trace_names; /* by trace index; NULL if rows have no such column */
 	pthread_mutex_t lock;
 	struct arena arena;
 	bool failed;
